@@ -1,0 +1,41 @@
+# A library, so that the tests reach the program's parts.
+add_library(
+  granary_app STATIC
+  command_line.cpp
+  commands.cpp
+  comparison.cpp
+  computation.cpp
+  fit_parameters.cpp
+  flag.cpp
+  kernel.cpp
+  manual.cpp
+  output.cpp
+  provenance.cpp
+  table.cpp
+  terminal.cpp
+  commands/compare.cpp
+  commands/fit.cpp
+  commands/jacobi.cpp
+  commands/lu.cpp
+  commands/nbody.cpp
+  commands/run.cpp
+  commands/show.cpp
+  commands/stream.cpp)
+target_link_libraries(
+  granary_app
+  PUBLIC granary_io granary_headers granary_options fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11)
+
+# Runs at every build, but touches its header only when the commit has changed.
+set(version_header ${CMAKE_CURRENT_BINARY_DIR}/version.hpp)
+add_custom_target(
+  granary_version
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${version_header} -P
+          ${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake
+  BYPRODUCTS ${version_header}
+  COMMENT "Checking the commit")
+add_dependencies(granary_app granary_version)
+set_source_files_properties(provenance.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
+
+add_executable(granary main.cpp)
+target_link_libraries(granary PRIVATE granary_app)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "apps/flag.hpp"
+
+namespace granary::app {
+
+enum Status : int {
+  done = 0,
+  untrusted = 1,  ///< failed verification, no convergence, a singular matrix
+  bad_input = 2,
+  impossible = 3,  ///< on this machine
+};
+
+struct About {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> examples;  ///< whole command lines, which work in the source tree
+};
+
+struct Invocation {
+  std::string command_line;
+  bool prints = true;  ///< on rank 0
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  [[nodiscard]] virtual About about() const = 0;
+  /// Bound to this object.
+  virtual Flags flags() = 0;
+  /// If so, MPI has been started before `execute`.
+  [[nodiscard]] virtual bool computes() const { return false; }
+  virtual Status execute(Invocation const& invocation) = 0;
+};
+
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+/// In the order of --help.
+Commands all_commands();
+
+}  // namespace granary::app

@@ -1,0 +1,121 @@
+#include "apps/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <granary/error.hpp>
+#include <numeric>
+
+#include "apps/manual.hpp"
+#include "apps/provenance.hpp"
+#include "io/detail/text.hpp"
+
+namespace granary::app {
+namespace {
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(36); }
+  std::string make_option_opts(CLI::Option const* option) const override {
+    return option->get_type_name().empty() || option->get_positional() ? "" : ' ' + option->get_type_name();
+  }
+};
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (char const c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j)
+      diagonal = std::exchange(row[j], std::min({row[j] + 1, row[j - 1] + 1, diagonal + (c == b[j - 1] ? 0 : 1)}));
+  }
+  return row.back();
+}
+
+[[noreturn]] void refuse(std::string const& word, CLI::App const& within, std::string const& usage) {
+  std::vector<std::string> known;
+  for (auto const* option : within.get_options())
+    for (auto const& name : option->get_lnames()) known.push_back("--" + name);
+  for (auto const* command : within.get_subcommands({})) known.push_back(command->get_name());
+  auto const typed = io::excerpt(word.substr(0, word.find('=')));
+  auto const nearest = std::min_element(known.begin(), known.end(), [&](auto const& a, auto const& b) {
+    return edit_distance(typed, a) < edit_distance(typed, b);
+  });
+  auto const hint = edit_distance(typed, *nearest) <= 2 ? fmt::format(" Did you mean {}?", *nearest) : "";
+  throw InputError(fmt::format("'{}' is not known here.{} See `{} --help`.", typed, hint, usage));
+}
+
+void add_flag(CLI::App& parser, Flag const& flag) {
+  auto const take = [flag](Flag::Words const& words) {
+    try {
+      flag.take(words);
+    } catch (InputError const& error) {
+      throw InputError(fmt::format("{}: {}", flag.names.substr(flag.names.rfind(',') + 1), error.what()));
+    }
+    return true;
+  };
+  if (flag.most_words == 0) {
+    parser.add_flag_callback(
+        flag.names, [take] { take({}); }, flag.help);
+    return;
+  }
+  auto* const option = parser.add_option(flag.names, CLI::callback_t(take), flag.help)->type_name(flag.value);
+  option->expected(flag.least_words, flag.most_words)->allow_extra_args(flag.most_words > 1);
+  option->required(!flag.names.starts_with('-'));
+}
+
+}  // namespace
+
+Request parse_command_line(Commands const& commands, std::vector<std::string> const& words) {
+  CLI::App parser(program_summary, "granary");
+  parser.formatter(std::make_shared<HelpFormatter>())->allow_extras()->require_subcommand(0, 1);
+  parser.set_version_flag("--version", version_line(), "Print the version, commit, back end and architecture");
+  bool manual = false;
+  bool completion = false;
+  parser.add_flag("--man-page", manual, "Print the manual page, for man(1)");
+  parser.add_flag("--bash-completion", completion, "Print the completion script for bash");
+  for (auto const& command : commands) {
+    auto const about = command->about();
+    auto* const sub = parser.add_subcommand(about.name, about.summary);
+    sub->footer(fmt::format("Examples:\n  {}", fmt::join(about.examples, "\n  ")));
+    for (auto const& flag : command->flags()) add_flag(*sub, flag);
+  }
+  parser.footer("Start with `granary run`. Each command has its own --help.");
+
+  auto const usage = [&] {
+    return parser.get_subcommands().empty() ? "granary" : "granary " + parser.get_subcommands().front()->get_name();
+  };
+  try {
+    parser.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (CLI::CallForHelp const&) {
+    return {nullptr, parser.help()};
+  } catch (CLI::CallForVersion const& version) {
+    return {nullptr, std::string(version.what()) + '\n'};
+  } catch (CLI::ParseError const& error) {
+    throw InputError(fmt::format("{}. See `{} --help`.", error.what(), usage()));
+  }
+  CLI::App const& chosen = parser.get_subcommands().empty() ? parser : *parser.get_subcommands().front();
+  if (!parser.remaining().empty()) refuse(parser.remaining().front(), parser, "granary");
+  if (!chosen.remaining().empty()) refuse(chosen.remaining().front(), chosen, usage());
+  if (manual || completion) return {nullptr, manual ? manual_page(commands) : bash_completion(commands)};
+  for (auto const& command : commands)
+    if (command->about().name == chosen.get_name()) return {command.get(), ""};
+  throw InputError("a command is wanted.\n\n" + parser.help());
+}
+
+std::string quoted_command_line(std::vector<std::string> const& words) {
+  std::string line = "granary";
+  for (auto const& word : words) {
+    auto const is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 ||
+             std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    bool const plain = !word.empty() && std::all_of(word.begin(), word.end(), is_plain);
+    line += plain ? " " : " '";
+    for (char const c : word) line += c == '\'' ? "'\\''" : std::string(1, c);
+    line += plain ? "" : "'";
+  }
+  return line;
+}
+
+}  // namespace granary::app

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "apps/command.hpp"
+
+namespace granary::app {
+
+inline constexpr char const* program_summary =
+    "Verified benchmarks and solvers for CPUs and GPUs, from one Kokkos source";
+
+/// Either a command, with its flags set, or a text to print.
+struct Request {
+  Command* command = nullptr;
+  std::string text;
+};
+
+/// Throws InputError on bad flags. `words` lacks the program's name.
+Request parse_command_line(Commands const& commands, std::vector<std::string> const& words);
+
+/// As a shell would take it.
+std::string quoted_command_line(std::vector<std::string> const& words);
+
+}  // namespace granary::app

@@ -1,0 +1,21 @@
+#include "apps/commands.hpp"
+
+namespace granary::app {
+
+std::vector<std::unique_ptr<Kernel>> all_kernels() {
+  std::vector<std::unique_ptr<Kernel>> kernels;
+  for (auto const make : {stream_command, nbody_command, jacobi_command, fit_command, lu_command})
+    kernels.push_back(make());
+  return kernels;
+}
+
+Commands all_commands() {
+  Commands commands;
+  commands.push_back(run_command());
+  for (auto& kernel : all_kernels()) commands.push_back(std::move(kernel));
+  commands.push_back(show_command());
+  commands.push_back(compare_command());
+  return commands;
+}
+
+}  // namespace granary::app

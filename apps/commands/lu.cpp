@@ -1,0 +1,100 @@
+#include <fmt/format.h>
+
+#include "apps/commands.hpp"
+#include "core/lu/detail/driver.hpp"
+#include "io/detail/matrix_file.hpp"
+
+namespace granary::app {
+namespace {
+
+using io::hdf5::Node;
+using runtime::Precision;
+
+struct Solved {
+  lu::Settings settings;
+  std::optional<lu::System> system;
+  io::hdf5::Shape b_shape;
+  lu::Run run;
+
+  void save(Node const& file) const {
+    Index const n = settings.n;
+    Node const a = file.add_dataset("A", {n, n});
+    Node const b = file.add_dataset("b", b_shape);
+    if (system) {
+      io::write_rows(a, 0, n, system->a);
+      io::write_rows(b, 0, n, system->b);
+    } else {
+      lu::generate_by_rows(settings, [&](Index first, Index rows, std::span<double const> values) {
+        io::write_rows(a, first, rows, values.first(rows * n));
+        io::write_rows(b, first, rows, values.last(rows));
+      });
+    }
+    if (!run.singular) io::write_rows(file.add_dataset("x", b_shape), 0, n, run.x);
+  }
+};
+
+class Lu : public Kernel {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"lu",
+            "Solve a dense linear system by LU with partial pivoting, and give its determinant",
+            {"granary lu -n 1000", "granary lu -i examples/springs.mtx -o solution.h5"}};
+  }
+
+ protected:
+  Flags own_flags() override {
+    return {input_flag("Matrix Market, or HDF5 with /A and perhaps /b (default b: A times a vector of ones)"),
+            integer_flag("-n", "N", "The order of a generated matrix (default: 4500)", order_, 1),
+            real_flag("--condition", "C", "Generate a matrix with this condition number, instead of uniform entries",
+                      condition_, 1),
+            precision_flag("Default: f64", precision)};
+  }
+
+  void validate() const override {
+    if (input_ && (order_ || condition_))
+      throw InputError("-n and --condition are for a generated matrix, so they do not go with -i");
+  }
+
+  Outcome compute(Job const& job) override {
+    auto const solved = std::make_shared<Solved>();
+    auto& settings = solved->settings;
+    settings = {order_.value_or(by_size(1000, 4500, 45000)), precision.value_or(Precision::f64), condition_};
+    if (input_) {
+      auto file = io::read_system(*input_, [&](Index n, Index sides) {
+        settings.n = n;
+        lu::require_memory(job.context, settings, sides);
+      });
+      solved->system = std::move(file.system);
+      solved->b_shape = file.b_shape;
+    } else {
+      lu::require_memory(job.context, settings, 0);
+      solved->b_shape = {settings.n};
+    }
+    auto const& run = solved->run = lu::factor_and_solve(job.context, solved->system, settings);
+
+    Outcome result{run.rates,
+                   {{"sign", run.sign},
+                    {"log10_abs_det", run.log10_abs_det},
+                    {"scaled_residual", run.scaled_residual},
+                    {"singular", run.singular}}};
+    if (run.singular)
+      result.problems.push_back(
+          {untrusted, fmt::format("{}the matrix is singular to the precision of {}, so there is no solution to trust{}",
+                                  input_ ? *input_ + ": " : "", name_of(settings.precision),
+                                  settings.precision == Precision::f32 ? "; try --precision f64" : "")});
+    result.save = [solved](Node const* file) { solved->save(*file); };
+    return result;
+  }
+
+ private:
+  std::optional<Index> order_;
+  std::optional<double> condition_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> lu_command() {
+  return std::make_unique<Lu>();
+}
+
+}  // namespace granary::app

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "apps/computation.hpp"
+
+namespace granary {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, name, unit, size, precision, shape, start_time, rank, seconds, value,
+                                   bytes, flops, error, tolerance)
+
+namespace app {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, status, message)
+
+namespace {
+
+/// Gives every rank the rates and problems of all ranks, each rate beside its peers.
+void gather(runtime::Ranks const& ranks, Outcome& outcome) {
+  for (auto& rate : outcome.rates) rate.rank = ranks.rank();
+  // CBOR, unlike JSON, keeps NaN.
+  std::string own;
+  nlohmann::json::to_cbor({{"rates", outcome.rates}, {"problems", outcome.problems}}, own);
+  std::vector<std::vector<Measurement>> by_rank;
+  outcome.problems.clear();
+  for (auto const& bytes : ranks.gather(own)) {
+    auto const theirs = nlohmann::json::from_cbor(bytes);
+    for (auto const& problem : theirs["problems"].get<std::vector<Problem>>()) {
+      auto const same = [&](Problem const& other) { return other.message == problem.message; };
+      if (std::none_of(outcome.problems.begin(), outcome.problems.end(), same)) outcome.problems.push_back(problem);
+    }
+    by_rank.push_back(theirs["rates"].get<std::vector<Measurement>>());
+  }
+  outcome.rates.clear();
+  for (std::size_t k = 0, found = 1; found > 0; ++k) {
+    found = outcome.rates.size();
+    for (auto const& rates : by_rank)
+      if (k < rates.size()) outcome.rates.push_back(rates[k]);
+    found = outcome.rates.size() - found;
+  }
+}
+
+}  // namespace
+
+Outcome Kernel::outcome(Job const& job) {
+  if (divides_among_ranks()) return compute(job);
+  auto const ranks = job.context.ranks;
+  Job alone = job;
+  alone.context.ranks = runtime::Ranks();
+  Outcome result;
+  ranks.together([&] { result = compute(alone); });
+  gather(ranks, result);
+  if (result.save)
+    result.save = [ranks, save = std::move(result.save)](io::hdf5::Node const* file) {
+      ranks.together([&] {
+        if (file != nullptr) save(file);
+      });
+    };
+  return result;
+}
+
+}  // namespace app
+}  // namespace granary

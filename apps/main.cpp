@@ -1,0 +1,48 @@
+#include <csignal>
+#include <granary/error.hpp>
+
+#include "apps/command_line.hpp"
+#include "apps/output.hpp"
+#include "apps/terminal.hpp"
+#include "core/runtime/detail/session.hpp"
+
+int main(int argc, char** argv) {
+  using namespace granary;
+  using namespace granary::app;
+  // Reaching a limit on file size should be an error with a message, like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  // Alone, MPI starts only for a computation: login nodes may not be able to start it at all.
+  std::optional<runtime::MpiSession> mpi;
+  Invocation invocation;
+  auto const start_mpi = [&] {
+    mpi.emplace();
+    invocation.prints = runtime::Ranks(MPI_COMM_WORLD).is_root();
+  };
+  auto const fail = [&](char const* message, Status status) {
+    bool const alone_in_failing = mpi && !mpi->all_failed();
+    Terminal(invocation.prints || alone_in_failing).complain(message);
+    if (alone_in_failing) runtime::MpiSession::abort(status);
+    return status;
+  };
+
+  try {
+    if (runtime::MpiSession::launched()) start_mpi();
+    std::vector<std::string> const words(argv + 1, argv + argc);
+    auto const commands = all_commands();
+    auto const request = parse_command_line(commands, words);
+    if (request.command == nullptr) {
+      if (invocation.prints) print(request.text);
+      return done;
+    }
+    if (request.command->computes() && !mpi) start_mpi();
+    invocation.command_line = quoted_command_line(words);
+    return request.command->execute(invocation);
+  } catch (InputError const& error) {
+    return fail(error.what(), bad_input);
+  } catch (std::bad_alloc const&) {
+    return fail("out of memory", impossible);
+  } catch (std::exception const& error) {
+    return fail(error.what(), impossible);
+  }
+}

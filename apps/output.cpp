@@ -1,0 +1,171 @@
+#include "apps/output.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "apps/table.hpp"
+#include "io/detail/text.hpp"
+
+namespace granary::app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// An answer that is damaged, or nested deeper than any that granary writes, counts as none.
+Json answer_of(io::Results const& results) {
+  constexpr int deepest = 16;
+  auto const shallow = [](int depth, Json::parse_event_t, Json const&) { return depth < deepest; };
+  Json answer = Json::parse(results.answer, shallow, false);
+  return answer.is_object() ? answer : Json::object();
+}
+
+std::string exact_text(double value) {
+  return std::isnan(value) ? "" : fmt::format("{}", value);
+}
+
+std::string value_text(Json const& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_float()) return fmt::format("{:.12g}", value.get<double>());
+  return value.is_null() ? "-" : json_text(value);
+}
+
+/// The single values of an answer, with their keys joined by dots.
+void flatten(Json const& value, std::string const& key, std::vector<std::pair<std::string, Json>>& leaves) {
+  if (value.is_primitive()) leaves.emplace_back(key, value);
+  if (!value.is_object()) return;
+  for (auto const& [name, inner] : value.items())
+    flatten(inner, key.empty() ? name : fmt::format("{}.{}", key, name), leaves);
+}
+
+std::string parameters_text(Json const& parameters) {
+  std::vector<Row> rows{{"parameter", "value", "error", ""}};
+  for (auto const& [name, parameter] : parameters.items()) {
+    if (!parameter.is_object()) continue;
+    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
+    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    bool const known = field("error").is_number() && note.empty();
+    rows.push_back(
+        {name, value_text(field("value")), known ? fmt::format("{:.5g}", field("error").get<double>()) : "-", note});
+  }
+  return table_text(rows, "lrrl");
+}
+
+/// A suite's answers are of no interest at a glance, so only a single kernel's is shown.
+std::string answer_text(Json const& answer) {
+  std::vector<Row> rows;
+  for (auto const& [key, value] : answer.items())
+    if (value.is_primitive()) rows.push_back({key, value_text(value)});
+  for (char const* kind : {"skipped", "failed"})
+    if (answer.contains(kind))
+      for (auto const& [kernel, why] : answer[kind].items())
+        rows.push_back({kernel, fmt::format("{}: {}", kind, value_text(why))});
+  std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
+  if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
+  return text;
+}
+
+Json facts_json(io::Facts const& facts) {
+  Json object = Json::object();
+  for (auto const& [name, value] : facts) object[name] = value;
+  return object;
+}
+
+}  // namespace
+
+std::string json_text(Json const& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string fact(io::Facts const& facts, std::string const& name) {
+  auto const found = std::find_if(facts.begin(), facts.end(), [&](auto const& entry) { return entry.first == name; });
+  return found == facts.end() ? "" : found->second;
+}
+
+std::string machine_text(io::Provenance const& provenance) {
+  io::Facts const first = provenance.ranks.empty() ? io::Facts() : provenance.ranks.front();
+  std::string text = fmt::format("{}, {} {}", fact(first, "device"), fact(provenance.run, "backend"),
+                                 fact(provenance.run, "architecture"));
+  if (fact(first, "uuid").empty())
+    text += fmt::format(", {} thread{}", fact(first, "threads"), fact(first, "threads") == "1" ? "" : "s");
+  if (provenance.ranks.size() > 1)
+    text += fmt::format(", {} ranks, GPU-aware MPI {}", provenance.ranks.size(), fact(provenance.run, "gpu_aware_mpi"));
+  return io::excerpt(text, 200);
+}
+
+std::string results_text(io::Results const& results) {
+  bool const several = results.provenance.ranks.size() > 1;
+  std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
+  for (auto const& m : results.measurements)
+    rows.push_back({m.name,
+                    !several                           ? ""
+                    : m.rank == Measurement::all_ranks ? "all"
+                                                       : std::to_string(m.rank),
+                    rate_text(m.value), m.unit, fmt::format("{:.1f}%", 100 * m.spread()), m.size, m.precision,
+                    m.verified() ? "yes" : "FAILED"});
+  return fmt::format("{}\n\n{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrll"),
+                     answer_text(answer_of(results)));
+}
+
+std::string results_json(io::Results const& results) {
+  Json rates = Json::array();
+  for (auto const& m : results.measurements)
+    rates.push_back({{"name", m.name},
+                     {"value", m.value},
+                     {"unit", m.unit},
+                     {"verified", m.verified()},
+                     {"size", m.size},
+                     {"precision", m.precision},
+                     {"rank", m.rank},
+                     {"shape", m.shape},
+                     {"start_time", m.start_time},
+                     {"seconds", m.seconds},
+                     {"bytes", m.bytes},
+                     {"flops", m.flops},
+                     {"error", m.error},
+                     {"tolerance", m.tolerance}});
+  Json provenance = facts_json(results.provenance.run);
+  for (auto const& rank : results.provenance.ranks) provenance["ranks"].push_back(facts_json(rank));
+  return json_text({{"results", rates}, {"answer", answer_of(results)}, {"provenance", provenance}}, 2) + '\n';
+}
+
+std::string results_csv(io::Results const& results) {
+  std::vector<std::pair<std::string, Json>> leaves;
+  if (Json const whole = answer_of(results); !whole.contains("kernels")) flatten(whole, "", leaves);
+  Row header{"name", "value",   "unit",           "verified", "size",  "precision",
+             "rank", "samples", "median_seconds", "spread",   "error", "tolerance"};
+  Row answer;
+  for (auto const& [key, value] : leaves) {
+    header.push_back(key);
+    answer.push_back(value.is_null() ? "" : value.is_string() ? value.get<std::string>() : json_text(value));
+  }
+  std::string text = csv_line(header);
+  for (auto const& m : results.measurements) {
+    Row row{m.name,
+            exact_text(m.value),
+            m.unit,
+            m.verified() ? "true" : "false",
+            m.size,
+            m.precision,
+            std::to_string(m.rank),
+            std::to_string(m.seconds.size()),
+            exact_text(m.median_seconds()),
+            exact_text(m.spread()),
+            exact_text(m.error),
+            exact_text(m.tolerance)};
+    row.insert(row.end(), answer.begin(), answer.end());
+    text += csv_line(row);
+  }
+  return text;
+}
+
+void print(std::string const& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw ResourceError(fmt::format("standard output cannot be written: {}", std::strerror(errno)));
+}
+
+}  // namespace granary::app

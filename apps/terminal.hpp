@@ -1,0 +1,33 @@
+// Standard error: warnings, errors and, if it is a terminal, a line of progress.
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <string>
+
+namespace granary::app {
+
+class Terminal {
+ public:
+  /// A silent one is for the ranks that do not print.
+  explicit Terminal(bool speaks);
+  ~Terminal() { clear(); }
+  Terminal(Terminal const&) = delete;
+  Terminal& operator=(Terminal const&) = delete;
+
+  /// Each warning is given once.
+  void warn(std::string const& text);
+  void complain(std::string const& text);
+  /// Cheap enough for a timed loop: it draws a few times a second, and not at all for short work.
+  void progress(std::string const& what, double done);
+  void clear();
+
+ private:
+  bool speaks_;
+  bool interactive_;
+  bool drawn_ = false;
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  std::set<std::string> warned_;
+};
+
+}  // namespace granary::app

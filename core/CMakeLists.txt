@@ -1,0 +1,38 @@
+# A folder lists its sources with granary_module. HOST sources include no Kokkos header, so the host compiler takes them.
+add_library(granary_core STATIC)
+add_library(granary::core ALIAS granary_core)
+add_library(granary_core_host OBJECT)
+# The public headers' folders, without Kokkos's compiler flags.
+add_library(granary_headers INTERFACE)
+
+function(granary_module)
+  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "HEADERS;HOST;KERNELS")
+  list(TRANSFORM module_HEADERS PREPEND include/granary/)
+  list(TRANSFORM module_HOST PREPEND detail/)
+  list(TRANSFORM module_KERNELS PREPEND detail/)
+  if(module_HEADERS)
+    target_sources(granary_core PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${module_HEADERS})
+    target_include_directories(granary_headers INTERFACE include)
+  endif()
+  if(module_HOST)
+    target_sources(granary_core_host PRIVATE ${module_HOST})
+  endif()
+  if(module_KERNELS)
+    target_sources(granary_core PRIVATE ${module_KERNELS})
+  endif()
+endfunction()
+
+foreach(module runtime halo minimize stream nbody jacobi fit lu)
+  add_subdirectory(${module})
+endforeach()
+
+target_link_libraries(granary_headers INTERFACE MPI::MPI_CXX)
+target_link_libraries(granary_core_host PRIVATE granary_headers granary_options fmt::fmt Hwloc::hwloc)
+target_sources(granary_core PRIVATE $<TARGET_OBJECTS:granary_core_host>)
+target_compile_features(granary_core PUBLIC cxx_std_20)
+target_link_libraries(
+  granary_core
+  PUBLIC Kokkos::kokkos MPI::MPI_CXX
+  PRIVATE Kokkos::kokkoskernels fmt::fmt Hwloc::hwloc ${CMAKE_DL_LIBS} $<$<BOOL:${GRANARY_HAVE_LIBMVEC}>:mvec>
+          $<BUILD_INTERFACE:granary_kernel_options>)
+set_target_properties(granary_core PROPERTIES EXPORT_NAME core)

@@ -1,0 +1,44 @@
+// A formula as the user wrote it.
+#pragma once
+
+#include <granary/index.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/fit/detail/function.hpp"
+
+namespace granary::fit::detail {
+
+class Formula {
+ public:
+  static constexpr int deepest_nesting = 100;
+  static constexpr std::size_t longest_text = 20000;
+  static constexpr std::size_t most_parameters = 256;
+
+  /// Terms refer to earlier terms only, and the last one is the formula's value.
+  struct Term {
+    enum class Kind { number, x, parameter, add, subtract, multiply, divide, call };
+    Kind kind = Kind::number;
+    int a = 0;  ///< the first operand, or the parameter's number
+    int b = 0;
+    Function function = Function::none;
+    double number = 0;
+  };
+
+  /// Throws InputError, pointing at the place.
+  explicit Formula(std::string const& text);
+
+  [[nodiscard]] std::vector<Term> const& terms() const { return terms_; }
+  /// In the order of their first appearance.
+  [[nodiscard]] std::vector<std::string> const& parameters() const { return parameters_; }
+
+  /// Evaluates the terms as they stand, on the host. The kernel's results are verified against this.
+  [[nodiscard]] std::vector<double> evaluate(std::span<double const> x, std::span<double const> values) const;
+
+ private:
+  std::vector<Term> terms_;
+  std::vector<std::string> parameters_;
+};
+
+}  // namespace granary::fit::detail

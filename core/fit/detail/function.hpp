@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+namespace granary::fit::detail {
+
+/// The functions that the device knows. Everything else in a formula is built from them, sums and products.
+enum class Function : std::uint8_t {
+  none,
+  exp,
+  log,
+  reciprocal,
+  sqrt,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  erf,
+  erfc,
+  abs,
+  sign,
+  // Of two arguments.
+  pow,
+  atan2,
+  /// Only in programs: the cosine, and the sine into a second slot.
+  cos_and_sin,
+};
+
+double apply(Function function, double a, double b = 0);
+
+}  // namespace granary::fit::detail

@@ -1,0 +1,177 @@
+#include "core/fit/detail/graph.hpp"
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+namespace granary::fit::detail {
+
+using Kind = Graph::Node::Kind;
+
+namespace {
+
+double combine(Graph::Node const& node, double a, double b) {
+  return node.kind == Kind::add ? a + b : node.kind == Kind::multiply ? a * b : apply(node.function, a, b);
+}
+
+}  // namespace
+
+Graph::Id Graph::intern(Node node) {
+  if (node.a >= 0) {
+    Node const& a = nodes_[node.a];
+    Node const& b = nodes_[node.b >= 0 ? node.b : node.a];
+    if (a.kind == Kind::number && b.kind == Kind::number) return number(combine(node, a.number, b.number));
+    node.uniform = a.uniform && b.uniform;
+  }
+  auto const [place, added] =
+      known_.try_emplace({node.kind, node.a, node.b, node.function, std::bit_cast<std::uint64_t>(node.number)},
+                         static_cast<Id>(nodes_.size()));
+  if (added) nodes_.push_back(node);
+  return place->second;
+}
+
+Graph::Id Graph::number(double value) {
+  return intern({.number = value});
+}
+
+Graph::Id Graph::add(Id a, Id b) {
+  if (is(a, 0)) return b;
+  if (is(b, 0)) return a;
+  auto const left = split(a);
+  auto const right = split(b);
+  if (left.varying == right.varying && !nodes_[a].uniform)
+    return multiply(add(left.uniform, right.uniform), left.varying);
+  return intern({Kind::add, std::min(a, b), std::max(a, b)});
+}
+
+Graph::Factors Graph::split(Id id) {
+  Node const node = nodes_[id];
+  if (node.uniform) return {id, number(1)};
+  if (node.kind == Kind::multiply && nodes_[node.a].uniform) return {node.a, node.b};
+  return {number(1), id};
+}
+
+Graph::Id Graph::plain_product(Id a, Id b) {
+  if (is(a, 1) || is(b, 0)) return b;
+  if (is(b, 1) || is(a, 0)) return a;
+  if (nodes_[a].uniform == nodes_[b].uniform && a > b) std::swap(a, b);
+  return intern({Kind::multiply, a, b});
+}
+
+Graph::Id Graph::multiply(Id a, Id b) {
+  auto const left = split(a);
+  auto const right = split(b);
+  return plain_product(plain_product(left.uniform, right.uniform), plain_product(left.varying, right.varying));
+}
+
+Graph::Id Graph::call(Function function, Id a, Id b) {
+  return intern({Kind::call, a, b, function});
+}
+
+Graph::Id Graph::reciprocal(Id a) {
+  auto const [uniform, varying] = split(a);
+  return multiply(call(Function::reciprocal, uniform), call(Function::reciprocal, varying));
+}
+
+Graph::Id Graph::power(Id a, Id b) {
+  double const exponent = nodes_[b].number;
+  if (nodes_[b].kind != Kind::number || exponent != std::trunc(exponent) || std::abs(exponent) > 16)
+    return call(Function::pow, a, b);
+  Id product = number(1);
+  Id square = a;
+  for (auto bits = static_cast<int>(std::abs(exponent)); bits != 0; bits /= 2, square = multiply(square, square))
+    if (bits % 2 == 1) product = multiply(product, square);
+  return exponent < 0 ? reciprocal(product) : product;
+}
+
+Graph::Id Graph::insert(Formula const& formula) {
+  using Term = Formula::Term::Kind;
+  std::vector<Id> ids;
+  auto const build = [&](Formula::Term const& term) {
+    switch (term.kind) {
+      case Term::number: return number(term.number);
+      case Term::x: return intern({.kind = Kind::x, .uniform = false});
+      case Term::parameter: return intern({.kind = Kind::parameter, .number = static_cast<double>(term.a)});
+      case Term::add: return add(ids[term.a], ids[term.b]);
+      case Term::subtract: return add(ids[term.a], multiply(number(-1), ids[term.b]));
+      case Term::multiply: return multiply(ids[term.a], ids[term.b]);
+      case Term::divide: return multiply(ids[term.a], reciprocal(ids[term.b]));
+      case Term::call: break;
+    }
+    if (term.function == Function::pow) return power(ids[term.a], ids[term.b]);
+    return call(term.function, ids[term.a], term.function == Function::atan2 ? ids[term.b] : -1);
+  };
+  for (auto const& term : formula.terms()) ids.push_back(build(term));
+  return ids.back();
+}
+
+Graph::Id Graph::slope(Id id, bool second) {
+  Node const node = nodes_[id];
+  Id const a = node.a;
+  auto const scaled = [&](double factor, Id value) { return multiply(number(factor), value); };
+  auto const one_plus_square = [&](double sign, Id value) {
+    return add(number(1), scaled(sign, multiply(value, value)));
+  };
+  auto const bell = [&] {
+    return scaled(2 * std::numbers::inv_sqrtpi, call(Function::exp, scaled(-1, multiply(a, a))));
+  };
+  switch (node.function) {
+    case Function::exp: return id;
+    case Function::log: return reciprocal(a);
+    case Function::reciprocal: return scaled(-1, multiply(id, id));
+    case Function::sqrt: return scaled(0.5, reciprocal(id));
+    case Function::sin: return call(Function::cos, a);
+    case Function::cos: return scaled(-1, call(Function::sin, a));
+    case Function::tan: return one_plus_square(1, id);
+    case Function::asin: return reciprocal(call(Function::sqrt, one_plus_square(-1, a)));
+    case Function::acos: return scaled(-1, reciprocal(call(Function::sqrt, one_plus_square(-1, a))));
+    case Function::atan: return reciprocal(one_plus_square(1, a));
+    case Function::sinh: return call(Function::cosh, a);
+    case Function::cosh: return call(Function::sinh, a);
+    case Function::tanh: return one_plus_square(-1, id);
+    case Function::asinh: return reciprocal(call(Function::sqrt, one_plus_square(1, a)));
+    case Function::erf: return bell();
+    case Function::erfc: return scaled(-1, bell());
+    case Function::abs: return call(Function::sign, a);
+    case Function::pow:
+      return second ? multiply(id, call(Function::log, a)) : multiply(node.b, power(a, add(node.b, number(-1))));
+    case Function::atan2:
+      return multiply(second ? scaled(-1, a) : node.b, reciprocal(add(multiply(a, a), multiply(node.b, node.b))));
+    default: return number(0);
+  }
+}
+
+std::vector<Graph::Id> Graph::differentiate(Id value, std::size_t count) {
+  Id const zero = number(0);
+  std::vector<Id> derivatives(count, zero);
+  std::vector<Id> adjoint(value + 1, zero);
+  adjoint[value] = number(1);
+  for (Id id = value; id >= 0; --id) {
+    Node const node = nodes_[id];
+    if (adjoint[id] == zero) continue;
+    if (node.kind == Kind::parameter) derivatives[static_cast<std::size_t>(node.number)] = adjoint[id];
+    for (bool const second : {false, true}) {
+      Id const operand = second ? node.b : node.a;
+      if (operand < 0) continue;
+      Id const local = node.kind == Kind::add        ? number(1)
+                       : node.kind == Kind::multiply ? (second ? node.a : node.b)
+                                                     : slope(id, second);
+      adjoint[operand] = add(adjoint[operand], multiply(adjoint[id], local));
+    }
+  }
+  return derivatives;
+}
+
+std::vector<double> Graph::evaluate_uniform(std::span<double const> parameters) const {
+  std::vector<double> values(nodes_.size());
+  for (std::size_t id = 0; id < nodes_.size(); ++id) {
+    Node const& node = nodes_[id];
+    if (!node.uniform) continue;
+    values[id] = node.kind == Kind::number      ? node.number
+                 : node.kind == Kind::parameter ? parameters[static_cast<std::size_t>(node.number)]
+                                                : combine(node, values[node.a], node.b >= 0 ? values[node.b] : 0);
+  }
+  return values;
+}
+
+}  // namespace granary::fit::detail

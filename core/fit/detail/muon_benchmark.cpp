@@ -1,0 +1,82 @@
+#include <numbers>
+
+#include "core/fit/detail/driver.hpp"
+#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/detail/random.hpp"
+
+namespace granary::fit {
+
+using namespace runtime;
+
+namespace detail {
+
+/// By inversion, which takes about `mean` steps.
+KOKKOS_INLINE_FUNCTION double poisson_count(double mean, double uniform) {
+  double probability = ::exp(-mean);
+  int count = 0;
+  for (double below = probability; below < uniform && probability > 0; below += probability)
+    probability *= mean / ++count;
+  return count;
+}
+
+constexpr double duration = 10;  // microseconds; with the default bins, each is 0.0244140625 ns wide
+constexpr double true_asymmetry = 0.25;
+constexpr double true_rate = 0.3;
+constexpr double true_field = 73000;
+constexpr double true_background = 2;
+constexpr double true_norm = 1000;
+
+std::vector<double> draw_histogram(Exec const& exec, int histogram, Index bins, double phase) {
+  constexpr double turn = 2 * std::numbers::pi;
+  double const width = duration / static_cast<double>(bins);
+  auto const counts = allocate<Vector<double>>("granary::fit::counts", bins);
+  Kokkos::parallel_for(
+      "granary::fit::generate", Range(exec, 0, bins), KOKKOS_LAMBDA(Index bin) {
+        double const t = (static_cast<double>(bin) + 0.5) * width;
+        double const precession = ::cos(turn * (0.01355388094 * true_field * t + phase / 360));
+        double const asymmetry = true_asymmetry * ::exp(-true_rate * true_rate * t * t / 2) * precession;
+        double const mean = 0.0244140625 * (true_norm * ::exp(-t / 2.1969811) * (1 + asymmetry) + true_background);
+        counts(bin) = poisson_count(mean, uniform_pair(1936, bin, histogram).first);
+      });
+  return to_host(exec, counts);
+}
+
+}  // namespace detail
+
+MuonBenchmark::MuonBenchmark(Index bins) {
+  // x in microseconds, N0 and B in counts per nanosecond, the field in gauss and the phase in degrees.
+  problem.formula =
+      "0.0244140625 * (N0 * exp(-x / 2.1969811) * (1 + A * exp(-(rate * x)^2 / 2) * "
+      "cos(2 * pi * 0.01355388094 * field * x + phase * pi / 180)) + B)";
+  problem.statistic = Statistic::poisson;
+  auto const add = [&](std::string const& name, double true_value, double start) {
+    problem.parameters.push_back({name, start});
+    truth.push_back(true_value);
+  };
+  add("A", detail::true_asymmetry, 0.23);
+  add("rate", detail::true_rate, 0.33);
+  add("field", detail::true_field, detail::true_field + 0.2);
+  add("B", detail::true_background, 2.5);
+  std::vector<double> x(bins);
+  for (Index bin = 0; bin < bins; ++bin)
+    x[bin] = (static_cast<double>(bin) + 0.5) * (detail::duration / static_cast<double>(bins));
+  for (int histogram = 0; histogram < histograms; ++histogram) {
+    auto const suffix = '_' + std::to_string(histogram);
+    double const phase = 10 + 22.5 * histogram;
+    add("N0" + suffix, detail::true_norm, 980);
+    add("phase" + suffix, phase, phase + 5);
+    problem.sets.push_back({x,
+                            detail::draw_histogram(Exec(), histogram, bins, phase),
+                            {},
+                            {{"N0", "N0" + suffix}, {"phase", "phase" + suffix}}});
+  }
+}
+
+Check MuonBenchmark::check(minimize::Result const& result) const {
+  Check pulls{0, 5};
+  for (std::size_t i = 0; i < truth.size(); ++i)
+    note_error(pulls.error, (std::abs(result.values[i]) - truth[i]) / result.errors[i]);  // the rate's sign is free
+  return pulls;
+}
+
+}  // namespace granary::fit

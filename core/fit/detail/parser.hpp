@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/fit/detail/formula.hpp"
+
+namespace granary::fit::detail {
+
+void parse(std::string const& text, std::vector<Formula::Term>& terms, std::vector<std::string>& parameters);
+
+}  // namespace granary::fit::detail

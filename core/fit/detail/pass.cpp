@@ -1,0 +1,261 @@
+#include "core/fit/detail/pass.hpp"
+
+#include "core/fit/detail/interpreter.hpp"
+#include "core/runtime/detail/launch.hpp"
+
+namespace granary::fit::detail {
+
+inline constexpr int threads = on_gpu ? 64 : 1;
+inline constexpr int batch = on_gpu ? 4 : 8;
+using ThreadSlots = Slots<batch, threads>;
+/// The partial sums of a task, for each term.
+inline constexpr int partials = threads * lanes<double>;
+
+/// A bin's part of the statistic, and the factors r and w of its derivatives.
+struct Contribution {
+  V statistic, r, w;
+};
+
+/// w is the expected curvature, 1 / mu, which empty bins do not upset. A mean of 0 is allowed where nothing was
+/// counted.
+KOKKOS_FORCEINLINE_FUNCTION Contribution poisson(V mu, V y) {
+  V const inverse = mu > splat(1e-290) ? 1.0 / mu : V{};
+  V const ratio = y * inverse;
+  V const term = (mu - y) + y * runtime::log(y > V{} ? ratio : splat(1.0));
+  return {mu >= V{} ? 2.0 * magnitude(term) : splat(double{infinity}), 1.0 - ratio, inverse};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION Contribution least_squares(V mu, V y, V sigma) {
+  V const w = 1.0 / (sigma * sigma);
+  V const r = w * (mu - y);
+  return {r * (mu - y), r, w};
+}
+
+/// With a `Capacity`, each thread keeps its sums in registers and its slots in fast scratch. Without, both are in
+/// memory, and there is no limit to their number.
+template <int Capacity>
+struct PassKernel {
+  Instruction const* program;
+  int length;
+  int const* outputs;
+  int derivatives;
+  int slot_count;
+  int scratch_level;
+  double const* constants;
+  int constant_count;
+  Task const* tasks;
+  double* partial_sums;
+  bool is_poisson;
+
+  /// Beyond the end, the last bin again.
+  static KOKKOS_FORCEINLINE_FUNCTION V fetch(double const* values, Index first, Index count) {
+    if (!on_gpu && first + lanes<double> <= count) return load(values + first);
+    return generate<double>([&](int l) { return values[smaller(first + l, count - 1)]; });
+  }
+
+  /// NaN here is 0 times infinity, as in the derivative of (a x)^b at x = 0, and its limit is 0.
+  static KOKKOS_FORCEINLINE_FUNCTION V derivative(ThreadSlots slots, int slot, int k) {
+    V const value = slots.get(slot, k);
+    return value == value ? value : V{};  // NOLINT(misc-redundant-expression)
+  }
+
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
+    Task const task = tasks[team.league_rank()];
+    int const own = team.team_rank() * lanes<double>;
+    ThreadSlots const slots{
+        scratch<double>(team, Index{slot_count} * ThreadSlots::size, Capacity > 0 ? fast_scratch : scratch_level) +
+        own};
+    Index const terms = 1 + derivatives + derivatives * (derivatives + 1) / 2;
+    double* const totals = partial_sums + team.league_rank() * terms * partials + own;
+
+    constexpr int held = larger(Capacity, 1);
+    V statistic{};
+    V gradient[held] = {};
+    V curvature[held * (held + 1) / 2] = {};
+    int output[held + 1] = {};
+    GRANARY_UNROLL
+    for (int i = 0; i <= Capacity; ++i) output[i] = outputs[smaller(i, derivatives)];
+    if constexpr (Capacity == 0)
+      for (Index term = 0; term < terms; ++term) store(totals + term * partials, V{});
+
+    for (Index first = own; first < task.count; first += ThreadSlots::size) {
+      V y[batch];
+      GRANARY_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        slots.set(0, k, fetch(task.x, first + k * ThreadSlots::stride, task.count));
+        y[k] = fetch(task.y, first + k * ThreadSlots::stride, task.count);
+      }
+      interpret(program, length, constants + Index{task.set} * constant_count, slots);
+
+      Contribution bins[batch];
+      GRANARY_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        Index const at = first + k * ThreadSlots::stride;
+        V const mu = slots.get(output[0], k);
+        Contribution& bin = bins[k];
+        bin = is_poisson
+                  ? poisson(mu, y[k])
+                  : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
+        if (at + lanes < double >> task.count) {
+          auto const inside = lane_numbers<double>() < splat(static_cast<double>(task.count - at));
+          bin = {inside ? bin.statistic : V{}, inside ? bin.r : V{}, inside ? bin.w : V{}};
+        }
+        statistic += bin.statistic;
+      }
+
+      if constexpr (Capacity > 0) {
+        GRANARY_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          V d[held];
+          GRANARY_UNROLL
+          for (int i = 0; i < Capacity; ++i) {
+            d[i] = derivative(slots, output[i + 1], k);
+            gradient[i] += bins[k].r * d[i];
+            V const weighted = bins[k].w * d[i];
+            GRANARY_UNROLL
+            for (int j = 0; j <= i; ++j) curvature[i * (i + 1) / 2 + j] += weighted * d[j];
+          }
+        }
+      } else {
+        add_in_memory(slots, bins, totals);
+      }
+    }
+
+    store(totals, statistic);
+    GRANARY_UNROLL
+    for (int i = 0; i < Capacity; ++i) {
+      if (i >= derivatives) break;
+      store(totals + (1 + i) * partials, gradient[i]);
+      GRANARY_UNROLL
+      for (int j = 0; j <= i; ++j)
+        store(totals + (1 + derivatives + i * (i + 1) / 2 + j) * partials, curvature[i * (i + 1) / 2 + j]);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add_in_memory(ThreadSlots slots, Contribution const (&bins)[batch],
+                                                 double* totals) const {
+    double* entry = totals + Index{1 + derivatives} * partials;
+    for (int i = 0; i < derivatives; ++i) {
+      V weighted[batch];
+      V slope = load(totals + Index{1 + i} * partials);
+      GRANARY_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        V const d = derivative(slots, outputs[1 + i], k);
+        slots.set(outputs[1 + i], k, d);
+        slope += bins[k].r * d;
+        weighted[k] = bins[k].w * d;
+      }
+      store(totals + Index{1 + i} * partials, slope);
+      for (int j = 0; j <= i; ++j, entry += partials) {
+        V sum = load(entry);
+        GRANARY_UNROLL
+        for (int k = 0; k < batch; ++k) sum += weighted[k] * slots.get(outputs[1 + j], k);
+        store(entry, sum);
+      }
+    }
+  }
+};
+
+/// A team adds up one term of one set, always in the same order.
+struct AddPartials {
+  double const* partial_sums;
+  Index const* first_task;
+  Index terms;
+  double* sums;
+
+  KOKKOS_INLINE_FUNCTION void operator()(Team const& team) const {
+    Index const set = team.league_rank() / terms;
+    double const* const first = partial_sums + (first_task[set] * terms + team.league_rank() % terms) * partials;
+    Index const stride = terms * partials;
+    double total = 0;
+    Kokkos::parallel_reduce(
+        Kokkos::TeamThreadRange(team, (first_task[set + 1] - first_task[set]) * partials),
+        [&](Index i, double& sum) { sum += first[i / partials * stride + i % partials]; }, total);
+    if (team.team_rank() == 0) sums[team.league_rank()] = total;
+  }
+};
+
+namespace {
+
+Index slot_bytes(int slots) {
+  return scratch_bytes<double>(Index{slots} * ThreadSlots::size);
+}
+
+int capacity_for(int derivatives, int slots) {
+  if (derivatives > 8 || slot_bytes(slots) > limits().scratch) return 0;
+  return larger(4, round_up(derivatives, 2));
+}
+
+}  // namespace
+
+std::vector<Shape> shapes() {
+  return on_gpu ? std::vector<Shape>{{6}, {4}, {8}, {12}, {24}} : std::vector<Shape>{{4}};
+}
+
+Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape)
+    : exec_(exec),
+      sets_(std::move(sets)),
+      statistic_(statistic),
+      derivatives_(static_cast<int>(program.wanted().size())),
+      slots_(program.slots()),
+      constant_count_(static_cast<int>(program.constant_count())),
+      capacity_(capacity_for(derivatives_, slots_)),
+      instructions_(to_device(exec, "granary::fit::instructions", program.instructions())),
+      outputs_(to_device(exec, "granary::fit::outputs", program.outputs())) {
+  Index const terms = sum_count(derivatives_);
+  Index bins = 0;
+  for (auto const& set : sets_) bins += static_cast<Index>(set.x.size());
+  // Fewer teams where their partial sums would take more than 256 MB.
+  Index const teams =
+      smaller(Index{limits().units} * shape.teams_per_unit, divide_up(Index{1} << 25, terms * partials));
+  std::vector<Task> tasks;
+  std::vector<Index> first_task{0};
+  for (auto const& set : sets_) {
+    auto const count = static_cast<Index>(set.x.size());
+    Index const parts = larger<Index>(1, teams * count / larger<Index>(bins, 1));
+    Index const length = round_up(divide_up(count, parts), ThreadSlots::size);
+    for (Index first = 0; first < count; first += length)
+      tasks.push_back({set.x.data() + first, set.y.data() + first,
+                       set.sigma.size() > 0 ? set.sigma.data() + first : nullptr, smaller(length, count - first),
+                       static_cast<int>(first_task.size()) - 1});
+    first_task.push_back(std::ssize(tasks));
+  }
+  tasks_ = to_device(exec, "granary::fit::tasks", tasks);
+  first_task_ = to_device(exec, "granary::fit::first_task", first_task);
+  constants_ = allocate<Vector<double>>("granary::fit::constants", sets_.size() * constant_count_);
+  staged_constants_ = allocate<decltype(sums_)>("granary::fit::staged_constants", constants_.size());
+  partial_sums_ = allocate<Vector<double>>("granary::fit::partial_sums", std::ssize(tasks) * terms * partials);
+  sums_ = allocate<decltype(sums_)>("granary::fit::sums", std::ssize(sets_) * terms);
+}
+
+template <int Capacity>
+void Pass::launch() {
+  int const level = slot_bytes(slots_) <= limits().scratch ? fast_scratch : 1;
+  BoundedTeams<threads, on_gpu ? 6 : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
+  policy.set_scratch_size(level, Kokkos::PerTeam(slot_bytes(slots_)));
+  Kokkos::parallel_for(
+      "granary::fit::pass", light(policy),
+      PassKernel<Capacity>{instructions_.data(), static_cast<int>(instructions_.size()), outputs_.data(), derivatives_,
+                           slots_, level, constants_.data(), constant_count_, tasks_.data(), partial_sums_.data(),
+                           statistic_ == Statistic::poisson});
+}
+
+std::span<double const> Pass::run(std::span<double const> constants) {
+  std::copy(constants.begin(), constants.end(), staged_constants_.data());
+  if (!constants.empty()) Kokkos::deep_copy(exec_, constants_, staged_constants_);
+  switch (capacity_) {
+    case 4: launch<4>(); break;
+    case 6: launch<6>(); break;
+    case 8: launch<8>(); break;
+    default: launch<0>();
+  }
+  Kokkos::parallel_for(
+      "granary::fit::add_partials",
+      light(Teams(exec_, static_cast<int>(sums_.size()), smaller(on_gpu ? 256 : 1, limits().team_size))),
+      AddPartials{partial_sums_.data(), first_task_.data(), sum_count(derivatives_), sums_.data()});
+  exec_.fence();
+  return {sums_.data(), sums_.size()};
+}
+
+}  // namespace granary::fit::detail

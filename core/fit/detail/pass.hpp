@@ -1,0 +1,62 @@
+// One pass over the data: the statistic, its gradient and its curvature for every data set.
+#pragma once
+
+#include <granary/fit.hpp>
+#include <span>
+
+#include "core/fit/detail/program.hpp"
+#include "core/runtime/detail/backend.hpp"
+
+namespace granary::fit::detail {
+
+struct Shape {
+  int teams_per_unit = 1;
+
+  [[nodiscard]] std::string name() const { return "teams" + std::to_string(teams_per_unit); }
+};
+
+/// The default first.
+std::vector<Shape> shapes();
+
+/// With P derivatives d, a set's sums are: the statistic; P of r d_i; and the lower triangle of w d_i d_j, row by row.
+/// The gradient is 2 r d and the curvature 2 w d d.
+constexpr Index sum_count(Index derivatives) {
+  return 1 + derivatives + derivatives * (derivatives + 1) / 2;
+}
+
+/// A team's share of one data set.
+struct Task {
+  double const* x;
+  double const* y;
+  double const* sigma;  ///< null for 1
+  Index count;
+  int set;
+};
+
+class Pass {
+ public:
+  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape);
+
+  /// Takes the program's constants for each set in turn, and returns each set's sums in turn.
+  std::span<double const> run(std::span<double const> constants);
+
+ private:
+  template <int Capacity>
+  void launch();
+
+  Exec exec_;
+  std::vector<Data> sets_;  ///< keeps the data alive
+  Statistic statistic_;
+  int derivatives_;
+  int slots_;
+  int constant_count_;
+  int capacity_;  ///< derivatives whose sums fit in registers; 0 if they do not
+  Vector<Instruction> instructions_;
+  Vector<int> outputs_;
+  Vector<Task> tasks_;
+  Vector<Index> first_task_;  ///< of each set, and the end
+  Vector<double> constants_, partial_sums_;
+  Kokkos::View<double*, runtime::PinnedSpace> staged_constants_, sums_;
+};
+
+}  // namespace granary::fit::detail

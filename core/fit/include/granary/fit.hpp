@@ -1,0 +1,30 @@
+// Fits a formula to one or more data sets, with exact derivatives. docs/fit.md describes the formulas.
+#pragma once
+
+#include <granary/minimize.hpp>
+#include <granary/statistic.hpp>
+#include <granary/views.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace granary::fit {
+
+struct Data {
+  Vector<double const> x;
+  Vector<double const> y;
+  /// For chi2; if no set has any, errors are scaled by statistic / ndf.
+  Vector<double const> sigma = {};
+  /// The parameter that a name in the formula stands for in this set, where it is not the one of the same name.
+  std::map<std::string, std::string> parameters = {};
+};
+
+struct Result : minimize::Result {
+  Index ndf = 0;
+};
+
+/// The result's vectors follow the order of `parameters`, and its `minimum` is the statistic.
+Result fit(Exec const& exec, std::string const& formula, std::vector<Data> const& sets,
+           std::vector<minimize::Parameter> const& parameters, Statistic statistic);
+
+}  // namespace granary::fit

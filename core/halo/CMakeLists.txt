@@ -1,0 +1,1 @@
+granary_module(HOST decomposition.cpp KERNELS exchange.cpp)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "core/halo/detail/decomposition.hpp"
+#include "core/halo/detail/layout.hpp"
+#include "core/runtime/detail/ranks.hpp"
+
+namespace granary::halo {
+
+/// Fills a field's halo from all neighbours at once, corners included. Work that needs no halo goes between `start`
+/// and `finish`.
+template <class T>
+class Exchange {
+ public:
+  /// The buffers are sized for halos up to `deepest`. Unless `direct`, MPI sees host memory only.
+  Exchange(Exec const& exec, runtime::Ranks const& ranks, Decomposition const& decomposition, Index deepest,
+           bool direct);
+
+  void start(T const* field, Layout const& layout, Index depth);
+  void finish(T* field, Layout const& layout);
+
+ private:
+  using Pinned = Kokkos::View<T*, runtime::PinnedSpace>;
+
+  Exec exec_;
+  runtime::Ranks ranks_;
+  std::vector<std::vector<Link>> links_;  ///< by depth
+  Index depth_ = 0;
+  bool direct_;
+  Vector<T> outgoing_, incoming_;
+  Pinned staged_outgoing_, staged_incoming_;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace granary::halo

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/jacobi/detail/domain.hpp"
+#include "core/runtime/detail/context.hpp"
+
+namespace granary::jacobi {
+
+struct Settings {
+  Index iterations = 0;
+  std::optional<double> tolerance;
+  runtime::Precision precision = runtime::Precision::f64;
+  bool direct_mpi = false;   ///< hand device buffers to MPI
+  bool wants_field = false;  ///< copy the final field back
+};
+
+/// This rank's block, with x fastest.
+struct Input {
+  std::vector<double> u;
+  std::optional<std::vector<double>> f;
+};
+
+struct Run {
+  std::vector<Measurement> rates;
+  Index iterations = 0;
+  double residual = 0;
+  std::vector<double> u;  ///< this rank's block, if wanted
+};
+
+/// Throws ResourceError if this rank's part of a run does not fit. `host_fields` counts the blocks kept on the host.
+void require_memory(runtime::Context const& context, Domain const& domain, runtime::Precision precision,
+                    bool has_source, int host_fields);
+
+/// Collective. Without an input, runs the benchmark problem, and then times one sweep per pass as well.
+Run relax(runtime::Context const& context, Domain const& domain, std::optional<Input> const& input,
+          Settings const& settings);
+
+}  // namespace granary::jacobi

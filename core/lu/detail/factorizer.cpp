@@ -1,0 +1,137 @@
+#include "core/lu/detail/factorizer.hpp"
+
+#include "core/lu/detail/permute.hpp"
+#include "core/lu/detail/triangular.hpp"
+#include "core/runtime/detail/launch.hpp"
+
+namespace granary::lu {
+
+using namespace runtime;
+
+namespace detail {
+
+Index Shape::panel_width(Index n) const {
+  Index const normal = on_gpu ? (n > 24000 ? 2048 : n > 6000 ? 1024 : 512) : (n > 2000 ? 256 : 128);
+  Index const wanted = doublings >= 0 ? normal << doublings : normal >> -doublings;
+  return smaller<Index>(wanted, (limits().scratch - scratch_alignment) / Index{sizeof(double)} / 32 * 32);
+}
+
+void count_up(Exec const& exec, int* labels, Index count) {
+  Kokkos::parallel_for(
+      "granary::lu::label_rows", Range(exec, 0, count), KOKKOS_LAMBDA(Index i) { labels[i] = static_cast<int>(i); });
+}
+
+/// With the columns first..first+count of `a` factored: solves for the rows of U beside them, up to column `end`, and
+/// subtracts their product from the rest.
+template <class T>
+void update(Exec const& exec, Block<T> a, Index first, Index count, Index end) {
+  Index const next = first + count;
+  Block<T> const beside = a.part(first, next, count, end - next);
+  solve_lower(exec, a.part(first, first, count, count), beside);
+  subtract_product(exec, a.part(next, first, a.rows - next, count), beside,
+                   a.part(next, next, a.rows - next, end - next));
+}
+
+template <class T>
+Factorizer<T>::Factorizer(Exec const& exec, Index n)
+    : exec_(exec),
+      strips_(exec, n),
+      strip_origin_(allocate<Vector<int>>("granary::lu::strip_origin", n)),
+      panel_origin_(allocate<Vector<int>>("granary::lu::panel_origin", n)) {}
+
+template <class T>
+void Factorizer<T>::factor_columns(Block<T> panel, Index first, Index count) {
+  Index const rows = panel.rows - first;
+  Index const width = strips_.width_for(rows);
+  if (count <= width) {
+    strips_.factor(panel.part(first, first, rows, count), strip_origin_.data());
+    return permute_rows(exec_, panel.row_range(first, rows), strip_origin_.data(), count, panel_origin_.data() + first);
+  }
+  Index const left = split_point(count, width);
+  factor_columns(panel, first, left);
+  update(exec_, panel, first, left, first + count);
+  factor_columns(panel, first + left, count - left);
+}
+
+template <class T>
+void Factorizer<T>::factor(Block<T> a, int* rows, Shape shape, Progress const& progress) {
+  Index const n = a.rows;
+  Index const width = shape.panel_width(n);
+  strips_.restart();
+  count_up(exec_, rows, n);
+  for (Index first = 0; first < n; first += width) {
+    if (progress) progress(1 - std::pow(1 - static_cast<double>(first) / static_cast<double>(n), 3));
+    Index const count = smaller(width, n - first);
+    count_up(exec_, panel_origin_.data(), n - first);
+    factor_columns(a.part(first, first, n - first, count), 0, count);
+    permute_rows(exec_, a.row_range(first, n - first), panel_origin_.data(), count, rows + first, first, count);
+    update(exec_, a, first, count, n);
+  }
+}
+
+template <class T>
+void solve_into(Exec const& exec, Block<T> lu, int const* rows, Block<T const> b, Block<T> x) {
+  Kokkos::parallel_for(
+      "granary::lu::permute_rhs", Range(exec, 0, b.rows * b.columns),
+      KOKKOS_LAMBDA(Index i) { x(i % b.rows, i / b.rows) = b(rows[i % b.rows], i / b.rows); });
+  solve_lower(exec, lu, x);
+  solve_upper(exec, lu, x);
+}
+
+template class Factorizer<float>;
+template class Factorizer<double>;
+template void solve_into(Exec const&, Block<float>, int const*, Block<float const>, Block<float>);
+template void solve_into(Exec const&, Block<double>, int const*, Block<double const>, Block<double>);
+
+}  // namespace detail
+
+template <class T>
+Factors<T> factor(Exec const& exec, Matrix<T> const& a) {
+  auto const n = static_cast<Index>(a.extent(0));
+  if (a.extent(1) != a.extent(0) || n > detail::largest_order)
+    throw InputError("LU needs a square matrix, but this one is " + std::to_string(n) + " x " +
+                     std::to_string(a.extent(1)));
+  Factors<T> factors{a, allocate<Vector<int>>("granary::lu::rows", n)};
+  detail::Factorizer<T> factorizer(exec, n);
+  factorizer.factor(block_of(a), factors.rows.data(), {});
+  exec.fence();  // before the work space goes
+  return factors;
+}
+
+template <class T>
+Matrix<T> solve(Exec const& exec, Factors<T> const& factors, Matrix<T const> const& b) {
+  if (b.extent(0) != factors.lu.extent(0))
+    throw InputError("the right-hand side has " + std::to_string(b.extent(0)) + " rows, but the matrix has " +
+                     std::to_string(factors.lu.extent(0)));
+  auto x = allocate<Matrix<T>>("granary::lu::x", b.extent(0), b.extent(1));
+  detail::solve_into(exec, block_of(factors.lu), factors.rows.data(), block_of(b), block_of(x));
+  return x;
+}
+
+template <class T>
+Determinant determinant(Exec const& exec, Factors<T> const& factors) {
+  auto const lu = factors.lu;
+  auto const diagonal = allocate<Vector<double>>("granary::lu::diagonal", lu.extent(0));
+  Kokkos::parallel_for(
+      "granary::lu::diagonal", Range(exec, 0, lu.extent(0)), KOKKOS_LAMBDA(Index i) { diagonal(i) = lu(i, i); });
+  int sign = 1;
+  long double log10_abs = 0;
+  for (double const pivot : to_host(exec, diagonal)) {
+    if (pivot == 0 || !std::isfinite(pivot)) return {0, -infinity};
+    if (pivot < 0) sign = -sign;
+    log10_abs += std::log10(std::abs(pivot));
+  }
+  auto rows = to_host(exec, factors.rows);
+  for (int i = 0; i < std::ssize(rows); ++i)
+    for (; rows[i] != i; sign = -sign) std::swap(rows[i], rows[rows[i]]);
+  return {sign, static_cast<double>(log10_abs)};
+}
+
+template Factors<float> factor(Exec const&, Matrix<float> const&);
+template Factors<double> factor(Exec const&, Matrix<double> const&);
+template Matrix<float> solve(Exec const&, Factors<float> const&, Matrix<float const> const&);
+template Matrix<double> solve(Exec const&, Factors<double> const&, Matrix<double const> const&);
+template Determinant determinant(Exec const&, Factors<float> const&);
+template Determinant determinant(Exec const&, Factors<double> const&);
+
+}  // namespace granary::lu

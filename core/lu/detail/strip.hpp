@@ -1,0 +1,35 @@
+// The base of the recursion: factors a tall strip of a few columns in one launch.
+#pragma once
+
+#include <cstdint>
+
+#include "core/runtime/detail/blas.hpp"
+
+namespace granary::lu::detail {
+
+using runtime::Block;
+
+inline constexpr int widest_strip = runtime::on_gpu ? 32 : 8;
+
+template <class T>
+class Strips {
+ public:
+  /// For matrices of order up to n.
+  Strips(Exec const& exec, Index n);
+
+  /// The most columns that a strip of this many rows may have.
+  [[nodiscard]] int width_for(Index rows) const;
+  /// Forgets the messages of an earlier factorization.
+  void restart();
+  /// Factors `strip` but leaves its rows where they are. The moves that would put the pivots on top go to `origin`, in
+  /// the form that permute_rows takes, counting from the strip's first row.
+  void factor(Block<T> strip, int* origin);
+
+ private:
+  Exec exec_;
+  Vector<std::uint64_t> mailbox_;
+  Vector<T> spill_;  ///< for rows that do not fit into scratch
+  std::uint32_t columns_done_ = 0;
+};
+
+}  // namespace granary::lu::detail

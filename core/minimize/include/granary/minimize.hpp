@@ -1,0 +1,62 @@
+// Minimises any smooth objective that has a gradient, with fixed and bounded parameters, and finds their errors.
+#pragma once
+
+#include <functional>
+#include <granary/error.hpp>
+#include <limits>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace granary::minimize {
+
+struct Parameter {
+  std::string name;
+  double value = 0;
+  bool fixed = false;
+  double lower = -std::numeric_limits<double>::infinity();
+  double upper = std::numeric_limits<double>::infinity();
+};
+
+/// Matrices are square and row-major, over all parameters. Entries of fixed parameters are ignored.
+struct Evaluation {
+  double value = 0;  ///< not finite where the objective is undefined
+  std::vector<double> gradient;
+  /// A positive semi-definite stand-in for the Hessian, such as Gauss-Newton's. Leave it empty to have one built from
+  /// the gradients (BFGS).
+  std::vector<double> curvature = {};
+};
+
+/// Scaled as a chi-square or -2 ln L is: it rises by 1 at one standard deviation from its minimum.
+using Objective = std::function<Evaluation(std::span<double const> values)>;
+
+/// The Hessian at `values`, from gradients at `below` and `above` along each parameter in turn, where those differ.
+using Hessian = std::function<std::vector<double>(std::span<double const> values, std::span<double const> below,
+                                                  std::span<double const> above)>;
+
+struct Options {
+  int max_evaluations = 5000;
+  /// Take errors from the objective's curvature instead of its full Hessian.
+  bool errors_from_curvature = false;
+  /// If positive, the objective is a sum of squares of unknown variance with this many degrees of freedom, and errors
+  /// are scaled to its minimum.
+  double degrees_of_freedom = 0;
+  /// For an objective that can difference its gradient in fewer evaluations than two per parameter.
+  Hessian hessian = {};
+};
+
+struct Result {
+  std::vector<double> values;
+  std::vector<double> errors;      ///< one standard deviation; 0 if fixed, NaN if unknown
+  std::vector<double> covariance;  ///< square, over all parameters
+  double minimum = 0;
+  int evaluations = 0;
+  bool converged = false;  ///< at a minimum whose errors are known
+  std::string failure;     ///< why not
+};
+
+/// Levenberg-Marquardt steps, projected onto the limits. Throws InputError if a start lies outside its limits or the
+/// objective is not finite there.
+Result minimize(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options = {});
+
+}  // namespace granary::minimize

@@ -1,0 +1,104 @@
+#include "core/nbody/detail/driver.hpp"
+
+#include "core/nbody/detail/integrator.hpp"
+#include "core/runtime/detail/timing.hpp"
+
+namespace granary::nbody {
+namespace {
+
+using namespace runtime;
+
+// The customary count for one interaction.
+constexpr double flops_per_pair = 20;
+
+template <class T>
+void load(Exec const& exec, State const& state, Bodies<T> const& bodies) {
+  auto const copy = [&](std::vector<double> const& from, T* to) {
+    upload<T>(exec, std::vector<T>(from.begin(), from.end()), to);
+  };
+  copy(state.position, bodies.position.data());
+  copy(state.velocity, bodies.velocity.data());
+  copy(state.mass, bodies.mass.data());
+}
+
+template <class View>
+std::vector<double> doubles_of(Exec const& exec, View const& view) {
+  auto const values = to_host(exec, view);
+  return {values.begin(), values.end()};
+}
+
+/// Times the shapes on so many of the bodies that a trial stays short. Their time step is 0.
+template <class T>
+detail::Shape tuned_shape(Exec const& exec, Context const& context, Bodies<T> const& bodies, double softening) {
+  auto const count = static_cast<Index>(bodies.mass.size());
+  auto const shapes = detail::shapes_for(count);
+  Index const some = smaller<Index>(count, Index{limits().units} * (on_gpu ? 1024 : 256) + 4096);
+  Kokkos::pair<Index, Index> const rows(0, some);
+  Bodies<T> const trial{Triples<T>(bodies.position.data(), some), Triples<T>(bodies.velocity.data(), some),
+                        Kokkos::subview(bodies.mass, rows)};
+  detail::Integrator<T> integrator(exec, trial, softening);
+  return shapes[context.choose(
+      {"nbody", name_of(precision_of<T>), static_cast<double>(count)}, names_of(shapes), [&](std::size_t shape) {
+        return seconds_for(exec, context.ranks, [&] { integrator.advance(shapes[shape], some < 2048 ? 50 : 0, 0); });
+      })];
+}
+
+template <class T>
+Run simulate_in(Context const& context, State const& start, Settings const& settings) {
+  Region const region("granary::nbody");
+  Exec const exec;
+  Index const count = start.count();
+  Bodies<T> const bodies{allocate<Triples<T>>("granary::nbody::position", count),
+                         allocate<Triples<T>>("granary::nbody::velocity", count),
+                         allocate<Vector<T>>("granary::nbody::mass", count)};
+  auto const reset = [&] { load(exec, start, bodies); };
+  reset();
+  auto const shape = tuned_shape(exec, context, bodies, settings.softening);
+  detail::Integrator<T> integrator(exec, bodies, settings.softening);
+
+  Run run;
+  run.rate = begin_measurement("nbody.interactions", "Gpair/s", std::to_string(count), settings.precision);
+  run.rate.shape = shape.name();
+  reset();
+  run.energy_start = integrator.energy();
+  Check check;
+  auto const progress = context.progress_of("nbody");
+  auto const advance = [&](Index steps) { integrator.advance(shape, steps, settings.dt, progress); };
+  auto const solve = [&] {
+    advance(settings.steps);
+    return settings.steps;
+  };
+  auto const keep = [&] {
+    run.state = {doubles_of(exec, bodies.position), doubles_of(exec, bodies.velocity), start.mass};
+    run.energy_end = integrator.energy();
+    check = check_accelerations(run.state, settings.softening, doubles_of(exec, integrator.accelerations(shape)),
+                                settings.precision);
+  };
+  auto samples = sample_steps(exec, context, reset, solve, keep, advance);
+
+  double const bodies_moved = static_cast<double>(count) * static_cast<double>(samples.steps + 1);
+  double const pairs = bodies_moved * static_cast<double>(count);
+  finish_measurement(run.rate, std::move(samples.seconds),
+                     {pairs / 1e9, bodies_moved * 13 * sizeof(T), pairs * flops_per_pair}, check);
+  return run;
+}
+
+}  // namespace
+
+void require_memory(Context const& context, Index count, Precision precision) {
+  auto const bodies = static_cast<double>(count);
+  // On the device: the state, the packed sources, the accelerations and the partial sums. On the host: the state before
+  // and after, the accelerations and copies in transit.
+  double const values = 7 + 4 + 3 + 3 * static_cast<double>(detail::chunks_for(smaller<Index>(count, Index{1} << 40)));
+  context.budget.require("nbody with " + std::to_string(count) + " bodies",
+                         {.device = bodies * values * bytes_of(precision), .host = bodies * 23 * sizeof(double)});
+}
+
+Run simulate(Context const& context, State start, Settings const& settings) {
+  round_to(start, settings.precision);
+  if (settings.softening == 0) require_apart(start);
+  return settings.precision == Precision::f32 ? simulate_in<float>(context, start, settings)
+                                              : simulate_in<double>(context, start, settings);
+}
+
+}  // namespace granary::nbody

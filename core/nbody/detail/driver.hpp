@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/nbody/detail/state.hpp"
+#include "core/runtime/detail/context.hpp"
+
+namespace granary::nbody {
+
+struct Settings {
+  Index steps = 0;
+  double dt = 0;
+  double softening = 0;
+  runtime::Precision precision = runtime::Precision::f64;
+};
+
+struct Run {
+  Measurement rate;
+  State state;  ///< after the last step
+  double energy_start = 0;
+  double energy_end = 0;
+};
+
+/// Throws ResourceError if a run of this many bodies does not fit.
+void require_memory(runtime::Context const& context, Index count, runtime::Precision precision);
+
+/// A seeded Plummer sphere of total mass 1 and energy near -1/4.
+State plummer_sphere(Index count);
+
+Run simulate(runtime::Context const& context, State start, Settings const& settings);
+
+}  // namespace granary::nbody

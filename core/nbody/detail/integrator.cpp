@@ -1,0 +1,157 @@
+#include "core/nbody/detail/integrator.hpp"
+
+namespace granary::nbody {
+namespace detail {
+
+std::vector<Shape> shapes_for(Index count) {
+  Shape const resident{.resident = true};
+  if (count <= (on_gpu ? 128 : 48)) return {resident, {1}};
+  if (count <= 512) return {{1}, {2}, resident};
+  if (on_gpu) return count < 16384 ? std::vector<Shape>{{1}, {2}, {4}} : std::vector<Shape>{{4}, {2}, {1}};
+  return {{2}, {1}, {4}};
+}
+
+Index chunks_for(Index count) {
+  // On a GPU, enough items for many rounds of resident threads, so that the last round's idle ones do not matter.
+  Index const wanted = on_gpu ? divide_up(Index{limits().units} * 65536, larger<Index>(count, 1)) : count / 8192;
+  return larger<Index>(1, smaller(smaller<Index>(wanted, on_gpu ? 64 : 8), count / 32));
+}
+
+template <class T>
+Integrator<T>::Integrator(Exec const& exec, Bodies<T> bodies, double softening)
+    : exec_(exec),
+      bodies_(std::move(bodies)),
+      count_(static_cast<Index>(bodies_.mass.size())),
+      softening2_(static_cast<T>(softening * softening)),
+      points_(allocate<Vector<Point<T>>>("granary::nbody::points", count_)) {
+  if (bodies_.position.extent(0) != bodies_.mass.size() || bodies_.velocity.extent(0) != bodies_.mass.size())
+    throw InputError("position, velocity and mass differ in their number of bodies");
+  Index const stride = round_up(count_, 64);  // whole groups of the widest shape
+  Index const chunks = chunks_for(count_);
+  storage_ = allocate<Vector<T>>("granary::nbody::partial_sums", 3 * chunks * stride);
+  sums_ = {storage_.data(), stride, chunks, round_up(divide_up(count_, chunks), 8)};
+}
+
+template <class T>
+void Integrator<T>::pack_points() {
+  auto const points = points_;
+  auto const bodies = bodies_;
+  Kokkos::parallel_for(
+      "granary::nbody::pack", Range(exec_, 0, count_), KOKKOS_LAMBDA(Index i) {
+        points(i) = {bodies.position(i, 0), bodies.position(i, 1), bodies.position(i, 2), bodies.mass(i)};
+      });
+}
+
+template <class T>
+template <int Group>
+void Integrator<T>::sum_forces_in_groups() {
+  auto const launch = [&](auto const& kernel) {
+    Kokkos::parallel_for("granary::nbody::forces", Range(exec_, 0, kernel.items()), kernel);
+  };
+  // Below this, mass / softening^3 could overflow, and a body's pull on itself would be 0 times infinity.
+  if (softening2_ > static_cast<T>(1e-10)) {
+    launch(PairSums<T, Group, Sum::softened_force>{points_.data(), count_, softening2_, sums_});
+  } else {
+    launch(PairSums<T, Group, Sum::force>{points_.data(), count_, softening2_, sums_});
+  }
+}
+
+template <class T>
+void Integrator<T>::sum_forces(Shape shape) {
+  switch (shape.group) {
+    case 4: return sum_forces_in_groups<4>();
+    case 2: return sum_forces_in_groups<2>();
+    default: return sum_forces_in_groups<1>();
+  }
+}
+
+template <class T>
+void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const& progress) {
+  if (count_ == 0) return;
+  pack_points();
+  KickDrift<T> move{points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false,
+                    false};
+  Index const per_launch = shape.resident ? 8192 : 1;
+  for (Index step = 0; step <= steps; step += per_launch) {
+    if (progress) progress(static_cast<double>(step) / static_cast<double>(steps + 1));
+    if (shape.resident) {
+      ResidentSteps<T> const kernel{
+          {points_.data(), count_, softening2_, sums_}, move, step, smaller(step + per_launch - 1, steps), steps};
+      run_resident("granary::nbody::resident_steps", exec_, kernel.forces.items(), kernel);
+    } else {
+      sum_forces(shape);
+      move.ends_step = step > 0;
+      move.begins_step = step < steps;
+      Kokkos::parallel_for("granary::nbody::kick_drift", Range(exec_, 0, count_), move);
+    }
+  }
+}
+
+template <class T>
+Triples<T> Integrator<T>::accelerations(Shape shape) {
+  auto result = allocate<Triples<T>>("granary::nbody::accelerations", count_);
+  if (count_ == 0) return result;
+  Kokkos::deep_copy(exec_, storage_, std::numeric_limits<T>::quiet_NaN());
+  pack_points();
+  sum_forces(shape);
+  auto const sums = sums_;
+  Kokkos::parallel_for(
+      "granary::nbody::total_forces", Range(exec_, 0, count_), KOKKOS_LAMBDA(Index i) {
+        for (int axis = 0; axis < 3; ++axis) result(i, axis) = sums.total(i, axis);
+      });
+  return result;
+}
+
+template <class T>
+double Integrator<T>::energy() {
+  if (count_ == 0) return 0;
+  pack_points();
+  PairSums<T, 2, Sum::potential> const potential{points_.data(), count_, softening2_, sums_};
+  Kokkos::parallel_for("granary::nbody::potential", Range(exec_, 0, potential.items()), potential);
+  auto const sums = sums_;
+  auto const bodies = bodies_;
+  double total = 0;
+  Kokkos::parallel_reduce(
+      "granary::nbody::energy", Range(exec_, 0, count_),
+      KOKKOS_LAMBDA(Index i, double& sum) {
+        double speed2 = 0;
+        for (int axis = 0; axis < 3; ++axis) speed2 += double{bodies.velocity(i, axis)} * bodies.velocity(i, axis);
+        sum += bodies.mass(i) * (speed2 - sums.total(i, 0)) / 2;  // each pair is in two bodies' sums
+      },
+      total);
+  return total;
+}
+
+template class Integrator<float>;
+template class Integrator<double>;
+
+template <class T>
+Shape default_shape(Bodies<T> const& bodies) {
+  return shapes_for(static_cast<Index>(bodies.mass.size())).front();
+}
+
+}  // namespace detail
+
+template <class T>
+void advance(Exec const& exec, Bodies<T> const& bodies, Index steps, double dt, double softening) {
+  detail::Integrator<T>(exec, bodies, softening).advance(detail::default_shape(bodies), steps, dt);
+}
+
+template <class T>
+Triples<T> accelerations(Exec const& exec, Bodies<T> const& bodies, double softening) {
+  return detail::Integrator<T>(exec, bodies, softening).accelerations(detail::default_shape(bodies));
+}
+
+template <class T>
+double energy(Exec const& exec, Bodies<T> const& bodies, double softening) {
+  return detail::Integrator<T>(exec, bodies, softening).energy();
+}
+
+template void advance(Exec const&, Bodies<float> const&, Index, double, double);
+template void advance(Exec const&, Bodies<double> const&, Index, double, double);
+template Triples<float> accelerations(Exec const&, Bodies<float> const&, double);
+template Triples<double> accelerations(Exec const&, Bodies<double> const&, double);
+template double energy(Exec const&, Bodies<float> const&, double);
+template double energy(Exec const&, Bodies<double> const&, double);
+
+}  // namespace granary::nbody

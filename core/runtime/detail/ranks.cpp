@@ -1,0 +1,105 @@
+#include "core/runtime/detail/ranks.hpp"
+
+#include <fmt/format.h>
+
+#include <granary/error.hpp>
+#include <numeric>
+
+#include "core/runtime/detail/memory.hpp"
+
+namespace granary::runtime {
+namespace {
+
+// MPI counts are ints, so long arrays travel in pieces.
+constexpr std::size_t piece = std::size_t{1} << 26;
+
+int piece_length(std::size_t total, std::size_t first) {
+  return static_cast<int>(std::min(piece, total - first));
+}
+
+}  // namespace
+
+void check_mpi(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::string text(MPI_MAX_ERROR_STRING, ' ');
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw ResourceError("MPI failed: " + text.substr(0, length));
+}
+
+Ranks::Ranks(MPI_Comm comm) : comm_(comm) {
+  check_mpi(MPI_Comm_rank(comm_, &rank_));
+  check_mpi(MPI_Comm_size(comm_, &size_));
+}
+
+void Ranks::barrier() const {
+  check_mpi(MPI_Barrier(comm_));
+}
+
+void Ranks::sum(std::span<double> values) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_));
+}
+
+double Ranks::max(double value) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm_));
+  return value;
+}
+
+std::vector<std::string> Ranks::gather(std::string const& text) const {
+  auto const length = static_cast<int>(text.size());
+  std::vector<int> lengths(size_);
+  check_mpi(MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm_));
+  std::vector<int> starts(size_ + 1);
+  std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+  std::string joined(starts.back(), ' ');
+  check_mpi(
+      MPI_Allgatherv(text.data(), length, MPI_CHAR, joined.data(), lengths.data(), starts.data(), MPI_CHAR, comm_));
+  std::vector<std::string> texts(size_);
+  for (int r = 0; r < size_; ++r) texts[r] = joined.substr(starts[r], lengths[r]);
+  return texts;
+}
+
+std::string Ranks::broadcast(std::string text, int from) const {
+  auto length = static_cast<int>(text.size());
+  check_mpi(MPI_Bcast(&length, 1, MPI_INT, from, comm_));
+  text.resize(length);
+  check_mpi(MPI_Bcast(text.data(), length, MPI_CHAR, from, comm_));
+  return text;
+}
+
+void Ranks::send(std::span<double const> values, int to) const {
+  for (std::size_t first = 0; first < values.size(); first += piece)
+    check_mpi(MPI_Send(&values[first], piece_length(values.size(), first), MPI_DOUBLE, to, 0, comm_));
+}
+
+void Ranks::receive(std::span<double> values, int from) const {
+  for (std::size_t first = 0; first < values.size(); first += piece)
+    check_mpi(
+        MPI_Recv(&values[first], piece_length(values.size(), first), MPI_DOUBLE, from, 0, comm_, MPI_STATUS_IGNORE));
+}
+
+void Ranks::together(std::function<void()> const& work) const {
+  // The first character tells the kind of error, and the rest is its message.
+  std::string failure;
+  try {
+    work();
+  } catch (InputError const& error) {
+    failure = std::string("I") + error.what();
+  } catch (TooLarge const& error) {
+    failure = std::string("M") + error.what();
+  } catch (std::bad_alloc const&) {
+    failure = "Rout of memory";
+  } catch (std::exception const& error) {
+    failure = std::string("R") + error.what();
+  }
+  int first = failure.empty() ? size_ : rank_;
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm_));
+  if (first == size_) return;
+  failure = broadcast(failure, first);
+  std::string const message = failure.substr(1) + (first == 0 ? "" : fmt::format(" (on rank {})", first));
+  if (failure.front() == 'I') throw InputError(message);
+  if (failure.front() == 'M') throw TooLarge(message);
+  throw ResourceError(message);
+}
+
+}  // namespace granary::runtime

@@ -1,0 +1,1 @@
+granary_module(HEADERS stream.hpp KERNELS driver.cpp kernels.cpp)

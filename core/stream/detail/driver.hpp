@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/runtime/detail/context.hpp"
+
+namespace granary::stream {
+
+/// Times and verifies copy, scale, add, triad and dot on arrays of `length` elements.
+std::vector<Measurement> benchmark(runtime::Context const& context, Index length, runtime::Precision precision);
+
+}  // namespace granary::stream

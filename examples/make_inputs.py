@@ -1,0 +1,61 @@
+"""Writes the example inputs beside this script. All are synthetic, and show how h5py makes granary's files."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+HERE = Path(__file__).parent
+
+
+def figure_eight() -> None:
+    """The three-body orbit of Chenciner and Montgomery, whose period is 6.32591398."""
+    place = np.array([0.97000436, -0.24308753, 0])
+    speed = np.array([-0.93240737, -0.86473146, 0])
+    with h5py.File(HERE / "figure-eight.h5", "w") as file:
+        file["position"] = [place, -place, np.zeros(3)]
+        file["velocity"] = [-speed / 2, -speed / 2, speed]
+        file["mass"] = np.ones(3)
+
+
+def heated_plate() -> None:
+    """A plate with one edge at 100 degrees, the others at 20, and a heater inside."""
+    u = np.full((48, 64), 20.0)
+    u[0, :] = 100
+    f = np.zeros_like(u)
+    f[28:36, 40:48] = 1.5
+    with h5py.File(HERE / "heated-plate.h5", "w") as file:
+        file.create_dataset("u", data=u, compression="gzip")
+        file.create_dataset("f", data=f, compression="gzip")
+
+
+def spectrum(random: np.random.Generator) -> None:
+    """A peak of height 180 at 661.7, 12 wide, on a background of 15."""
+    edges = np.linspace(560, 760, 201)
+    x = (edges[1:] + edges[:-1]) / 2
+    with h5py.File(HERE / "spectrum.h5", "w") as file:
+        file["edges"] = edges
+        file["counts"] = random.poisson(180 * np.exp(-(((x - 661.7) / 12) ** 2) / 2) + 15)
+
+
+def cooling(random: np.random.Generator) -> None:
+    """A cup that cools from 85 degrees to 21, with a time constant of 17 minutes."""
+    rows = [f"{t},{21 + 64 * np.exp(-t / 17) + random.normal(0, 0.3):.1f},0.3" for t in range(0, 61, 2)]
+    (HERE / "cooling.csv").write_text("\n".join(["minutes,celsius,error", *rows, ""]))
+
+
+def springs() -> None:
+    """The stiffness of 12 masses between 13 unit springs. Its determinant is 13."""
+    n = 12
+    rows = [f"{i} {i} 2" for i in range(1, n + 1)] + [f"{i + 1} {i} -1" for i in range(1, n)]
+    head = ["%%MatrixMarket matrix coordinate real symmetric", f"{n} {n} {len(rows)}"]
+    (HERE / "springs.mtx").write_text("\n".join([*head, *rows, ""]))
+
+
+if __name__ == "__main__":
+    seeded = np.random.default_rng(1)
+    figure_eight()
+    heated_plate()
+    spectrum(seeded)
+    cooling(seeded)
+    springs()

@@ -1,0 +1,22 @@
+add_library(
+  granary_io STATIC
+  detail/columns.cpp
+  detail/field_file.cpp
+  detail/fit_file.cpp
+  detail/hdf5.cpp
+  detail/hdf5_attributes.cpp
+  detail/matrix_file.cpp
+  detail/matrix_market.cpp
+  detail/output_file.cpp
+  detail/results.cpp
+  detail/text.cpp
+  detail/tuning_cache.cpp)
+add_library(granary::io ALIAS granary_io)
+target_sources(granary_io PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/granary/io.hpp)
+target_compile_features(granary_io PUBLIC cxx_std_20)
+# Only linked to the core, so that none of this goes through a GPU compiler.
+target_link_libraries(
+  granary_io
+  PRIVATE HDF5::HDF5 fmt::fmt $<BUILD_INTERFACE:granary_headers> $<BUILD_INTERFACE:granary_options>
+  INTERFACE $<BUILD_INTERFACE:$<LINK_ONLY:granary::core>> $<INSTALL_INTERFACE:granary::core>)
+set_target_properties(granary_io PROPERTIES EXPORT_NAME io)

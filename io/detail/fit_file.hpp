@@ -1,0 +1,30 @@
+// A fit's files: its data, and the model and result that an output adds to them.
+#pragma once
+
+#include <functional>
+#include <granary/io.hpp>
+
+#include "core/fit/detail/problem.hpp"
+#include "io/detail/hdf5.hpp"
+
+namespace granary::io {
+
+struct FitFile {
+  /// The formula and the parameters are empty unless the file is an output. The sets have no parameter map yet.
+  fit::Problem problem;
+  std::vector<std::vector<double>> edges;  ///< of each set; empty where it is x-y data
+  std::vector<std::string> each;           ///< the names that have a parameter per set
+  std::vector<Index> lines;                ///< of the points, in a text file
+  bool derived_sigma = false;              ///< sigma is the root of the counts, not part of the data
+
+  /// Where point i of a set stands in the file, for a message.
+  [[nodiscard]] std::string place(std::size_t set, std::size_t i) const;
+};
+
+/// Reads HDF5 or text columns. `before_allocating` is told the number of points.
+FitFile read_fit_file(std::string const& path, std::optional<ColumnOptions> const& columns,
+                      std::function<void(double)> const& before_allocating);
+
+void write_fit_file(hdf5::Node const& file, FitFile const& fit, minimize::Result const& result);
+
+}  // namespace granary::io

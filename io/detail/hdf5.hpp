@@ -1,0 +1,82 @@
+// A thin layer over HDF5's C interface. Failures in a file that is read throw InputError, and in one that is written
+// ResourceError; both name the file and the object.
+#pragma once
+
+#include <cstdint>
+#include <granary/index.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace granary::io::hdf5 {
+
+/// Slowest axis first, as h5py shows it.
+using Shape = std::vector<Index>;
+
+/// As in "(100, 3)".
+std::string shape_text(Shape const& shape);
+std::string library_version();
+bool is_hdf5(std::string const& path);
+
+struct Slab {
+  Shape start;
+  Shape count;
+};
+
+/// An open file, group or dataset. Copies share it.
+class Node {
+ public:
+  static Node open(std::string const& path);
+  /// `shown` is the name for messages.
+  static Node create(std::string const& path, std::string const& shown);
+  /// For a file whose other nodes are gone: closes it, and throws if not everything was written.
+  void close();
+
+  [[nodiscard]] bool has(std::string const& name) const;
+  /// A group or dataset that must exist.
+  [[nodiscard]] Node operator[](std::string const& name) const;
+  [[nodiscard]] std::vector<std::string> children() const;
+  /// Throws: "<file>: <this object> <what>".
+  [[noreturn]] void fail(std::string const& what) const;
+
+  /// Of a dataset of real numbers; anything else is refused.
+  [[nodiscard]] Shape shape() const;
+  /// Throws unless the shape is `wanted`, saying `why` it must be.
+  void require_shape(Shape const& wanted, std::string const& why) const;
+  /// Throws, naming the element, on NaN and infinity unless they are allowed.
+  [[nodiscard]] std::vector<double> read(std::optional<Slab> const& slab = std::nullopt, bool finite = true) const;
+
+  /// Also makes the groups above it.
+  [[nodiscard]] Node add_group(std::string const& name) const;
+  [[nodiscard]] Node add_dataset(std::string const& name, Shape const& shape, bool single_precision = false) const;
+  void write(std::span<double const> values, std::optional<Slab> const& slab = std::nullopt) const;
+  /// Both of the above. Without a shape it has one axis.
+  void store(std::string const& name, std::span<double const> values, Shape shape = {},
+             bool single_precision = false) const;
+  /// Copies the children and attributes of `other` whose names this node lacks.
+  void adopt(Node const& other) const;
+
+  [[nodiscard]] std::vector<std::string> attributes() const;
+  [[nodiscard]] bool has_attribute(std::string const& name) const;
+  /// Of fixed or variable length. A number is turned into text.
+  [[nodiscard]] std::string text(std::string const& name) const;
+  [[nodiscard]] double number(std::string const& name) const;
+  [[nodiscard]] double number_or(std::string const& name, double otherwise) const {
+    return has_attribute(name) ? number(name) : otherwise;
+  }
+  void set_text(std::string const& name, std::string const& value) const;
+  void set_number(std::string const& name, double value) const;
+  void set_integer(std::string const& name, Index value) const;
+
+ private:
+  friend struct Internals;
+  struct Handle;
+  std::shared_ptr<Handle> handle_;
+  std::string file_;
+  std::string path_;
+  bool writing_ = false;
+};
+
+}  // namespace granary::io::hdf5

@@ -1,0 +1,43 @@
+#include "io/detail/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <granary/error.hpp>
+#include <random>
+
+namespace granary::io {
+
+OutputFile::OutputFile(std::string const& destination) : shown_(destination) {
+  std::error_code error;
+  destination_ = std::filesystem::weakly_canonical(destination, error);  // so that a link keeps pointing at the result
+  if (error) fail(error.message());
+  struct stat existing {};
+  bool const exists = stat(destination_.c_str(), &existing) == 0;
+  if (!exists && errno != ENOENT) fail(std::strerror(errno));
+  if (!destination_.has_filename() || (exists && !S_ISREG(existing.st_mode))) fail("it is not a plain file");
+  if (exists && (access(destination_.c_str(), W_OK) != 0 || (existing.st_mode & 0222) == 0)) fail("it is read-only");
+
+  temporary_ = destination_.parent_path() / fmt::format(".granary-{:08x}.tmp", std::random_device()());
+  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail(std::strerror(errno));
+  if (exists) fchmod(descriptor_, existing.st_mode & 0777);
+}
+
+OutputFile::~OutputFile() {
+  close(descriptor_);
+  unlink(temporary_.c_str());
+}
+
+void OutputFile::commit() {
+  if (fsync(descriptor_) != 0 || rename(temporary_.c_str(), destination_.c_str()) != 0) fail(std::strerror(errno));
+}
+
+void OutputFile::fail(std::string const& why) const {
+  throw ResourceError(fmt::format("{} cannot be written: {}", shown_, why));
+}
+
+}  // namespace granary::io

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace granary::io {
+
+/// A file that is written beside its destination and then renamed into place, so that a failure never harms an older
+/// one. Unless committed, it is removed. Failures throw ResourceError.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string const& destination);
+  ~OutputFile();
+  OutputFile(OutputFile const&) = delete;
+  OutputFile& operator=(OutputFile const&) = delete;
+
+  /// Tries all but the renaming, for use before a long computation.
+  static void require_writable(std::string const& destination) { OutputFile const trial(destination); }
+
+  /// Where to write.
+  [[nodiscard]] std::string const& path() const { return temporary_; }
+  void commit();
+
+ private:
+  [[noreturn]] void fail(std::string const& why) const;
+
+  std::string shown_;
+  std::filesystem::path destination_;
+  std::string temporary_;
+  int descriptor_ = -1;
+};
+
+}  // namespace granary::io

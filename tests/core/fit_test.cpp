@@ -1,0 +1,211 @@
+#include "core/fit/detail/driver.hpp"
+#include "core/fit/detail/objective.hpp"
+#include "tests/core/device_support.hpp"
+
+namespace granary::test {
+
+using fit::Statistic;
+using fit::detail::Formula;
+using minimize::Parameter;
+
+std::vector<double> spaced(Index count, double first, double last) {
+  std::vector<double> x(count, first);
+  for (Index i = 1; i < count; ++i) x[i] += (last - first) * static_cast<double>(i) / static_cast<double>(count - 1);
+  return x;
+}
+
+/// The kernel's sums against the host's evaluation of the formula, differenced.
+void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::Shape shape = {}) {
+  SCOPED_TRACE(text.substr(0, 200));
+  Formula const formula(text);
+  std::size_t const n = formula.parameters().size();
+  auto values = random_values(static_cast<Index>(n), 1);
+  std::vector<Parameter> parameters(n);
+  for (std::size_t i = 0; i < n; ++i) parameters[i] = {formula.parameters()[i], values[i] = 0.7 + 0.4 * values[i]};
+  auto const x = spaced(bins, 0.1, 0.9), y = random_values(bins, 2), sigma = spaced(bins, 1, 2);
+  auto const found =
+      fit::detail::Objective(Exec(), formula, {{on_device<double>(x), on_device<double>(y), on_device<double>(sigma)}},
+                             parameters, Statistic::chi2, shape)
+          .evaluate(values);
+
+  auto const mu = formula.evaluate(x, values);
+  std::vector<std::vector<double>> slopes(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    auto up = values, down = values;
+    up[i] += 1e-6;
+    down[i] -= 1e-6;
+    slopes[i] = formula.evaluate(x, up);
+    auto const low = formula.evaluate(x, down);
+    for (Index k = 0; k < bins; ++k) slopes[i][k] = (slopes[i][k] - low[k]) / 2e-6 / sigma[k];
+  }
+  std::vector<double> pulls(bins);
+  for (Index k = 0; k < bins; ++k) pulls[k] = (mu[k] - y[k]) / sigma[k];
+  auto const dot = [](auto const& a, auto const& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); };
+  auto const size = [&](auto const& a) { return std::sqrt(dot(a, a)) + 0.01 * std::sqrt(dot(pulls, pulls)); };
+  EXPECT_NEAR(found.value, dot(pulls, pulls), 1e-11 * found.value);
+  for (std::size_t i = 0; i < n; ++i) {
+    ASSERT_NEAR(found.gradient[i], 2 * dot(pulls, slopes[i]), 1e-6 * size(pulls) * size(slopes[i]));
+    for (std::size_t j = 0; j < n; ++j)
+      ASSERT_NEAR(found.curvature[i * n + j], 2 * dot(slopes[i], slopes[j]), 1e-6 * size(slopes[i]) * size(slopes[j]));
+  }
+}
+
+TEST(FitKernel, EveryFunctionHasItsDerivative) {
+  for (std::string const name :
+       {"exp",  "log",  "log10", "log2",  "sqrt",  "sin", "cos",  "tan", "asin", "acos", "atan",
+        "sinh", "cosh", "tanh",  "asinh", "atanh", "erf", "erfc", "abs", "sign", "step"}) {
+    expect_exact_derivatives("c * " + name + "(a * x + b / 10)");
+    expect_exact_derivatives("x * " + name + "(a)");
+  }
+  for (char const* text : {"acosh(1 + a * x)",
+                           "pow(a * x, b)",
+                           "a ^ x",
+                           "x ^ a",
+                           "(x + a) ^ (b * x)",
+                           "(a - x) ^ 3",
+                           "(a * x) ^ -2",
+                           "x ^ 2.5 * a",
+                           "atan2(a * x, b)",
+                           "atan2(a, x - b)",
+                           "min(x, a) * max(b, x)",
+                           "h * gauss(x, m, s)",
+                           "h * lorentz(x, m, w)",
+                           "normal(x, m, s) + cauchy(x, m, w)",
+                           "pseudovoigt(x, m, w, f)",
+                           "a",
+                           "x",
+                           "2",
+                           "a * x",
+                           "a + 0 * b",
+                           "a * x - a * x + b",
+                           "sin(a * x) * cos(a * x)",
+                           "sin(x) + a * cos(x)",
+                           "a / (b * x) / (x + c)"})
+    expect_exact_derivatives(text);
+}
+
+std::string random_formula(std::mt19937& random, int depth) {
+  if (depth == 0) return std::vector<std::string>{"x", "x", "x", "a", "b", "c", "d", "1.5"}[random() % 8];
+  // In $ each takes any real number, and gives a moderate one.
+  std::string text = std::vector<std::string>{"($ + $)",
+                                              "($ - $)",
+                                              "($ * $)",
+                                              "($ * $)",
+                                              "-$",
+                                              "sin($)",
+                                              "cos($)",
+                                              "exp(-($)^2)",
+                                              "($ / (2 + sin($)))",
+                                              "sqrt(1 + ($)^2)",
+                                              "(2 + cos($))^tanh($)"}[random() % 11];
+  for (auto at = text.find('$'); at != std::string::npos; at = text.find('$'))
+    text.replace(at, 1, random_formula(random, depth - 1));
+  return text;
+}
+
+TEST(FitKernel, RandomFormulasCompileToTheSameValuesAndDerivatives) {
+  std::mt19937 random(7);
+  for (int trial = 0; trial < 300; ++trial) expect_exact_derivatives(random_formula(random, 1 + trial % 5));
+}
+
+TEST(FitKernel, AnyNumberOfBinsAndParametersWorksInEveryShapeOnEveryDevice) {
+  for (auto const device : devices()) {
+    SmallDevice const small(device);
+    std::string text = "p";
+    for (int term = 1; term <= 40; ++term) {
+      text += " + exp(-p" + std::to_string(term) + " * x)";
+      if (term < 10 || term == 40) expect_exact_derivatives(text, 300);
+    }
+    for (auto const shape : fit::detail::shapes())
+      for (Index const bins : {1, 33, 257, 20011}) expect_exact_derivatives("a * gauss(x, m, s)", bins, shape);
+  }
+}
+
+fit::Result fit_of(std::string const& formula, std::vector<double> const& x, std::vector<double> const& y,
+                   std::vector<Parameter> const& parameters, Statistic statistic = Statistic::chi2) {
+  return fit::fit(Exec(), formula, {{on_device<double>(x), on_device<double>(y)}}, parameters, statistic);
+}
+
+TEST(Fit, StraightLineHasTheTextbookErrors) {
+  auto const line = fit_of("a + b * x", {-1, 0, 1, 2, -2}, {1, 3, 4, 8, -1}, {{"a", 0}, {"b", 0}});
+  ASSERT_TRUE(line.converged);
+  EXPECT_EQ(line.ndf, 3);
+  EXPECT_NEAR(line.values[0], 3, 1e-7);
+  EXPECT_NEAR(line.values[1], 2.1, 1e-7);
+  EXPECT_NEAR(line.minimum, 1.9, 1e-12);
+  EXPECT_NEAR(line.errors[0], std::sqrt(1.9 / 3 / 5), 1e-12);
+  EXPECT_NEAR(line.errors[1], std::sqrt(1.9 / 3 / 10), 1e-12);
+}
+
+TEST(Fit, PoissonErrorsComeFromTheFullHessian) {
+  // The Hessian of -2 ln L is 2 sum(y x^2 / mu^2) here, whereas its expectation is 2 sum(x^2 / mu).
+  std::vector<double> const x{0, 1, 2, 3, 4}, y{0, 9, 0, 2, 11};
+  auto const found = fit_of("1 + a * x", x, y, {{"a", 1}}, Statistic::poisson);
+  ASSERT_TRUE(found.converged);
+  double slope = 0, curvature = 0, statistic = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    double const mu = 1 + found.values[0] * x[i];
+    slope += x[i] * (1 - y[i] / mu);
+    curvature += y[i] * x[i] * x[i] / (mu * mu);
+    statistic += 2 * (mu - y[i] + (y[i] > 0 ? y[i] * std::log(y[i] / mu) : 0));
+  }
+  EXPECT_NEAR(slope, 0, 1e-6);
+  EXPECT_NEAR(found.minimum, statistic, 1e-12);
+  EXPECT_NEAR(found.errors[0] * std::sqrt(curvature), 1, 1e-6);
+}
+
+TEST(Fit, SurvivesPointsWhereADerivativeIsZeroTimesInfinity) {
+  for (char const* text : {"exp(-(a * x)^b)", "sqrt(a * x) + b", "1 / (1 + exp(-200 * a * (x - 5 * b)))"}) {
+    auto const x = spaced(2001, 0, 5);
+    auto const found = fit_of(text, x, Formula(text).evaluate(x, std::vector{0.8, 0.6}), {{"a", 1}, {"b", 0.602}});
+    EXPECT_TRUE(found.converged) << text << ": " << found.failure;
+    EXPECT_THAT(found.values, testing::Pointwise(testing::DoubleNear(1e-8), std::vector{0.8, 0.6})) << text;
+  }
+}
+
+TEST(Fit, EmptyTailsMayHaveAMeanOfZero) {
+  auto const x = spaced(201, -100, 100);
+  std::vector<double> y(201);
+  y[99] = y[101] = 25;
+  y[100] = 50;
+  auto const found = fit_of("n * normal(x, m, s)", x, y, {{"n", 80}, {"m", 0.2}, {"s", 1}}, Statistic::poisson);
+  ASSERT_TRUE(found.converged) << found.failure;
+  EXPECT_NEAR(found.values[0], 100, 0.1);
+  EXPECT_NEAR(found.errors[0], 10, 0.1);
+}
+
+TEST(Fit, SetsShareParametersThroughTheirMaps) {
+  fit::MuonBenchmark const benchmark(3000);
+  auto run = fit::run_fit(context(), benchmark.problem);
+  ASSERT_TRUE(run.result.converged);
+  EXPECT_TRUE(run.rate.verified());
+  EXPECT_EQ(run.ndf, 16 * 3000 - 36);
+  EXPECT_LT(run.result.evaluations, 20);
+  EXPECT_TRUE(benchmark.check(run.result).passed());
+
+  // The Hessian that moves a name in all sets at once, against the one that moves each parameter.
+  std::vector<fit::Data> sets;
+  for (auto const& set : benchmark.problem.sets)
+    sets.push_back({on_device<double>(set.x), on_device<double>(set.y), {}, set.parameters});
+  fit::detail::Objective objective(Exec(), Formula(benchmark.problem.formula), sets, benchmark.problem.parameters,
+                                   Statistic::poisson, {});
+  auto const slow =
+      minimize::minimize([&](auto values) { return objective.evaluate(values); }, benchmark.problem.parameters);
+  for (std::size_t i = 0; i < slow.errors.size(); ++i) EXPECT_NEAR(run.result.errors[i] / slow.errors[i], 1, 1e-4);
+
+  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, run.result.minimum + 0.001).passed());
+  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, std::nan("")).passed());
+  run.result.values[0] *= 1.3;
+  EXPECT_FALSE(benchmark.check(run.result).passed());
+}
+
+TEST(Fit, BadRequestsAreNamed) {
+  std::vector<double> const x{1, 2, 3};
+  EXPECT_THAT(refusal([&] { fit_of("a * x + b", x, x, {{"a", 1}}); }), HasSubstr("b has no starting value"));
+  EXPECT_THAT(refusal([&] { fit_of("a * x", x, x, {{"a", 1}, {"c", 1}}); }), HasSubstr("c is not a parameter"));
+  EXPECT_THAT(refusal([&] { fit_of("a * x", x, {1}, {{"a", 1}}); }), HasSubstr("differ in length"));
+  EXPECT_THAT(refusal([&] { fit_of("a * x", {1}, {1}, {{"a", 1}}); }), HasSubstr("at least 2"));
+  EXPECT_THAT(fit_of("a * b * x", x, {1, 3, 2}, {{"a", 1}, {"b", 2}}).failure, HasSubstr("do not determine b"));
+}
+
+}  // namespace granary::test

@@ -1,0 +1,192 @@
+// Times granary and its native peers in turn, and prints granary's ratio to each.
+//
+//   granary-peers [--rounds N] [WORD...]     only the contests whose title has one of the words
+#include <fmt/format.h>
+
+#include <functional>
+#include <map>
+
+#include "apps/output.hpp"
+#include "apps/table.hpp"
+#include "core/fit/detail/driver.hpp"
+#include "core/jacobi/detail/driver.hpp"
+#include "core/lu/detail/driver.hpp"
+#include "core/nbody/detail/driver.hpp"
+#include "core/runtime/detail/session.hpp"
+#include "core/stream/detail/driver.hpp"
+#include "io/detail/text.hpp"
+#include "tests/peers/peers.hpp"
+
+namespace {
+
+using namespace granary;
+using runtime::Context;
+using runtime::Precision;
+
+/// One of granary's rates, and the peer's in the same unit.
+struct Pair {
+  Measurement ours;
+  double theirs;
+};
+using Pairs = std::vector<Pair>;
+
+struct Contest {
+  std::string title;
+  std::function<Pairs(Context const&)> round;
+};
+
+Pairs stream_round(Context const& context, Index n) {
+  auto const ours = stream::benchmark(context, n, Precision::f64);
+  auto const seconds = peers::stream(n);
+  constexpr double arrays[] = {2, 2, 3, 3, 2};
+  Pairs pairs;
+  for (std::size_t k = 0; k < ours.size(); ++k)
+    pairs.push_back({ours[k], arrays[k] * 8e-9 * static_cast<double>(n) / seconds[k]});
+  return pairs;
+}
+
+template <class T>
+Pairs nbody_round(Context const& context, Index n) {
+  constexpr double softening = 0.01;
+  constexpr auto precision = runtime::precision_of<T>;
+  auto state = nbody::plummer_sphere(n);
+  nbody::round_to(state, precision);
+  auto const ours = nbody::simulate(context, state, {1, 1e-3, softening, precision}).rate;
+  std::vector<T> bodies, accelerations;
+  for (Index i = 0; i < 4 * n; ++i)
+    bodies.push_back(static_cast<T>(i % 4 == 3 ? state.mass[i / 4] : state.position[i / 4 * 3 + i % 4]));
+  double const seconds = peers::nbody<T>(bodies, softening, accelerations);
+  std::vector<double> const found(accelerations.begin(), accelerations.end());
+  peers::require(nbody::check_accelerations(state, softening, found, precision).passed(), "n-body");
+  return {{ours, 1e-9 * std::pow(static_cast<double>(n), 2) / seconds}};
+}
+
+Pairs jacobi_round(Context const& context, std::vector<Index> const& grid) {
+  jacobi::Domain const domain(grid, {}, 1);
+  jacobi::require_memory(context, domain, Precision::f64, false, 0);
+  auto const ours = jacobi::relax(context, domain, std::nullopt, {.iterations = 100}).rates;
+  constexpr int sweeps = 20;  // the peer's rate does not depend on their number
+  double const seconds = peers::jacobi(grid[0], grid.size() == 3 ? grid[1] : 1, grid.back(), sweeps);
+  double const theirs = 1e-9 * sweeps * static_cast<double>(domain.interior().cells()) / seconds;
+  return {{ours[0], theirs}, {ours[1], theirs}};
+}
+
+Pairs lu_round(Context const& context, lu::Settings const& settings) {
+  lu::require_memory(context, settings, 0);
+  auto const ours = lu::factor_and_solve(context, std::nullopt, settings).rates.front();
+  auto const seconds = peers::lu(settings.n);
+  return {{ours, 1e-9 * ours.flops / (seconds.factor + (ours.name == "lu.factor" ? 0 : seconds.solve))}};
+}
+
+Pairs fit_round(Context const& context) {
+  fit::MuonBenchmark const benchmark(fit::MuonBenchmark::default_bins);
+  auto const ours = fit::run_fit(context, benchmark.problem);
+  auto const& v = ours.result.values;
+  std::vector<double> counts, parameters, sums;
+  for (std::size_t h = 0; h < benchmark.problem.sets.size(); ++h) {
+    counts.insert(counts.end(), benchmark.problem.sets[h].y.begin(), benchmark.problem.sets[h].y.end());
+    parameters.insert(parameters.end(), {v[4 + 2 * h], v[0], v[1], v[2], v[5 + 2 * h], v[3]});
+  }
+  double const seconds = peers::fit(counts, parameters, sums);
+  double statistic = 0;
+  for (std::size_t first = 0; first < sums.size(); first += peers::fit_sums) {
+    statistic += sums[first];
+    // At the minimum, the slope along a histogram's own phase is nothing beside the curvature.
+    peers::require(std::pow(sums[first + 5], 2) < 1e-6 * sums[first + 21], "fit");
+  }
+  peers::require(std::abs(statistic / ours.result.minimum - 1) < 1e-10, "fit");
+  return {{ours.rate, 1e-9 * static_cast<double>(counts.size()) / seconds}};
+}
+
+std::vector<Contest> contests(bool gpu) {
+  Index const bodies = gpu ? 270336 : 32768;
+  Index const side = gpu ? 16384 : 8192;
+  std::vector<Contest> all{
+      {"stream", [=](auto const& c) { return stream_round(c, Index{1} << (gpu ? 28 : 26)); }},
+      {"jacobi-2d",
+       [=](auto const& c) {
+         return jacobi_round(c, {side, side});
+       }},
+      {"jacobi-3d",
+       [](auto const& c) {
+         return jacobi_round(c, {512, 512, 512});
+       }},
+      {"nbody-f32", [=](auto const& c) { return nbody_round<float>(c, bodies); }},
+      {"nbody-f64", [=](auto const& c) { return nbody_round<double>(c, bodies); }},
+      {"fit", fit_round},
+  };
+  for (Index const n : gpu ? std::vector<Index>{4500, 16384, 45000} : std::vector<Index>{4500})
+    all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, {n}); }});
+  return all;
+}
+
+/// For each rate, the round whose ratio is the median.
+std::vector<app::Row> run(Contest const& contest, Context const& context, Index rounds) {
+  std::map<std::size_t, Pairs> by_rate;
+  for (Index round = 0; round < rounds; ++round) {
+    Pairs const pairs = contest.round(context);
+    for (std::size_t k = 0; k < pairs.size(); ++k) {
+      if (!pairs[k].ours.verified()) throw std::runtime_error(pairs[k].ours.name + " failed verification");
+      by_rate[k].push_back(pairs[k]);
+    }
+  }
+  auto const ratio = [](Pair const& pair) { return pair.ours.value / pair.theirs; };
+  std::vector<app::Row> rows;
+  for (auto& [k, pairs] : by_rate) {
+    std::sort(pairs.begin(), pairs.end(), [&](auto const& a, auto const& b) { return ratio(a) < ratio(b); });
+    auto const& median = pairs[(pairs.size() - 1) / 2];
+    auto const& ours = median.ours;
+    rows.push_back({contest.title, ours.name, ours.size, ours.precision, app::rate_text(ours.value),
+                    app::rate_text(median.theirs), ours.unit, fmt::format("{:.3f}", ratio(median)),
+                    fmt::format("{:.3f}-{:.3f}", ratio(pairs.front()), ratio(pairs.back())), ours.shape});
+  }
+  return rows;
+}
+
+int compare(std::vector<std::string> words) {
+  Index rounds = 3;
+  if (words.size() >= 2 && words[0] == "--rounds") {
+    rounds = io::parse_integer(words[1]).value_or(0);
+    words.erase(words.begin(), words.begin() + 2);
+  }
+  auto chosen = contests(runtime::build().gpu);
+  std::erase_if(chosen, [&](Contest const& contest) {
+    return !words.empty() && std::none_of(words.begin(), words.end(), [&](auto const& word) {
+      return contest.title.find(word) != std::string::npos;
+    });
+  });
+  if (rounds < 1 || chosen.empty())
+    throw InputError("usage: granary-peers [--rounds N] [stream] [jacobi] [nbody] [fit] [lu]");
+
+  runtime::MpiSession const mpi;
+  runtime::KokkosSession const session(runtime::Ranks(), {});
+  for (auto const& warning : session.warnings()) fmt::print(stderr, "warning: {}\n", warning.text);
+  runtime::Tuner tuner;
+  Context const context{runtime::Ranks(), session.budget(), &tuner, std::nullopt};
+  std::vector<app::Row> rows{{"contest", "rate", "size", "", "granary", "peer", "unit", "ratio", "range", "shape"}};
+  int status = 0;
+  for (auto const& contest : chosen) {
+    fmt::print(stderr, "timing {}\n", contest.title);
+    try {
+      for (auto& row : run(contest, context, rounds)) rows.push_back(std::move(row));
+    } catch (runtime::TooLarge const& error) {
+      fmt::print(stderr, "skipped: {}\n", error.what());
+    } catch (std::runtime_error const& error) {
+      fmt::print(stderr, "FAILED: {}\n", error.what());
+      status = 1;
+    }
+  }
+  app::print(fmt::format("{}\n\n{}", session.placements().front().device.name, app::table_text(rows, "llrlrrlrll")));
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return compare({argv + 1, argv + argc});
+  } catch (std::exception const& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

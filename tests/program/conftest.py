@@ -1,0 +1,72 @@
+"""Runs the program that the variable GRANARY names, in a temporary folder."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import h5py
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Granary:
+    def __init__(self, folder):
+        self.folder = folder
+        self.program = os.path.abspath(os.environ.get("GRANARY", ROOT / "build/openmp/bin/granary"))
+        self.environment = {**os.environ, "GRANARY_TUNE_DIR": str(folder / "tuning")}
+
+    def command(self, *words, ranks=None):
+        launcher = [os.environ.get("GRANARY_MPIEXEC", "mpiexec"), "-n", ranks] if ranks else []
+        return [str(word) for word in [*launcher, self.program, *words]]
+
+    def run(self, *words, status=0, ranks=None, env=None, **options):
+        done = subprocess.run(
+            self.command(*words, ranks=ranks), cwd=self.folder, env={**self.environment, **(env or {})},
+            stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=600, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self.run(*words, "--json", **options).stdout)
+
+    def answer(self, *words, **options):
+        result = self.json(*words, **options)
+        assert options.get("status") or all(rate["verified"] for rate in result["results"])
+        return result["answer"]
+
+    def refusal(self, *words, status=2, **options):
+        """The message, which comes once and without a result."""
+        done = self.run(*words, status=status, **options)
+        lines = [line for line in done.stderr.splitlines() if line.startswith("granary: ") and "warning: " not in line]
+        assert len(lines) == 1 and "verified" not in done.stdout, done.stdout + done.stderr
+        return lines[0]
+
+    def write(self, name="in.h5", **datasets):
+        with h5py.File(self.folder / name, "w") as file:
+            file.update(datasets)
+        return name
+
+    def read(self, name, dataset):
+        with h5py.File(self.folder / name) as file:
+            return file[dataset][()]
+
+
+@pytest.fixture
+def granary(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    return Granary(tmp_path)
+
+
+@pytest.fixture
+def on_gpu(granary):
+    return "OpenMP" not in granary.run("--version").stdout
+
+
+@pytest.fixture
+def reference():
+    folder = Path(os.environ.get("GRANARY_REFERENCE_DATA", ROOT.parent / "shared/data"))
+    if not folder.is_dir():
+        pytest.skip("the reference data are absent; GRANARY_REFERENCE_DATA names their folder")
+    return folder
