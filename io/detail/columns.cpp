@@ -226,8 +226,10 @@ class Reader {
         above_line = lines.number();
       }
     }
-    bool const starts_alike = !above.empty() && (dialect.separator != ' ' || above.size() <= first.size());
-    if (starts_alike && dialect.numbers_in(above) > 0 && (dialect.separator != ' ' || is_number(above.front())))
+    // Between spaces, "Run 7" is a title, and so is a line with more words than a row has cells.
+    bool const like_a_row = dialect.separator != ' ' || (!above.empty() && above.size() <= first.size() &&
+                                                         std::any_of(above[0].begin(), above[0].end(), is_digit));
+    if (like_a_row && dialect.numbers_in(above) > 0)
       fail(above_line,
            fmt::format("'{}' has numbers in only some of the wanted columns. Mend it or, if it is no data, pass "
                        "it over with --skip {}.",

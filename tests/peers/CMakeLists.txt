@@ -1,7 +1,7 @@
 # The peers get granary's own kernel flags, but no Kokkos.
 if(granary_backend STREQUAL CUDA)
   string(REPLACE sm_ "" CMAKE_CUDA_ARCHITECTURES ${granary_architecture})
-  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_STANDARD 17)
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
   add_library(granary_peers STATIC cuda/fit.cu cuda/jacobi.cu cuda/lu.cu cuda/nbody.cu cuda/stream.cu)

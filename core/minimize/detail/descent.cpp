@@ -180,7 +180,8 @@ void Descent::polish() {
 std::string Descent::run() {
   double growth = 2;
   while (damping_ < 1e30) {
-    if (distance_to_minimum(here_) <= (own_curvature_ ? 1e-4 : 1) * near * unit()) break;
+    auto const bold = step_from(here_, least_damping);
+    if (bold && (bold->unlimited_fall <= (own_curvature_ ? 1e-4 : 1) * near * unit() || bold->within_rounding)) break;
     if (evaluations_ >= options_.max_evaluations) return fmt::format("no minimum within {} evaluations", evaluations_);
     auto const step = step_from(here_, damping_);
     if (step && step->values == here_.values) break;

@@ -22,7 +22,8 @@ double seconds_for(Exec const& exec, Ranks const& ranks, Step const& step) {
   return ranks.max(timer.seconds());
 }
 
-/// How often to call a step so that a sample lasts about 5 ms, and the clock and the fence do not count; less if the samples are many. Warms up.
+/// How often to call a step so that a sample lasts about 5 ms, and the clock and the fence do not count; less if the
+/// samples are many. Warms up.
 template <class Step>
 Index calls_per_sample(Exec const& exec, Context const& context, Step const& step) {
   double const seconds = smaller(0.005, 0.1 / context.repeat.value_or(1));
