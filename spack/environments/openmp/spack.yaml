@@ -1,0 +1,7 @@
+# granary for CPUs.
+spack:
+  include:
+  - ../common.yaml
+  specs:
+  - granary +openmp
+  view: true

@@ -1,0 +1,3 @@
+repo:
+  namespace: granary
+  api: v2.2
