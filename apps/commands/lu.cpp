@@ -38,19 +38,25 @@ class Lu : public Kernel {
   [[nodiscard]] About about() const override {
     return {"lu",
             "Solve a dense linear system by LU with partial pivoting, and give its determinant",
-            {"granary lu -n 1000", "granary lu -i examples/springs.mtx -o solution.h5"}};
+            {"granary lu -n 1000", "granary lu -n 1000 --condition 1e4 --mixed",
+             "granary lu -i examples/springs.mtx -o solution.h5"}};
   }
 
  protected:
   Flags own_flags() override {
-    return {input_flag("Matrix Market, or HDF5 with /A and perhaps /b (default b: A times a vector of ones)"),
-            integer_flag("-n", "N", "The order of a generated matrix (default: 4500)", order_, 1),
-            real_flag("--condition", "C", "Generate a matrix with this condition number, instead of uniform entries",
-                      condition_, 1),
-            precision_flag("Default: f64", precision)};
+    return {
+        input_flag("Matrix Market, or HDF5 with /A and perhaps /b (default b: A times a vector of ones)"),
+        integer_flag("-n", "N", "The order of a generated matrix (default: 4500)", order_, 1),
+        real_flag("--condition", "C", "Generate a matrix with this condition number, instead of uniform entries",
+                  condition_, 1),
+        switch_flag("--mixed", "Factor in low precision, on tensor cores if there are any, and refine to f64 accuracy",
+                    mixed_),
+        precision_flag("Default: f64", precision)};
   }
 
   void validate() const override {
+    if (mixed_ && precision == Precision::f32)
+      throw InputError("--mixed refines to f64, so it does not go with --precision f32");
     if (input_ && (order_ || condition_))
       throw InputError("-n and --condition are for a generated matrix, so they do not go with -i");
   }
@@ -58,7 +64,7 @@ class Lu : public Kernel {
   Outcome compute(Job const& job) override {
     auto const solved = std::make_shared<Solved>();
     auto& settings = solved->settings;
-    settings = {order_.value_or(by_size(1000, 4500, 45000)), precision.value_or(Precision::f64), condition_};
+    settings = {order_.value_or(by_size(1000, 4500, 45000)), precision.value_or(Precision::f64), condition_, mixed_};
     if (input_) {
       auto file = io::read_system(*input_, [&](Index n, Index sides) {
         settings.n = n;
@@ -77,6 +83,11 @@ class Lu : public Kernel {
                     {"log10_abs_det", run.log10_abs_det},
                     {"scaled_residual", run.scaled_residual},
                     {"singular", run.singular}}};
+    if (mixed_) {
+      result.answer["refined"] = run.refinement_iterations.has_value();
+      result.answer["refinement_iterations"] = run.refinement_iterations.value_or(0);
+      result.answer["determinant_precision"] = run.refinement_iterations ? "f32" : "f64";
+    }
     if (run.singular)
       result.problems.push_back(
           {untrusted, fmt::format("{}the matrix is singular to the precision of {}, so there is no solution to trust{}",
@@ -89,6 +100,7 @@ class Lu : public Kernel {
  private:
   std::optional<Index> order_;
   std::optional<double> condition_;
+  bool mixed_ = false;
 };
 
 }  // namespace

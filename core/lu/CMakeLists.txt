@@ -1,4 +1,4 @@
 granary_module(
   HEADERS lu.hpp
-  HOST system.cpp
-  KERNELS driver.cpp factorizer.cpp generated.cpp permute.cpp strip.cpp triangular.cpp)
+  HOST refinement.cpp system.cpp
+  KERNELS driver.cpp factorizer.cpp generated.cpp mixed.cpp permute.cpp strip.cpp triangular.cpp)

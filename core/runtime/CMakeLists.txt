@@ -1,7 +1,7 @@
 granary_module(
   HEADERS error.hpp index.hpp measurement.hpp views.hpp
   HOST context.cpp memory.cpp placement.cpp ranks.cpp session.cpp topology.cpp tuning.cpp
-  KERNELS blas.cpp device.cpp)
+  KERNELS blas.cpp device.cpp tensor_cores.cpp)
 
 configure_file(detail/build.hpp.in build.hpp @ONLY)
 set_source_files_properties(detail/device.cpp TARGET_DIRECTORY granary_core PROPERTIES INCLUDE_DIRECTORIES

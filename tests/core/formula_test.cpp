@@ -65,7 +65,7 @@ TEST(Formula, NestingAndLengthHaveLimits) {
   EXPECT_THAT(complaint(nested(100000)), HasSubstr("the limit is 20000"));
   std::string sum = "a";
   while (sum.size() < 19980) sum += "+sin(a*x+" + std::to_string(sum.size()) + ')';
-  EXPECT_GT(fit::detail::Program(Formula(sum), {0}).instructions().size(), 1000U);
+  EXPECT_GT(fit::detail::Program(Formula(sum), {0}).length(), 1000U);
 }
 
 TEST(Formula, RandomTextIsParsedOrRefused) {

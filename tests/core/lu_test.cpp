@@ -134,6 +134,36 @@ TYPED_TEST(Lu, GeneratedProblemsVerify) {
     }
 }
 
+TEST(LuMixed, ReachesTheResidualOfF64) {
+  for (Index const n : {1, 2, 65, 1500})
+    for (auto const condition : {std::optional<double>(), std::optional(1e4)}) {
+      auto const plain = lu::factor_and_solve(context(), std::nullopt, {n, runtime::Precision::f64, condition});
+      auto const mixed = lu::factor_and_solve(context(2), std::nullopt, {n, runtime::Precision::f64, condition, true});
+      ASSERT_TRUE(mixed.refinement_iterations) << n;
+      EXPECT_LT(*mixed.refinement_iterations, 15);
+      EXPECT_LT(mixed.scaled_residual, 2 / std::sqrt(n));
+      EXPECT_EQ(mixed.sign, plain.sign);
+      EXPECT_NEAR(mixed.x.back(), plain.x.back(), 1e-7 * (1 + std::abs(plain.x.back())));
+    }
+}
+
+TEST(LuMixed, SaysWhenItFallsBackToF64) {
+  constexpr Index n = 10;
+  lu::System hilbert{n, std::vector<double>(n * n), random_values(2 * n, 1)};
+  for (Index j = 0; j < n; ++j)
+    for (Index i = 0; i < n; ++i) hilbert.a[i + j * n] = 1 / static_cast<double>(i + j + 1);
+  auto with = context();
+  std::string warning;
+  with.warn = [&](std::string const& text) { warning = text; };
+  auto const run = lu::factor_and_solve(with, hilbert, {n, runtime::Precision::f64, std::nullopt, true});
+  EXPECT_THAT(warning, HasSubstr("solved in f64"));
+  EXPECT_FALSE(run.refinement_iterations);
+  EXPECT_TRUE(run.rates.front().verified());
+  EXPECT_NEAR(run.log10_abs_det, -52.6647, 1e-3);
+  lu::System const singular{3, {1, 4, 7, 2, 5, 8, 3, 6, 9}, {6, 15, 24}};
+  EXPECT_TRUE(lu::factor_and_solve(with, singular, {3, runtime::Precision::f64, std::nullopt, true}).singular);
+}
+
 TEST(LuInput, ShapesThatDoNotFitAreRefused) {
   EXPECT_THAT(refusal([] { lu::factor(Exec(), Matrix<double>("granary::test::a", 2, 3)); }), HasSubstr("2 x 3"));
   auto const factors = lu::factor(Exec(), Matrix<double>("granary::test::a", 2, 2));

@@ -74,6 +74,7 @@ Pairs jacobi_round(Context const& context, std::vector<Index> const& grid) {
 Pairs lu_round(Context const& context, lu::Settings const& settings) {
   lu::require_memory(context, settings, 0);
   auto const ours = lu::factor_and_solve(context, std::nullopt, settings).rates.front();
+  if (settings.mixed && ours.name != "lu.solve") throw std::runtime_error("refinement stalled");
   auto const seconds = peers::lu(settings.n);
   return {{ours, 1e-9 * ours.flops / (seconds.factor + (ours.name == "lu.factor" ? 0 : seconds.solve))}};
 }
@@ -117,6 +118,9 @@ std::vector<Contest> contests(bool gpu) {
   };
   for (Index const n : gpu ? std::vector<Index>{4500, 16384, 45000} : std::vector<Index>{4500})
     all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, {n}); }});
+  Index const n = gpu ? 45000 : 4500;
+  all.push_back({"mixed-condition-1e4", [n](auto const& c) { return lu_round(c, {n, Precision::f64, 1e4, true}); }});
+  all.push_back({"mixed-uniform", [n](auto const& c) { return lu_round(c, {n, Precision::f64, std::nullopt, true}); }});
   return all;
 }
 
@@ -156,7 +160,7 @@ int compare(std::vector<std::string> words) {
     });
   });
   if (rounds < 1 || chosen.empty())
-    throw InputError("usage: granary-peers [--rounds N] [stream] [jacobi] [nbody] [fit] [lu]");
+    throw InputError("usage: granary-peers [--rounds N] [stream] [jacobi] [nbody] [fit] [lu] [mixed]");
 
   runtime::MpiSession const mpi;
   runtime::KokkosSession const session(runtime::Ranks(), {});

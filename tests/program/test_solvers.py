@@ -59,6 +59,13 @@ def test_jacobi_says_when_it_has_not_converged(granary):
     assert (rest["total_iterations"], rest["residual"]) == (whole["iterations"], whole["residual"])
 
 
+def test_mixed_precision_solves_badly_scaled_systems_to_f64(granary):
+    random = np.random.default_rng(3)
+    a, x = random.normal(size=(600, 600)) * np.logspace(-60, 60, 600)[:, None], random.normal(size=(600, 2))
+    assert granary.answer("lu", "--mixed", "-i", granary.write(A=a, b=a @ x), "-o", "out.h5")["refined"]
+    assert np.allclose(granary.read("out.h5", "x"), x, rtol=0, atol=1e-9)
+
+
 @pytest.mark.parametrize("shape", [(70,), (70, 1), (70, 3)])
 def test_lu_matches_numpy(granary, shape):
     random = np.random.default_rng(2)

@@ -62,7 +62,8 @@ Run run_fit(Context const& context, Problem const& problem) {
     });
   // Two operations for each instruction, with a function counted as one, and two for each sum.
   auto const& program = objective.program();
-  auto const flops_per_bin = 2 * (std::ssize(program.instructions()) + detail::sum_count(std::ssize(program.wanted())));
+  auto const flops_per_bin =
+      2 * (static_cast<Index>(program.length()) + detail::sum_count(std::ssize(program.wanted())));
   auto const passes = static_cast<double>(calls);
   finish_measurement(run.rate, std::move(seconds),
                      {passes * bins / 1e9, passes * bytes, passes * bins * static_cast<double>(flops_per_bin)},

@@ -25,11 +25,11 @@ enum class Function : std::uint8_t {
   erfc,
   abs,
   sign,
-  // Of two arguments.
-  pow,
-  atan2,
   /// Only in programs: the cosine, and the sine into a second slot.
   cos_and_sin,
+  // From here on, they take two arguments.
+  pow,
+  atan2,
 };
 
 double apply(Function function, double a, double b = 0);

@@ -29,7 +29,7 @@ KOKKOS_INLINE_FUNCTION double rare_function(Function function, double a, double 
 GRANARY_OUT_OF_LINE V out_of_line(Function function, V a, V b) {
   switch (function) {
     case Function::pow: return runtime::pow(a, b);
-    case Function::sqrt: return each_lane(a, [](double v) { return ::sqrt(v); });
+    case Function::sqrt: return square_root<double>(a);
     case Function::log: return runtime::log(a);
     case Function::sin: return runtime::sin(a);
     case Function::cos: return runtime::cos(a);
@@ -54,33 +54,36 @@ struct Slots {
   }
 };
 
+/// The list has one entry more than `length`, since each instruction is fetched while the one before it runs.
 template <int Batch, int Threads>
-KOKKOS_FORCEINLINE_FUNCTION void interpret(Instruction const* program, int length, double const* constants,
-                                           Slots<Batch, Threads> slots) {
+KOKKOS_FORCEINLINE_FUNCTION void interpret(Instruction const* program, int length, Slots<Batch, Threads> slots) {
   V value[Batch] = {};
   auto const each = [&](auto const& update) {
     GRANARY_UNROLL
     for (int k = 0; k < Batch; ++k) update(value[k], k);
   };
-  // Calls update(value, operand) for each vector.
-  auto const with = [&](int operand, auto const& update) {
-    if (operand >= 0) {
-      each([&](V& v, int k) { update(v, slots.get(operand, k)); });
-    } else if (operand <= Instruction::first_constant) {
-      V const constant = splat(constants[Instruction::first_constant - operand]);
-      each([&](V& v, int) { update(v, constant); });
-    }
-  };
-  for (int at = 0; at < length; ++at) {
-    Instruction const now = program[at];
-    with(now.a, [](V& v, V a) { v = a; });
-    if (now.function == Function::pow || now.function == Function::atan2) {
-      with(now.b, [&](V& v, V b) { v = out_of_line(now.function, v, b); });
+  Instruction next = program[0];
+  for (int at = 1; at <= length; ++at) {
+    Instruction const now = on_gpu ? next : program[at - 1];
+    next = program[at];
+    V const constant_b = splat(now.constant_b);
+    V const constant_c = splat(now.constant_c);
+    if (now.a >= 0) each([&](V& v, int k) { v = slots.get(now.a, k); });
+    if (now.a == Instruction::zero) each([](V& v, int) { v = V{}; });
+    if (now.function >= Function::pow) {
+      each([&](V& v, int k) {
+        v = out_of_line(now.function, v + constant_c, now.b >= 0 ? slots.get(now.b, k) : constant_b);
+      });
+    } else if (now.c >= 0) {
+      each([&](V& v, int k) { v = v * (now.b >= 0 ? slots.get(now.b, k) : constant_b) + slots.get(now.c, k); });
+    } else if (now.b >= 0) {
+      each([&](V& v, int k) { v = v * slots.get(now.b, k) + constant_c; });
     } else {
-      with(now.b, [](V& v, V b) { v *= b; });
-      with(now.c, [](V& v, V c) { v += c; });
-      if (now.function == Function::none) {
-      } else if (now.function == Function::exp) {
+      each([&](V& v, int) { v = v * constant_b + constant_c; });
+    }
+
+    if (now.function != Function::none) {
+      if (now.function == Function::exp) {
         each([](V& v, int) { v = runtime::exp(v); });
       } else if (now.function == Function::reciprocal) {
         each([](V& v, int) { v = 1.0 / v; });
@@ -90,7 +93,7 @@ KOKKOS_FORCEINLINE_FUNCTION void interpret(Instruction const* program, int lengt
           runtime::sincos(v, sine, v);
           slots.set(now.second_result, k, sine);
         });
-      } else {
+      } else if (now.function < Function::pow) {
         each([&](V& v, int) { v = out_of_line(now.function, v, v); });
       }
     }

@@ -27,7 +27,6 @@ Objective::Objective(Exec const& exec, Formula const& formula, std::vector<Data>
       map_(formula, checked_renames(sets), parameters_),
       program_(formula, map_.free_names()),
       pass_(exec, program_, sets, statistic, shape),
-      constants_(set_count_ * program_.constant_count()),
       factors_(set_count_ * program_.wanted().size()) {
   for (auto const& set : sets) {
     bins_ += static_cast<Index>(set.x.size());
@@ -38,9 +37,8 @@ Objective::Objective(Exec const& exec, Formula const& formula, std::vector<Data>
 template <class Values>
 std::span<double const> Objective::sums_with(Values const& values_in) {
   for (std::size_t set = 0; set < set_count_; ++set)
-    program_.bind(values_in(set), std::span(constants_).subspan(set * program_.constant_count()),
-                  std::span(factors_).subspan(set * program_.wanted().size()));
-  return pass_.run(constants_);
+    program_.bind(values_in(set), pass_.instructions(set), std::span(factors_).subspan(set * program_.wanted().size()));
+  return pass_.run();
 }
 
 minimize::Evaluation Objective::evaluate(std::span<double const> values) {

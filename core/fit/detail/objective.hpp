@@ -36,7 +36,7 @@ class Objective {
   ParameterMap map_;
   Program program_;
   Pass pass_;
-  std::vector<double> constants_, factors_;
+  std::vector<double> factors_;
 };
 
 }  // namespace granary::fit::detail

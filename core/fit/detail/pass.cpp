@@ -41,14 +41,12 @@ struct PassKernel {
   int derivatives;
   int slot_count;
   int scratch_level;
-  double const* constants;
-  int constant_count;
   Task const* tasks;
   double* partial_sums;
   bool is_poisson;
 
   /// Beyond the end, the last bin again.
-  static KOKKOS_FORCEINLINE_FUNCTION V fetch(double const* values, Index first, Index count) {
+  static KOKKOS_FORCEINLINE_FUNCTION V fetch(double const* values, int first, int count) {
     if (!on_gpu && first + lanes<double> <= count) return load(values + first);
     return generate<double>([&](int l) { return values[smaller(first + l, count - 1)]; });
   }
@@ -79,19 +77,21 @@ struct PassKernel {
     if constexpr (Capacity == 0)
       for (Index term = 0; term < terms; ++term) store(totals + term * partials, V{});
 
-    for (Index first = own; first < task.count; first += ThreadSlots::size) {
-      V y[batch];
+    for (int first = own; first < task.count; first += ThreadSlots::size) {
+      V x[batch], y[batch];
       GRANARY_UNROLL
       for (int k = 0; k < batch; ++k) {
-        slots.set(0, k, fetch(task.x, first + k * ThreadSlots::stride, task.count));
+        x[k] = fetch(task.x, first + k * ThreadSlots::stride, task.count);
         y[k] = fetch(task.y, first + k * ThreadSlots::stride, task.count);
       }
-      interpret(program, length, constants + Index{task.set} * constant_count, slots);
+      GRANARY_UNROLL
+      for (int k = 0; k < batch; ++k) slots.set(0, k, x[k]);
+      interpret(program + Index{task.set} * length, length, slots);
 
       Contribution bins[batch];
       GRANARY_UNROLL
       for (int k = 0; k < batch; ++k) {
-        Index const at = first + k * ThreadSlots::stride;
+        int const at = first + k * ThreadSlots::stride;
         V const mu = slots.get(output[0], k);
         Contribution& bin = bins[k];
         bin = is_poisson
@@ -190,7 +190,7 @@ int capacity_for(int derivatives, int slots) {
 }  // namespace
 
 std::vector<Shape> shapes() {
-  return on_gpu ? std::vector<Shape>{{6}, {4}, {8}, {12}, {24}} : std::vector<Shape>{{4}};
+  return on_gpu ? std::vector<Shape>{{8}, {6}, {4}, {16}, {32}} : std::vector<Shape>{{4}};
 }
 
 Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape)
@@ -199,9 +199,9 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Sta
       statistic_(statistic),
       derivatives_(static_cast<int>(program.wanted().size())),
       slots_(program.slots()),
-      constant_count_(static_cast<int>(program.constant_count())),
+      length_(program.length()),
       capacity_(capacity_for(derivatives_, slots_)),
-      instructions_(to_device(exec, "granary::fit::instructions", program.instructions())),
+      instructions_(allocate<Vector<Instruction>>("granary::fit::instructions", sets_.size() * length_ + 1)),
       outputs_(to_device(exec, "granary::fit::outputs", program.outputs())) {
   Index const terms = sum_count(derivatives_);
   Index bins = 0;
@@ -214,17 +214,16 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Sta
   for (auto const& set : sets_) {
     auto const count = static_cast<Index>(set.x.size());
     Index const parts = larger<Index>(1, teams * count / larger<Index>(bins, 1));
-    Index const length = round_up(divide_up(count, parts), ThreadSlots::size);
+    Index const length = smaller<Index>(round_up(divide_up(count, parts), ThreadSlots::size), 1 << 30);
     for (Index first = 0; first < count; first += length)
       tasks.push_back({set.x.data() + first, set.y.data() + first,
-                       set.sigma.size() > 0 ? set.sigma.data() + first : nullptr, smaller(length, count - first),
-                       static_cast<int>(first_task.size()) - 1});
+                       set.sigma.size() > 0 ? set.sigma.data() + first : nullptr,
+                       static_cast<int>(smaller(length, count - first)), static_cast<int>(first_task.size()) - 1});
     first_task.push_back(std::ssize(tasks));
   }
   tasks_ = to_device(exec, "granary::fit::tasks", tasks);
   first_task_ = to_device(exec, "granary::fit::first_task", first_task);
-  constants_ = allocate<Vector<double>>("granary::fit::constants", sets_.size() * constant_count_);
-  staged_constants_ = allocate<decltype(sums_)>("granary::fit::staged_constants", constants_.size());
+  staged_instructions_ = allocate<decltype(staged_instructions_)>("granary::fit::staged", instructions_.size());
   partial_sums_ = allocate<Vector<double>>("granary::fit::partial_sums", std::ssize(tasks) * terms * partials);
   sums_ = allocate<decltype(sums_)>("granary::fit::sums", std::ssize(sets_) * terms);
 }
@@ -232,18 +231,17 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Sta
 template <int Capacity>
 void Pass::launch() {
   int const level = slot_bytes(slots_) <= limits().scratch ? fast_scratch : 1;
-  BoundedTeams<threads, on_gpu ? 6 : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
+  // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
+  BoundedTeams<on_gpu ? (Capacity > 6 ? 384 : 512) : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
   policy.set_scratch_size(level, Kokkos::PerTeam(slot_bytes(slots_)));
   Kokkos::parallel_for(
       "granary::fit::pass", light(policy),
-      PassKernel<Capacity>{instructions_.data(), static_cast<int>(instructions_.size()), outputs_.data(), derivatives_,
-                           slots_, level, constants_.data(), constant_count_, tasks_.data(), partial_sums_.data(),
-                           statistic_ == Statistic::poisson});
+      PassKernel<Capacity>{instructions_.data(), static_cast<int>(length_), outputs_.data(), derivatives_, slots_,
+                           level, tasks_.data(), partial_sums_.data(), statistic_ == Statistic::poisson});
 }
 
-std::span<double const> Pass::run(std::span<double const> constants) {
-  std::copy(constants.begin(), constants.end(), staged_constants_.data());
-  if (!constants.empty()) Kokkos::deep_copy(exec_, constants_, staged_constants_);
+std::span<double const> Pass::run() {
+  Kokkos::deep_copy(exec_, instructions_, staged_instructions_);
   switch (capacity_) {
     case 4: launch<4>(); break;
     case 6: launch<6>(); break;

@@ -29,7 +29,7 @@ struct Task {
   double const* x;
   double const* y;
   double const* sigma;  ///< null for 1
-  Index count;
+  int count;
   int set;
 };
 
@@ -37,8 +37,12 @@ class Pass {
  public:
   Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape);
 
-  /// Takes the program's constants for each set in turn, and returns each set's sums in turn.
-  std::span<double const> run(std::span<double const> constants);
+  /// Where a set's instructions go before a run.
+  std::span<Instruction> instructions(std::size_t set) {
+    return {staged_instructions_.data() + set * length_, length_};
+  }
+  /// Returns each set's sums in turn.
+  std::span<double const> run();
 
  private:
   template <int Capacity>
@@ -49,14 +53,15 @@ class Pass {
   Statistic statistic_;
   int derivatives_;
   int slots_;
-  int constant_count_;
+  std::size_t length_;
   int capacity_;  ///< derivatives whose sums fit in registers; 0 if they do not
   Vector<Instruction> instructions_;
   Vector<int> outputs_;
   Vector<Task> tasks_;
   Vector<Index> first_task_;  ///< of each set, and the end
-  Vector<double> constants_, partial_sums_;
-  Kokkos::View<double*, runtime::PinnedSpace> staged_constants_, sums_;
+  Vector<double> partial_sums_;
+  Kokkos::View<Instruction*, runtime::PinnedSpace> staged_instructions_;
+  Kokkos::View<double*, runtime::PinnedSpace> sums_;
 };
 
 }  // namespace granary::fit::detail

@@ -104,13 +104,13 @@ class Selection {
 
 std::int16_t narrow(std::ptrdiff_t number) {
   if (std::abs(number) > std::numeric_limits<std::int16_t>::max())
-    throw InputError("the formula is too large: it needs more than 32767 intermediate values or constants");
+    throw InputError("the formula is too large: it needs more than 32767 intermediate values");
   return static_cast<std::int16_t>(number);
 }
 
 /// Puts the operand that the previous step made first, where that changes nothing.
 void chain(Step& step, Id previous) {
-  if (step.function == Function::pow || step.function == Function::atan2) return;
+  if (step.function >= Function::pow) return;
   if (step.b == previous) std::swap(step.a, step.b);
   if (step.c == previous && step.b == none) std::swap(step.a, step.c);
 }
@@ -132,7 +132,7 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
   std::vector<std::ptrdiff_t> last_read(nodes.size(), -1);
   auto const is_chained = [&](std::ptrdiff_t i) { return i > 0 && steps[i].a == steps[i - 1].result; };
   for (std::ptrdiff_t i = 0; i < std::ssize(steps); ++i) {
-    if (i > 0) chain(steps[i], steps[i - 1].result);
+    if (i > 0 && !nodes[steps[i - 1].result].uniform) chain(steps[i], steps[i - 1].result);
     for (Id const operand : {is_chained(i) ? none : steps[i].a, steps[i].b, steps[i].c})
       if (operand != none) last_read[operand] = i;
   }
@@ -140,16 +140,10 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
 
   std::vector<std::int16_t> slot(nodes.size());  // x has slot 0
   std::vector<std::int16_t> free_slots;
-  std::map<Id, std::ptrdiff_t> constant_numbers;
-  auto const read = [&](Id id) {
-    if (id == none) return Instruction::absent;
-    if (!nodes[id].uniform) return slot[id];
-    auto const [place, added] = constant_numbers.try_emplace(id, std::ssize(constants_));
-    if (added) constants_.push_back(id);
-    return narrow(Instruction::first_constant - place->second);
-  };
+  auto const constant = [&](Id id) { return id != none && nodes[id].uniform ? id : none; };
+  auto const read = [&](Id id) { return constant(id) == id ? Instruction::no_slot : slot[id]; };
   auto const write = [&](Id id, bool always) {
-    if (id == none || (last_read[id] < 0 && !always)) return Instruction::absent;
+    if (id == none || (last_read[id] < 0 && !always)) return Instruction::no_slot;
     if (free_slots.empty()) free_slots.push_back(narrow(slots_++));
     slot[id] = free_slots.back();
     free_slots.pop_back();
@@ -157,7 +151,12 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
   };
   for (std::ptrdiff_t i = 0; i < std::ssize(steps); ++i) {
     Step const& step = steps[i];
-    Instruction instruction{is_chained(i) ? Instruction::previous : read(step.a), read(step.b), read(step.c)};
+    bool const from_constant = nodes[step.a].uniform;
+    Instruction instruction{from_constant   ? Instruction::zero
+                            : is_chained(i) ? Instruction::no_slot
+                                            : read(step.a),
+                            read(step.b), read(step.c)};
+    constants_.emplace_back(constant(step.b), from_constant ? step.a : constant(step.c));
     for (Id const operand : {step.a, step.b, step.c})
       if (operand != none && !nodes[operand].uniform && last_read[operand] == i) {
         free_slots.push_back(slot[operand]);
@@ -171,9 +170,14 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
   for (Id const root : roots) outputs_.push_back(slot[root]);
 }
 
-void Program::bind(std::span<double const> parameters, std::span<double> constants, std::span<double> factors) const {
+void Program::bind(std::span<double const> parameters, std::span<Instruction> instructions,
+                   std::span<double> factors) const {
   auto const values = graph_.evaluate_uniform(parameters);
-  std::transform(constants_.begin(), constants_.end(), constants.begin(), [&](Id id) { return values[id]; });
+  for (std::size_t i = 0; i < instructions_.size(); ++i) {
+    instructions[i] = instructions_[i];
+    if (constants_[i].first != none) instructions[i].constant_b = values[constants_[i].first];
+    if (constants_[i].second != none) instructions[i].constant_c = values[constants_[i].second];
+  }
   std::transform(factors_.begin(), factors_.end(), factors.begin(), [&](Id id) { return values[id]; });
 }
 

@@ -9,22 +9,23 @@
 
 namespace granary::fit::detail {
 
-/// result = function(a * b + c), or function(a, b) if it takes two arguments. Values that depend on x live in numbered
-/// slots, and the others are constants of the data set. Slot 0 starts as x.
+/// result = function(a * b + c), or function(a + c, b) if it takes two arguments. Values that depend on x live in
+/// numbered slots, of which slot 0 starts as x. The others are constants, which each data set has in its own copy of
+/// the list.
 struct alignas(16) Instruction {
-  /// An operand that is neither a slot, which is 0 or more, nor a constant.
-  static constexpr std::int16_t absent = -1;
-  /// What operand `a` may be as well: the last instruction's result, still in registers.
-  static constexpr std::int16_t previous = -2;
-  /// Constant k is first_constant - k.
-  static constexpr std::int16_t first_constant = -3;
+  /// For a: the last instruction's result, still in registers. For b and c: the constant. For a result: not stored.
+  static constexpr std::int16_t no_slot = -1;
+  /// For a, where the result is the constant c.
+  static constexpr std::int16_t zero = -2;
 
-  std::int16_t a = absent;
-  std::int16_t b = absent;
-  std::int16_t c = absent;
-  std::int16_t result = absent;  ///< absent if only the next instruction needs it
-  std::int16_t second_result = absent;
+  std::int16_t a = no_slot;
+  std::int16_t b = no_slot;
+  std::int16_t c = no_slot;
+  std::int16_t result = no_slot;
+  std::int16_t second_result = no_slot;
   Function function = Function::none;
+  double constant_b = 1;
+  double constant_c = 0;
 };
 
 class Program {
@@ -32,21 +33,22 @@ class Program {
   /// Compiles the formula's value and its derivatives by the parameters `wanted`.
   Program(Formula const& formula, std::vector<int> wanted);
 
-  [[nodiscard]] std::vector<Instruction> const& instructions() const { return instructions_; }
+  [[nodiscard]] std::size_t length() const { return instructions_.size(); }
   [[nodiscard]] int slots() const { return slots_; }
-  [[nodiscard]] std::size_t constant_count() const { return constants_.size(); }
   [[nodiscard]] std::vector<int> const& wanted() const { return wanted_; }
   /// The slots of the value and then of the derivatives.
   [[nodiscard]] std::vector<int> const& outputs() const { return outputs_; }
 
-  /// For one data set's parameters: the constants, and the factors by which the derivatives' slots must be multiplied.
-  void bind(std::span<double const> parameters, std::span<double> constants, std::span<double> factors) const;
+  /// For one data set's parameters: the instructions, and the factors by which the derivatives' slots must be
+  /// multiplied.
+  void bind(std::span<double const> parameters, std::span<Instruction> instructions, std::span<double> factors) const;
 
  private:
   Graph graph_;
   std::vector<int> wanted_;
   std::vector<Instruction> instructions_;
-  std::vector<Graph::Id> constants_, factors_;
+  std::vector<std::pair<Graph::Id, Graph::Id>> constants_;  ///< b and c of each instruction, or -1
+  std::vector<Graph::Id> factors_;
   std::vector<int> outputs_;
   int slots_ = 1;
 };

@@ -13,63 +13,110 @@
 
 namespace granary::jacobi::detail {
 
-template <class T, int Dims, bool Source, int Depth, int Width, int Height, int Threads>
+/// A stretch of a tile's coordinates.
+struct Interval {
+  int lo, hi;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int i) const { return i >= lo && i < hi; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int first, int last) const { return first >= lo && last < hi; }
+};
+
+struct Window {
+  Interval x, y, z;
+};
+
+template <class T, int Dims, bool Source, int Depth, int Width, int Height, int Patch>
 struct FusedSweeps {
   using V = Simd<T>;
   static constexpr int cells = Width * Height;
-  static constexpr int padding = Tile{Depth, Width, Height, Threads}.padding();
-  static constexpr int scratch_cells = Tile{Depth, Width, Height, Threads}.scratch_cells();
-  static constexpr int margin_x = Tile{Depth, Width, Height, Threads}.margin<T>();
+  static constexpr int threads = Tile{Depth, Width, Height, Patch}.threads();
+  static constexpr int padding = Tile{Depth, Width, Height, Patch}.padding();
+  static constexpr int scratch_cells = Tile{Depth, Width, Height, Patch}.scratch_cells();
+  static constexpr int margin_x = Tile{Depth, Width, Height, Patch}.margin<T>();
   static constexpr int margin_y = Dims == 2 ? 0 : Depth;
   static constexpr int step_x = Width - 2 * margin_x;
   static constexpr int step_y = Height - 2 * margin_y;
-  /// A thread has `columns` vectors in each of `rows` rows.
-  static constexpr int across = smaller(Threads, Width / lanes<T>);
-  static constexpr int columns = Width / lanes<T> / across;
-  static constexpr int rows = Height / (Threads / across);
-  static_assert(columns * rows * Threads * lanes<T> == cells);
-  /// A GPU thread fetches its input a step ahead, into registers.
-  static constexpr int held = on_gpu ? columns * rows : 1;
+  /// From one vector of a patch to the next. In 3-D they lie above each other, and so share their neighbours.
+  static constexpr int next_x = Dims == 2 ? Width / Patch : 0;
+  static constexpr int next_y = Dims == 2 ? 0 : 1;
+  static constexpr int next_cell = next_x + next_y * Width;
+  /// Patches start at x below this.
+  static constexpr int span = Dims == 2 ? next_x : Width;
+  static_assert(span % lanes<T> == 0 && (Dims == 2 ? Width : Height) % Patch == 0);
 
   FusedPass<T> pass;
   int tiles_x;
   int tiles_y;
   int planes_per_team;
 
-  /// A stretch of the tile's coordinates.
-  struct Interval {
-    int lo, hi;
-    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(int i) const { return i >= lo && i < hi; }
-  };
-  struct Window {
-    Interval x, y, z;
+  /// Where a patch stands at one step.
+  struct Place {
+    int x, y, z;
+    Index at;  ///< its offset in the newest input plane
+    T const* latest;
+    T* older;
   };
 
-  /// Takes the vector `value` of the newest input plane through all levels. Cells outside `changing` keep their values.
-  template <bool Masked>
-  KOKKOS_FORCEINLINE_FUNCTION V cascade(V value, T const* latest, T* older, Index at, int x, int y, int z,
-                                        Window const& changing) const {
-    auto const changes = [&](int t) {
-      return !Masked || (t < pass.sweeps && changing.y.has(y) && changing.z.has(z - t - 1));
-    };
-    V partial[Depth];
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index next_offset() const { return next_x + next_y * pass.layout.pitch; }
+
+  /// Takes a patch of the newest input plane through all levels.
+  KOKKOS_FORCEINLINE_FUNCTION void cascade(V (&value)[Patch], Place const& p) const {
     GRANARY_UNROLL
     for (int t = 0; t < Depth; ++t) {
-      partial[t] = lateral_sum<Dims>(latest + t * cells, Width) + load(older + t * cells);
-      if (Source && changes(t)) partial[t] += load(pass.f + at - (t + 1) * pass.layout.plane);
+      V partial[Patch];
+      GRANARY_UNROLL
+      for (int k = 0; k < Patch; ++k) {
+        int const cell = t * cells + k * next_cell;
+        partial[k] = lateral_sum<Dims>(p.latest + cell, Width) + load(p.older + cell);
+        if constexpr (Source) partial[k] += load(pass.f + p.at + k * next_offset() - (t + 1) * pass.layout.plane);
+      }
+      GRANARY_UNROLL
+      for (int k = 0; k < Patch; ++k) {
+        store(p.older + t * cells + k * next_cell, value[k]);
+        value[k] = updated<Dims, T>(partial[k], value[k]);
+      }
     }
+  }
+
+  /// The same for vector k of a patch at the edge of the grid, or in a pass of fewer sweeps: cells that are not to
+  /// change keep their values.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION V cascade_at_edge(V value, int k, Place const& p,
+                                                              Window const& changing) const {
+    int const x = p.x + k * next_x;
+    bool const in_rows = changing.y.has(p.y + k * next_y) && changing.x.lo < x + lanes<T> && x < changing.x.hi;
     V const place = lane_numbers<T>() + static_cast<T>(x);
     GRANARY_UNROLL
     for (int t = 0; t < Depth; ++t) {
-      store(older + t * cells, value);
-      value = updated<Dims, T>(partial[t], value);
-      if constexpr (Masked) {
-        V const kept = load(latest + t * cells);
-        value = place >= static_cast<T>(changing.x.lo) ? (place < static_cast<T>(changing.x.hi) ? value : kept) : kept;
-        if (!changes(t)) value = kept;
+      int const cell = t * cells + k * next_cell;
+      V const above = value;
+      value = load(p.latest + cell);
+      if (in_rows && t < pass.sweeps && changing.z.has(p.z - t - 1)) {
+        V partial = lateral_sum<Dims>(p.latest + cell, Width) + load(p.older + cell);
+        if constexpr (Source) partial += load(pass.f + p.at + k * next_offset() - (t + 1) * pass.layout.plane);
+        V const fresh = updated<Dims, T>(partial, above);
+        value = on_gpu
+                    ? fresh
+                    : (place >= static_cast<T>(changing.x.lo) ? (place < static_cast<T>(changing.x.hi) ? fresh : value)
+                                                              : value);
       }
+      store(p.older + cell, above);
     }
     return value;
+  }
+
+  /// Bit k tells whether vector k of the patch at (x, y) has a cell in the window.
+  static KOKKOS_FORCEINLINE_FUNCTION unsigned touching(Window const& window, int x, int y) {
+    unsigned bits = 0;
+    GRANARY_UNROLL
+    for (int k = 0; k < Patch; ++k, x += next_x, y += next_y)
+      bits |= window.x.lo < x + lanes<T> && x < window.x.hi && window.y.has(y) ? 1U << k : 0;
+    return bits;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void fetch(V (&value)[Patch], Index at, unsigned which) const {
+    GRANARY_UNROLL
+    for (int k = 0; k < Patch; ++k)
+      if ((which >> k & 1) != 0) value[k] = load(pass.in + at + k * next_offset());
   }
 
   template <class Member>
@@ -97,54 +144,55 @@ struct FusedSweeps {
     latest += padding;
     T* older = latest + Depth * cells + padding;
 
-    int const own_x = team.team_rank() % across * lanes<T>;
-    int const own_y = Dims == 2 ? 0 : team.team_rank() / across;
+    // A GPU thread has one patch, which it fetches a step ahead, into registers. A CPU thread visits them all.
+    constexpr int lead = on_gpu ? 1 : 0;
+    int const first_x = team.team_rank() % span;
+    int const first_y = team.team_rank() / span * Patch;
+    int const end_x = on_gpu ? first_x + 1 : smaller(int{span}, written.x.hi + Depth);
+    int const end_y = on_gpu ? first_y + 1 : smaller(stored.y.hi, written.y.hi + margin_y);
     Index const plane = pass.layout.plane;
-    // Calls visit(slot, x, y, offset) for this thread's vectors that the pass needs.
-    auto const for_vectors = [&](auto const& visit) {
-      auto const one = [&](int row, int column) {
-        int const x = own_x + column * across * lanes<T>;
-        int const y = own_y + row * (Threads / across);
-        if (x + lanes < T >> stored.x.lo && x < stored.x.hi && x < written.x.hi + Depth && stored.y.has(y))
-          visit(on_gpu ? row * columns + column : 0, x, y, x + y * pass.layout.pitch);
-      };
-      if constexpr (on_gpu) {
-        GRANARY_UNROLL
-        for (int slot = 0; slot < held; ++slot) one(slot / columns, slot % columns);
-      } else {
-        int const used = smaller(columns, divide_up(written.x.hi + Depth, lanes<T>));
-        for (int row = 0; row < smaller(rows, stored.y.hi); ++row)
-          for (int column = 0; column < used; ++column) one(row, column);
-      }
-    };
-
-    V ahead[held] = {};
     Index corner = pass.layout(x0, y0, z0);
-    if (on_gpu && stored.z.has(0))
-      for_vectors([&](int slot, int, int, Index at) { ahead[slot] = load(pass.in + corner + at); });
-    for (int z = 0; z < steps; ++z, corner += plane) {
-      bool const all_change = pass.sweeps == Depth && changing.z.has(z - 1) && changing.z.has(z - Depth);
-      bool const fetches = stored.z.has(on_gpu ? z + 1 : z);
+    V ahead[Patch] = {};
+    for (int z = -lead; z < steps; ++z) {
+      bool const all_change = pass.sweeps == Depth && changing.z.has(z - Depth, z - 1);
+      bool const fetches = stored.z.has(z + lead);
       bool const writes = written.z.has(z - Depth);
-      for_vectors([&](int slot, int x, int y, Index offset) {
-        Index const at = corner + offset;
-        V value = ahead[slot];
-        if (fetches) (on_gpu ? ahead[slot] : value) = load(pass.in + at + (on_gpu ? plane : 0));
-        prefetch(pass.in + at + plane);
-        prefetch(pass.out + at - (Depth - 1) * plane);
-        int const cell = x + y * Width;
-        if (all_change && x >= changing.x.lo && x + lanes<T> <= changing.x.hi && changing.y.has(y)) {
-          value = cascade<false>(value, latest + cell, older + cell, at, x, y, z, changing);
-        } else {
-          value = cascade<true>(value, latest + cell, older + cell, at, x, y, z, changing);
+      for (int y = first_y; y < end_y; y += Patch)
+        for (int x = first_x; x < end_x; x += lanes<T>) {
+          int const cell = x + y * Width;
+          Place const p{x, y, z, corner - lead * plane + x + y * pass.layout.pitch, latest + cell, older + cell};
+          int const last_x = x + (Patch - 1) * next_x + lanes<T> - 1;
+          int const last_y = y + (Patch - 1) * next_y;
+          bool const inside = changing.x.has(x, last_x) && changing.y.has(y, last_y);
+          V value[Patch];
+          if (!on_gpu && fetches) fetch(ahead, p.at, inside ? ~0U : touching(stored, x, y));
+          GRANARY_UNROLL
+          for (int k = 0; k < Patch; ++k) {
+            value[k] = ahead[k];
+            prefetch(pass.in + p.at + k * next_offset() + plane);
+            prefetch(pass.out + p.at + k * next_offset() - (Depth - 1) * plane);
+          }
+          if (on_gpu && fetches) fetch(ahead, p.at + plane, touching(stored, x, y));
+
+          if (all_change && inside) {
+            cascade(value, p);
+          } else {
+            GRANARY_UNROLL
+            for (int k = 0; k < Patch; ++k) value[k] = cascade_at_edge(value[k], k, p, changing);
+          }
+
+          unsigned const results = writes ? touching(written, x, y) : 0;
+          GRANARY_UNROLL
+          for (int k = 0; k < Patch; ++k)
+            if ((results >> k & 1) != 0)
+              store_first(pass.out + p.at + k * next_offset() - Depth * plane, value[k],
+                          on_gpu ? 1 : written.x.hi - x - k * next_x);
         }
-        if (writes && written.x.has(x) && written.y.has(y))
-          store_first(pass.out + at - Depth * plane, value, written.x.hi - x);
-      });
       synchronize(team);
       T* const newest = older;
       older = latest;
       latest = newest;
+      corner += plane;
     }
   }
 };
@@ -152,7 +200,7 @@ struct FusedSweeps {
 template <class T, int Dims, bool Source, int Which>
 void launch_fused(Exec const& exec, FusedPass<T> const& pass) {
   constexpr Tile tile = tiles_for(Dims)[Which];
-  using Kernel = FusedSweeps<T, Dims, Source, tile.depth, tile.width, tile.height, tile.threads>;
+  using Kernel = FusedSweeps<T, Dims, Source, tile.depth, tile.width, tile.height, tile.patch>;
   Index const tiles_x = divide_up(pass.box.extent(0), Kernel::step_x);
   Index const tiles_y = divide_up(pass.box.extent(1), Kernel::step_y);
   // Enough teams to balance the load, but each long enough to repay the 2 x depth steps that fill its pipeline.
@@ -160,7 +208,8 @@ void launch_fused(Exec const& exec, FusedPass<T> const& pass) {
   Index const slabs = divide_up(wanted, tiles_x * tiles_y);
   Index const planes = smaller<Index>(larger<Index>(divide_up(pass.box.extent(2), slabs), 8 * tile.depth), 1 << 20);
   Index const league = tiles_x * tiles_y * divide_up(pass.box.extent(2), planes);
-  BoundedTeams<tile.threads> policy(exec, static_cast<int>(league), tile.threads);
+  // Bounds of 1024 threads hold each to 64 registers, so that several teams fit on a multiprocessor.
+  BoundedTeams<on_gpu ? 1024 : 1> policy(exec, static_cast<int>(league), Kernel::threads);
   policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(tile.scratch_cells())));
   Kokkos::parallel_for("granary::jacobi::fused_sweeps", light(policy),
                        Kernel{pass, static_cast<int>(tiles_x), static_cast<int>(tiles_y), static_cast<int>(planes)});

@@ -20,11 +20,11 @@ std::vector<Shape> shapes_for(Domain const& domain, Ranks const& ranks) {
   for (int which = 0; which < std::ssize(tiles); ++which) {
     Tile const& tile = tiles[which];
     bool const too_large =
-        scratch_bytes<T>(tile.scratch_cells()) > limits().scratch || tile.threads > limits().team_size;
+        scratch_bytes<T>(tile.scratch_cells()) > limits().scratch || tile.threads() > limits().team_size;
     if (ranks.max(too_large ? 1 : 0) > 0 || tile.depth > halo_depth(domain)) continue;
-    fused.push_back(
-        {Shape::Kind::fused, which, tile.depth,
-         "fused" + std::to_string(tile.depth) + '-' + std::to_string(tile.width) + 'x' + std::to_string(tile.height)});
+    fused.push_back({Shape::Kind::fused, which, tile.depth,
+                     "fused" + std::to_string(tile.depth) + '-' + std::to_string(tile.width) + 'x' +
+                         std::to_string(tile.height) + '/' + std::to_string(tile.patch)});
   }
   Shape const single;
   Shape const resident{Shape::Kind::resident, 0, 1, "resident"};

@@ -11,8 +11,11 @@ struct Tile {
   int depth;  ///< sweeps per pass
   int width;
   int height;
-  int threads;
+  int patch;  ///< vectors that a thread takes together
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION constexpr int threads() const {
+    return on_gpu ? width * height / patch : 1;
+  }
   /// Cells on each side along x that only feed the others. Whole vectors, so that none is half stored.
   template <class T>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION constexpr int margin() const {
@@ -30,10 +33,10 @@ using Tiles = std::array<Tile, 4>;
 /// The default comes first.
 constexpr Tiles tiles_for(int dimensions) {
   if (dimensions == 2)
-    return on_gpu ? Tiles{{{6, 256, 1, 128}, {4, 256, 1, 128}, {8, 256, 1, 256}, {4, 128, 1, 64}}}
-                  : Tiles{{{8, 1024, 1, 1}, {4, 2048, 1, 1}, {8, 256, 1, 1}, {12, 1024, 1, 1}}};
-  return on_gpu ? Tiles{{{2, 64, 20, 256}, {2, 32, 32, 256}, {3, 32, 28, 448}, {2, 32, 16, 128}}}
-                : Tiles{{{3, 288, 24, 1}, {4, 160, 32, 1}, {2, 576, 16, 1}, {4, 288, 40, 1}}};
+    return on_gpu ? Tiles{{{8, 256, 1, 1}, {6, 256, 1, 2}, {8, 256, 1, 2}, {4, 128, 1, 1}}}
+                  : Tiles{{{8, 256, 1, 2}, {4, 512, 1, 2}, {8, 1024, 1, 2}, {12, 1024, 1, 4}}};
+  return on_gpu ? Tiles{{{3, 32, 28, 4}, {2, 32, 32, 4}, {2, 64, 20, 4}, {2, 32, 16, 2}}}
+                : Tiles{{{3, 528, 20, 1}, {4, 528, 32, 2}, {2, 528, 16, 1}, {3, 272, 28, 1}}};
 }
 
 template <class T>

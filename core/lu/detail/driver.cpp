@@ -1,6 +1,6 @@
 #include "core/lu/detail/driver.hpp"
 
-#include "core/lu/detail/factorizer.hpp"
+#include "core/lu/detail/mixed.hpp"
 #include "core/lu/detail/source.hpp"
 #include "core/runtime/detail/timing.hpp"
 
@@ -10,22 +10,10 @@ namespace {
 using namespace runtime;
 using detail::Shape;
 
-/// Columns start on cache lines, and never a large power of two apart, where they would evict each other.
-Index padded_rows(Index n) {
-  Index const rows = round_up(n, 32);
-  return rows % 512 == 0 ? rows + 32 : rows;
-}
-
-template <class T>
-Matrix<T> allocate_square(Index n) {
-  return Kokkos::subview(allocate<Matrix<T>>("granary::lu::a", padded_rows(n), n), Kokkos::pair<Index, Index>(0, n),
-                         Kokkos::ALL);
-}
-
 /// Times the shapes on a generated matrix in the corner of `a`, so small that a trial stays short. Also warms up.
 template <class T>
 Shape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T>& factorizer,
-                  Factors<T> const& factors) {
+                  Factors<T> const& factors, std::string const& kernel) {
   Block<T> const a = block_of(factors.lu);
   auto const trial = [&](Index order, Shape shape) {
     Block<T> const corner = a.part(0, 0, order, order);
@@ -37,7 +25,7 @@ Shape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T
   if (a.rows < 1000) return {};
   auto const shapes = detail::shapes();
   bool sized = false;
-  return shapes[context.choose({"lu", name_of(precision_of<T>), std::pow(static_cast<double>(a.rows), 2)},
+  return shapes[context.choose({kernel, name_of(precision_of<T>), std::pow(static_cast<double>(a.rows), 2)},
                                names_of(shapes), [&](std::size_t shape) {
                                  while (!sized && order < a.rows && trial(order, {}) < 0.08)
                                    order = smaller(order * 3 / 2, a.rows);
@@ -47,11 +35,24 @@ Shape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T
 }
 
 template <class T>
+Work work_for(Index n) {
+  auto const order = static_cast<double>(n);
+  double const flops = 2 * order * order * order / 3;
+  return {flops / 1e9, 2 * order * order * sizeof(T), flops};
+}
+
+Progress progress_in(Context const& context, std::size_t sample, std::size_t samples) {
+  return [=, &context](double done) {
+    context.progress("lu", (static_cast<double>(sample) + done) / static_cast<double>(samples));
+  };
+}
+
+template <class T>
 Run solve_in(Context const& context, detail::Source const& source, Index n) {
   Exec const exec;
-  Factors<T> const factors{allocate_square<T>(n), allocate<Vector<int>>("granary::lu::rows", n)};
+  Factors<T> const factors{detail::allocate_square<T>(n), allocate<Vector<int>>("granary::lu::rows", n)};
   detail::Factorizer<T> factorizer(exec, n);
-  Shape const shape = tuned_shape(exec, context, factorizer, factors);
+  Shape const shape = tuned_shape(exec, context, factorizer, factors, "lu");
 
   auto rate = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), precision_of<T>);
   rate.shape = "panel" + std::to_string(shape.panel_width(n));
@@ -59,9 +60,7 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
   for (std::size_t sample = 0; sample < seconds.size(); ++sample) {
     source.load_matrix(block_of(factors.lu));
     seconds[sample] = seconds_for(exec, context.ranks, [&] {
-      factorizer.factor(block_of(factors.lu), factors.rows.data(), shape, [&](double done) {
-        context.progress("lu", (static_cast<double>(sample) + done) / static_cast<double>(seconds.size()));
-      });
+      factorizer.factor(block_of(factors.lu), factors.rows.data(), shape, progress_in(context, sample, seconds.size()));
     });
   }
 
@@ -87,11 +86,56 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
     run.x = solved(b);
     source.conclude(run, n, precision_of<T>);
   }
-  auto const order = static_cast<double>(n);
-  double const flops = 2 * order * order * order / 3;
-  finish_measurement(rate, std::move(seconds), {flops / 1e9, 2 * order * order * sizeof(T), flops},
-                     {run.scaled_residual, residual_limit});
+  finish_measurement(rate, std::move(seconds), work_for<T>(n), {run.scaled_residual, residual_limit});
   run.rates.push_back(std::move(rate));
+  return run;
+}
+
+/// A sample is all that stands between the f64 matrix and the f64 solution. Nothing if f32 factors do not get there.
+std::optional<Run> solve_mixed(Context const& context, detail::Source const& source, Index n) {
+  Exec const exec;
+  detail::MixedSolver solver(exec, n);
+  Shape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
+  source.load_matrix(solver.matrix());
+  auto const sides = allocate<Matrix<double>>("granary::lu::b", n, source.right_hand_sides());
+  source.load_right_hand_sides(block_of(sides));
+  auto const b = to_host(exec, sides);
+
+  auto whole = begin_measurement("lu.solve", "GFLOP/s", std::to_string(n), Precision::f64);
+  auto factoring = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), Precision::f32);
+  whole.precision = factoring.precision = "mixed";
+  whole.shape = factoring.shape = "panel" + std::to_string(shape.panel_width(n));
+  std::vector<double> factor_seconds(context.repeat.value_or(default_samples));
+  auto whole_seconds = factor_seconds;
+  Run run;
+  detail::Operators operators;
+  for (std::size_t sample = 0; sample < factor_seconds.size(); ++sample) {
+    factor_seconds[sample] = seconds_for(
+        exec, context.ranks, [&] { solver.factor(shape, progress_in(context, sample, factor_seconds.size())); });
+    run.x.clear();
+    run.refinement_iterations = 0;
+    whole_seconds[sample] = factor_seconds[sample] + seconds_for(exec, context.ranks, [&] {
+                              operators = solver.operators();
+                              for (auto side = b.begin(); side != b.end(); side += n) {
+                                auto const refined = detail::refine(operators, {side, side + n});
+                                if (!refined) return;
+                                run.x.insert(run.x.end(), refined->x.begin(), refined->x.end());
+                                run.refinement_iterations = larger(*run.refinement_iterations, refined->iterations);
+                              }
+                            });
+    if (run.x.size() < b.size()) return std::nullopt;
+  }
+  auto const [sign, log10_abs] = determinant(exec, solver.factors());
+  if (sign == 0 || source.is_singular([&](std::vector<double>& v) { v = operators.approximate_inverse(v); }))
+    return std::nullopt;
+  run.sign = sign;
+  run.log10_abs_det = log10_abs;
+  source.conclude(run, n, Precision::f64);
+  Check const check{run.scaled_residual, residual_limit};
+  if (!check.passed()) return std::nullopt;
+  finish_measurement(whole, std::move(whole_seconds), work_for<double>(n), check);
+  finish_measurement(factoring, std::move(factor_seconds), work_for<float>(n), check);
+  run.rates = {whole, factoring};
   return run;
 }
 
@@ -100,7 +144,8 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
 void require_memory(Context const& context, Settings const& settings, Index right_hand_sides) {
   auto const n = static_cast<double>(settings.n);
   auto const sides = static_cast<double>(right_hand_sides);
-  double const on_device = (n + 64) * (n + 2 * sides + 32) * bytes_of(settings.precision);
+  double const on_device = (n + 64) * (n + 2 * sides + 32) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
+                           (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
   double const on_host = right_hand_sides == 0 ? 0 : n * (n + 4 * sides) * sizeof(double);
   context.budget.require("lu of order " + std::to_string(settings.n), {.device = on_device, .host = on_host});
 }
@@ -108,6 +153,11 @@ void require_memory(Context const& context, Settings const& settings, Index righ
 Run factor_and_solve(Context const& context, std::optional<System> const& system, Settings const& settings) {
   Region const region("granary::lu");
   detail::Source const source(Exec(), system, settings);
+  if (settings.mixed) {
+    if (auto run = solve_mixed(context, source, settings.n)) return std::move(*run);
+    context.warn(
+        "refinement stalls: the matrix is too ill-conditioned for low-precision factors, so it is solved in f64");
+  }
   return settings.precision == Precision::f32 ? solve_in<float>(context, source, settings.n)
                                               : solve_in<double>(context, source, settings.n);
 }

@@ -9,6 +9,7 @@ struct Settings {
   Index n = 0;
   runtime::Precision precision = runtime::Precision::f64;
   std::optional<double> condition;  ///< of a generated matrix
+  bool mixed = false;               ///< factor in low precision, and refine
 };
 
 struct Run {
@@ -17,7 +18,8 @@ struct Run {
   int sign = 0;
   double log10_abs_det = 0;
   double scaled_residual = 0;
-  std::vector<double> x;  ///< column-major; empty if the matrix is singular
+  std::optional<int> refinement_iterations;  ///< if low-precision factors gave the solution, and the determinant
+  std::vector<double> x;                     ///< column-major; empty if the matrix is singular
 };
 
 /// Throws ResourceError if the run does not fit. `right_hand_sides` is 0 for a generated system.

@@ -21,20 +21,19 @@ void count_up(Exec const& exec, int* labels, Index count) {
       "granary::lu::label_rows", Range(exec, 0, count), KOKKOS_LAMBDA(Index i) { labels[i] = static_cast<int>(i); });
 }
 
-/// With the columns first..first+count of `a` factored: solves for the rows of U beside them, up to column `end`, and
-/// subtracts their product from the rest.
 template <class T>
-void update(Exec const& exec, Block<T> a, Index first, Index count, Index end) {
+void Factorizer<T>::update(Block<T> a, Index first, Index count, Index end) {
   Index const next = first + count;
   Block<T> const beside = a.part(first, next, count, end - next);
-  solve_lower(exec, a.part(first, first, count, count), beside);
-  subtract_product(exec, a.part(next, first, a.rows - next, count), beside,
-                   a.part(next, next, a.rows - next, end - next));
+  solve_lower(exec_, a.part(first, first, count, count), beside, tensor_cores_);
+  subtract_product(exec_, a.part(next, first, a.rows - next, count), beside,
+                   a.part(next, next, a.rows - next, end - next), tensor_cores_);
 }
 
 template <class T>
-Factorizer<T>::Factorizer(Exec const& exec, Index n)
+Factorizer<T>::Factorizer(Exec const& exec, Index n, TensorCores const* tensor_cores)
     : exec_(exec),
+      tensor_cores_(tensor_cores),
       strips_(exec, n),
       strip_origin_(allocate<Vector<int>>("granary::lu::strip_origin", n)),
       panel_origin_(allocate<Vector<int>>("granary::lu::panel_origin", n)) {}
@@ -49,7 +48,7 @@ void Factorizer<T>::factor_columns(Block<T> panel, Index first, Index count) {
   }
   Index const left = split_point(count, width);
   factor_columns(panel, first, left);
-  update(exec_, panel, first, left, first + count);
+  update(panel, first, left, first + count);
   factor_columns(panel, first + left, count - left);
 }
 
@@ -65,23 +64,12 @@ void Factorizer<T>::factor(Block<T> a, int* rows, Shape shape, Progress const& p
     count_up(exec_, panel_origin_.data(), n - first);
     factor_columns(a.part(first, first, n - first, count), 0, count);
     permute_rows(exec_, a.row_range(first, n - first), panel_origin_.data(), count, rows + first, first, count);
-    update(exec_, a, first, count, n);
+    update(a, first, count, n);
   }
-}
-
-template <class T>
-void solve_into(Exec const& exec, Block<T> lu, int const* rows, Block<T const> b, Block<T> x) {
-  Kokkos::parallel_for(
-      "granary::lu::permute_rhs", Range(exec, 0, b.rows * b.columns),
-      KOKKOS_LAMBDA(Index i) { x(i % b.rows, i / b.rows) = b(rows[i % b.rows], i / b.rows); });
-  solve_lower(exec, lu, x);
-  solve_upper(exec, lu, x);
 }
 
 template class Factorizer<float>;
 template class Factorizer<double>;
-template void solve_into(Exec const&, Block<float>, int const*, Block<float const>, Block<float>);
-template void solve_into(Exec const&, Block<double>, int const*, Block<double const>, Block<double>);
 
 }  // namespace detail
 
@@ -104,7 +92,13 @@ Matrix<T> solve(Exec const& exec, Factors<T> const& factors, Matrix<T const> con
     throw InputError("the right-hand side has " + std::to_string(b.extent(0)) + " rows, but the matrix has " +
                      std::to_string(factors.lu.extent(0)));
   auto x = allocate<Matrix<T>>("granary::lu::x", b.extent(0), b.extent(1));
-  detail::solve_into(exec, block_of(factors.lu), factors.rows.data(), block_of(b), block_of(x));
+  auto const rows = factors.rows;
+  auto const n = static_cast<Index>(rows.size());
+  Kokkos::parallel_for(
+      "granary::lu::permute_sides", Range(exec, 0, x.size()),
+      KOKKOS_LAMBDA(Index i) { x(i % n, i / n) = b(rows(i % n), i / n); });
+  detail::solve_lower(exec, block_of(factors.lu), block_of(x));
+  detail::solve_upper(exec, block_of(factors.lu), block_of(x));
   return x;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/lu/detail/strip.hpp"
 #include "core/runtime/detail/context.hpp"
+#include "core/runtime/detail/launch.hpp"
 
 namespace granary::lu::detail {
 
@@ -27,21 +28,29 @@ inline std::vector<Shape> shapes() {
 template <class T>
 class Factorizer {
  public:
-  Factorizer(Exec const& exec, Index n);
+  Factorizer(Exec const& exec, Index n, runtime::TensorCores const* tensor_cores = nullptr);
 
   /// `a` may be smaller than n. `rows` gets the permutation.
   void factor(Block<T> a, int* rows, Shape shape, runtime::Progress const& progress = {});
 
  private:
   void factor_columns(Block<T> panel, Index first, Index count);
+  /// With `count` columns of `a` factored, from `first` on: solves for the rows of U beside them, up to column `end`,
+  /// and subtracts their product from the rest.
+  void update(Block<T> a, Index first, Index count, Index end);
 
   Exec exec_;
+  runtime::TensorCores const* tensor_cores_;
   Strips<T> strips_;
   Vector<int> strip_origin_, panel_origin_;
 };
 
-/// x = A^-1 b
+/// Columns start on cache lines, and never a large power of two apart, where they would evict each other.
 template <class T>
-void solve_into(Exec const& exec, Block<T> lu, int const* rows, Block<T const> b, Block<T> x);
+Matrix<T> allocate_square(Index n) {
+  Index const rows = runtime::round_up(n, 32);
+  auto const padded = runtime::allocate<Matrix<T>>("granary::lu::a", rows % 512 == 0 ? rows + 32 : rows, n);
+  return Kokkos::subview(padded, Kokkos::pair<Index, Index>(0, n), Kokkos::ALL);
+}
 
 }  // namespace granary::lu::detail

@@ -55,7 +55,7 @@ struct Substitute {
 };
 
 template <class T, bool Upper>
-void solve_triangle(Exec const& exec, Block<T> a, Block<T> b) {
+void solve_triangle(Exec const& exec, Block<T> a, Block<T> b, TensorCores const* tensor_cores) {
   if (a.rows == 0 || b.columns == 0) return;
   if (a.rows <= leaf) {
     using Kernel = Substitute<T, Upper>;
@@ -68,24 +68,26 @@ void solve_triangle(Exec const& exec, Block<T> a, Block<T> b) {
   // The part of b that is solved first, and the part that depends on it.
   Index const first = Upper ? cut : 0, first_count = Upper ? a.rows - cut : cut;
   Index const second = Upper ? 0 : cut, second_count = a.rows - first_count;
-  solve_triangle<T, Upper>(exec, a.part(first, first, first_count, first_count), b.row_range(first, first_count));
+  solve_triangle<T, Upper>(exec, a.part(first, first, first_count, first_count), b.row_range(first, first_count),
+                           tensor_cores);
   subtract_product(exec, a.part(second, first, second_count, first_count), b.row_range(first, first_count),
-                   b.row_range(second, second_count));
-  solve_triangle<T, Upper>(exec, a.part(second, second, second_count, second_count), b.row_range(second, second_count));
+                   b.row_range(second, second_count), tensor_cores);
+  solve_triangle<T, Upper>(exec, a.part(second, second, second_count, second_count), b.row_range(second, second_count),
+                           tensor_cores);
 }
 
 template <class T>
-void solve_lower(Exec const& exec, Block<T> a, Block<T> b) {
-  solve_triangle<T, false>(exec, a, b);
+void solve_lower(Exec const& exec, Block<T> a, Block<T> b, TensorCores const* tensor_cores) {
+  solve_triangle<T, false>(exec, a, b, tensor_cores);
 }
 
 template <class T>
 void solve_upper(Exec const& exec, Block<T> a, Block<T> b) {
-  solve_triangle<T, true>(exec, a, b);
+  solve_triangle<T, true>(exec, a, b, nullptr);
 }
 
-template void solve_lower(Exec const&, Block<float>, Block<float>);
-template void solve_lower(Exec const&, Block<double>, Block<double>);
+template void solve_lower(Exec const&, Block<float>, Block<float>, TensorCores const*);
+template void solve_lower(Exec const&, Block<double>, Block<double>, TensorCores const*);
 template void solve_upper(Exec const&, Block<float>, Block<float>);
 template void solve_upper(Exec const&, Block<double>, Block<double>);
 

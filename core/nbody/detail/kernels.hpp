@@ -72,20 +72,25 @@ struct PairSums {
 
     auto const add = [&](Index index) {
       Point<T> const source = points[index];
+      V dx[Group], dy[Group], dz[Group], r2[Group], term[Group];
       GRANARY_UNROLL
       for (int g = 0; g < Group; ++g) {
-        V const dx = source.x - x[g], dy = source.y - y[g], dz = source.z - z[g];
-        V const r2 = dx * dx + (dy * dy + (dz * dz + softening2));
+        dx[g] = source.x - x[g];
+        dy[g] = source.y - y[g];
+        dz[g] = source.z - z[g];
+        term[g] = r2[g] = dx[g] * dx[g] + (dy[g] * dy[g] + (dz[g] * dz[g] + softening2));
+      }
+      over_roots<What == Sum::potential ? 1 : 3>(source.mass, term);
+      GRANARY_UNROLL
+      for (int g = 0; g < Group; ++g) {
         if constexpr (What == Sum::potential) {
-          V const term = over_root<1>(source.mass, r2);
           auto const self = static_cast<T>(smaller<Index>(index - first_target(g), lanes<T>));
-          ax[g] += lane_numbers<T>() != self ? (r2 > V{} ? term : V{}) : V{};
+          ax[g] += lane_numbers<T>() != self ? (r2[g] > V{} ? term[g] : V{}) : V{};
         } else {
-          V pull = over_root<3>(source.mass, r2);
-          if constexpr (What == Sum::force) pull = r2 > softening2 ? pull : V{};
-          ax[g] += pull * dx;
-          ay[g] += pull * dy;
-          az[g] += pull * dz;
+          if constexpr (What == Sum::force) term[g] = r2[g] > softening2 ? term[g] : V{};
+          ax[g] += term[g] * dx[g];
+          ay[g] += term[g] * dy[g];
+          az[g] += term[g] * dz[g];
         }
       }
     };

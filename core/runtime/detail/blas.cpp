@@ -1,6 +1,9 @@
 #include "core/runtime/detail/blas.hpp"
 
+#include <KokkosBlas2_gemv.hpp>
 #include <KokkosBlas3_gemm.hpp>
+
+#include "core/runtime/detail/tensor_cores.hpp"
 
 namespace granary::runtime {
 namespace {
@@ -19,16 +22,21 @@ Operand<T> operand(Block<T> block) {
 }  // namespace
 
 template <class T>
-void subtract_product(Exec const& exec, Block<T> a, Block<T> b, Block<T> c) {
+void subtract_product(Exec const& exec, Block<T> a, Block<T> b, Block<T> c, TensorCores const* tensor_cores) {
   if (c.rows == 0 || c.columns == 0 || a.columns == 0) return;
+  if constexpr (std::is_same_v<T, float>)
+    if (tensor_cores != nullptr && tensor_cores->subtract_product(exec, a, b, c)) return;
   if constexpr (requires { KokkosBlas::gemm(exec, "N", "N", T{}, operand(a), operand(b), T{}, operand(c)); }) {
     KokkosBlas::gemm(exec, "N", "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
+  } else if (c.columns == 1) {  // as the later Kokkos Kernels, which take the instance, do by themselves
+    auto const column = [](Block<T> block) { return Kokkos::subview(operand(block), Kokkos::ALL, 0); };
+    KokkosBlas::gemv("N", T{-1}, operand(a), column(b), T{1}, column(c));
   } else {
     KokkosBlas::gemm("N", "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
   }
 }
 
-template void subtract_product(Exec const&, Block<float>, Block<float>, Block<float>);
-template void subtract_product(Exec const&, Block<double>, Block<double>, Block<double>);
+template void subtract_product(Exec const&, Block<float>, Block<float>, Block<float>, TensorCores const*);
+template void subtract_product(Exec const&, Block<double>, Block<double>, Block<double>, TensorCores const*);
 
 }  // namespace granary::runtime

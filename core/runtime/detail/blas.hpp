@@ -29,8 +29,10 @@ Block<T> block_of(Matrix<T> const& matrix) {
           static_cast<Index>(larger<std::size_t>(matrix.stride(1), matrix.extent(0)))};
 }
 
-/// c -= a b
+class TensorCores;
+
+/// c -= a b. Large f32 products go to the tensor cores, if those are given.
 template <class T>
-void subtract_product(Exec const& exec, Block<T> a, Block<T> b, Block<T> c);
+void subtract_product(Exec const& exec, Block<T> a, Block<T> b, Block<T> c, TensorCores const* tensor_cores = nullptr);
 
 }  // namespace granary::runtime

@@ -71,6 +71,22 @@ KOKKOS_FORCEINLINE_FUNCTION void sincos(Simd<double> x, Simd<double>& sine, Simd
 #endif
 }
 
+/// a b + c with one rounding, whatever the compiler's flags.
+#if GRANARY_GPU
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T multiply_add(T a, T b, T c) {
+  return std::fma(a, b, c);
+}
+#elif GRANARY_X86 && defined(__AVX2__) && defined(__FMA__)
+template <class V>
+KOKKOS_FORCEINLINE_FUNCTION V multiply_add(V a, V b, V c) {
+  if constexpr (sizeof(V) == 64 && sizeof(a[0]) == 8) return _mm512_fmadd_pd(a, b, c);
+  if constexpr (sizeof(V) == 64 && sizeof(a[0]) == 4) return _mm512_fmadd_ps(a, b, c);
+  if constexpr (sizeof(V) == 32 && sizeof(a[0]) == 8) return _mm256_fmadd_pd(a, b, c);
+  if constexpr (sizeof(V) == 32 && sizeof(a[0]) == 4) return _mm256_fmadd_ps(a, b, c);
+}
+#endif
+
 /// x / Divisor, correctly rounded. With a fused multiply-add, one correction of the product with the reciprocal gives
 /// the same bits as the far slower division (Markstein, 1990).
 template <int Divisor, class T>
@@ -79,13 +95,21 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<T> divide_by(Simd<T> x) {
   if constexpr ((Divisor & (Divisor - 1)) == 0) {
     return x * reciprocal;
   } else {
-#if GRANARY_GPU
-    T const guess = x * reciprocal;
-    return ::fma(::fma(guess, T{-Divisor}, x), reciprocal, guess);
+#if GRANARY_GPU || (GRANARY_X86 && defined(__AVX2__) && defined(__FMA__))
+    Simd<T> const guess = x * reciprocal;
+    return multiply_add(multiply_add(guess, splat(T{-Divisor}), x), splat(reciprocal), guess);
 #else
     return x / T{Divisor};
 #endif
   }
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Simd<T> square_root(Simd<T> x) {
+#if GRANARY_X86 && defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (sizeof(T) == 8) return _mm256_sqrt_pd(x);
+#endif
+  return generate<T>([&](int l) { return std::sqrt(lane(x, l)); });
 }
 
 /// How many bits of rsqrt_estimate are right.
@@ -128,27 +152,32 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<double> rsqrt_estimate(Simd<double> x) {
 #endif
 }
 
-/// numerator / sqrt(x)^Power for Power 1 or 3, to a few ulp. With y the estimate and e = 1 - x y^2, this is
-/// numerator y^Power (1 - e)^(-Power/2), and the binomial series takes fewer operations than refining y first.
-template <int Power, class T>
-KOKKOS_FORCEINLINE_FUNCTION Simd<T> over_root(T numerator, Simd<T> x) {
+/// Replaces each x by numerator / sqrt(x)^Power, for Power 1 or 3, to a few ulp. With y the estimate and e = 1 - x y^2,
+/// that is numerator y^Power (1 - e)^(-Power/2), and the binomial series takes fewer operations than refining y first.
+template <int Power, class T, int Count>
+KOKKOS_FORCEINLINE_FUNCTION void over_roots(T numerator, Simd<T> (&x)[Count]) {
   static_assert(Power == 1 || Power == 3);
   constexpr int order = divide_up(std::numeric_limits<T>::digits - 2, estimate_bits<T>) - 1;
   static_assert(order <= 3);
-  Simd<T> const y = rsqrt_estimate(x);
-  Simd<T> const y2 = y * y;
-  Simd<T> result = numerator * y;
-  if constexpr (Power == 3) result *= y2;
-  if constexpr (order > 0) {
-    constexpr T c1 = T{Power} / 2;
-    [[maybe_unused]] constexpr T c2 = c1 * (c1 + 1) / 2;
-    [[maybe_unused]] constexpr T c3 = c2 * (c1 + 2) / 3;
-    Simd<T> const e = T{1} - x * y2;
-    if constexpr (order == 1) result *= T{1} + e * c1;
-    if constexpr (order == 2) result *= T{1} + e * (c1 + e * c2);
-    if constexpr (order == 3) result *= T{1} + e * (c1 + e * (c2 + e * c3));
+  // In f64 a CPU's divider is as fast as the series, and works beside it, so it takes half of the values.
+  constexpr int divided = !on_gpu && sizeof(T) == 8 ? divide_up(Count, 2) : 0;
+  GRANARY_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    if (i < divided) {
+      Simd<T> const root = square_root<T>(x[i]);
+      x[i] = numerator / (Power == 3 ? root * x[i] : root);
+      continue;
+    }
+    Simd<T> const y = rsqrt_estimate(x[i]);
+    Simd<T> const y2 = y * y;
+    [[maybe_unused]] Simd<T> const e = T{1} - x[i] * y2;
+    [[maybe_unused]] constexpr T c1 = T{Power} / 2, c2 = c1 * (c1 + 1) / 2, c3 = c2 * (c1 + 2) / 3;
+    x[i] = numerator * y;
+    if constexpr (Power == 3) x[i] *= y2;
+    if constexpr (order == 1) x[i] *= T{1} + e * c1;
+    if constexpr (order == 2) x[i] *= T{1} + e * (c1 + e * c2);
+    if constexpr (order == 3) x[i] *= T{1} + e * (c1 + e * (c2 + e * c3));
   }
-  return result;
 }
 
 }  // namespace granary::runtime

@@ -87,33 +87,43 @@ void map(char const* label, Exec const& exec, Vector<T> const& out, Vector<T con
   }
 }
 
-/// An item sums a short run in T, where rounding cannot build up, and adds that to the total in double.
+/// An item sums a short run in T, where rounding cannot build up, and adds that to the total in double. The runs of
+/// `weave` neighbouring items are interleaved, so that a GPU's threads read adjacent packets.
 template <class T, bool Wide>
 struct Dot {
-  using P = Packet<T, Wide>;
-  static constexpr int chains = on_gpu ? 1 : 4;  // independent sums, to cover the latency of an addition
+  static constexpr int packet = Packet<T, Wide>::size * lanes<T>;
+  static constexpr int chains = 4;  // independent sums, to cover the latency of a load or an addition
   static constexpr int rounds = on_gpu ? 1 : 16;
-  static constexpr int run = rounds * chains * P::size * lanes<T>;
+  static constexpr int weave = on_gpu ? 64 : 1;
+  static constexpr int block = rounds * chains * weave * packet;
   T const* a;
   T const* b;
   Index length;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item, double& total) const {
-    Index const first = item * run;
-    if (first + run > length) {
-      for (Index i = first; i < length; ++i) total += static_cast<double>(a[i]) * b[i];
+  Index items = divide_up(length, block) * weave;
+  /// A GPU's threads stride through the items together, so that at any time they read one stretch of memory.
+  Index workers = on_gpu ? smaller(items, Index{limits().units} * 1024) : items;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index worker, double& total) const {
+    for (Index item = worker; item < items; item += workers) add(item, total);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Index item, double& total) const {
+    Index const first = item / weave * block;
+    int const own = static_cast<int>(item % weave);
+    if (first + block > length) {
+      for (Index i = first + own; i < length; i += weave) total += static_cast<double>(a[i]) * b[i];
       return;
     }
-    using Group = Packet<Simd<T>, Wide>;
     Simd<T> sums[chains] = {};
     for (int round = 0; round < rounds; ++round) {
       GRANARY_UNROLL
       for (int chain = 0; chain < chains; ++chain) {
-        Index const at = first + (round * chains + chain) * P::size * lanes<T>;
+        Index const at = first + Index{(round * chains + chain) * weave + own} * packet;
         if constexpr (Wide) {
-          Group const x = *reinterpret_cast<Group const*>(a + at);
-          Group const y = *reinterpret_cast<Group const*>(b + at);
-          for (int k = 0; k < P::size; ++k) sums[chain] += x.value[k] * y.value[k];
+          auto const x = *reinterpret_cast<Packet<T, Wide> const*>(a + at);
+          auto const y = *reinterpret_cast<Packet<T, Wide> const*>(b + at);
+          for (int k = 0; k < packet; ++k) sums[chain] += x.value[k] * y.value[k];
         } else {
           sums[chain] += load(a + at) * load(b + at);
         }
@@ -126,7 +136,7 @@ struct Dot {
 
 template <class Kernel>
 void reduce(Exec const& exec, Kernel const& kernel, Kokkos::View<double, Exec> const& out) {
-  Kokkos::parallel_reduce("granary::stream::dot", Range(exec, 0, divide_up(kernel.length, Kernel::run)), kernel, out);
+  Kokkos::parallel_reduce("granary::stream::dot", Range(exec, 0, kernel.workers), kernel, out);
 }
 
 }  // namespace detail

@@ -1,0 +1,128 @@
+#include "core/lu/detail/mixed.hpp"
+
+#include "core/lu/detail/triangular.hpp"
+#include "core/runtime/detail/launch.hpp"
+
+namespace granary::lu::detail {
+
+using namespace runtime;
+
+namespace {
+
+constexpr Index diagonal_block = on_gpu ? 1024 : 64;
+constexpr Index widest_panel = 4096;
+/// Columns are rounded in this many groups, each with its own sums of sizes.
+constexpr Index column_groups = 64;
+
+template <class T>
+Block<T> as_column(T* data, Index rows) {
+  return {data, rows, 1, rows};
+}
+
+}  // namespace
+
+MixedSolver::MixedSolver(Exec const& exec, Index n)
+    : exec_(exec),
+      n_(n),
+      a_(allocate_square<double>(n)),
+      factors_{allocate_square<float>(n), allocate<Vector<int>>("granary::lu::rows", n)},
+      tensor_cores_(n, smaller(n, widest_panel)),
+      factorizer_(exec, n, &tensor_cores_),
+      lower_inverses_(allocate<Matrix<float>>("granary::lu::lower_inverses", diagonal_block, n)),
+      upper_inverses_(allocate<Matrix<float>>("granary::lu::upper_inverses", diagonal_block, n)),
+      row_sums_(allocate<Matrix<double>>("granary::lu::row_sums", n, column_groups)),
+      wide_(allocate<Vector<double>>("granary::lu::wide", 2 * n)),
+      narrow_(allocate<Vector<float>>("granary::lu::narrow", 3 * n)) {}
+
+double MixedSolver::work_bytes(double n) {
+  return TensorCores::bytes(n, widest_panel) +
+         n * (2 * diagonal_block * sizeof(float) + (column_groups + 4) * sizeof(double));
+}
+
+void MixedSolver::factor(Shape shape, Progress const& progress) {
+  constexpr Index stretch = on_gpu ? 1 : 512;  // rows of an item
+  Index const n = n_;
+  Index const stretches = divide_up(n, stretch);
+  auto const a = block_of(a_);
+  auto const lu = block_of(factors_.lu);
+  auto const sums = block_of(row_sums_);
+  Kokkos::parallel_for(
+      "granary::lu::round", Range(exec_, 0, stretches * column_groups), KOKKOS_LAMBDA(Index item) {
+        Index const group = item / stretches;
+        Index const first = item % stretches * stretch;
+        Index const rows = smaller(Index{stretch}, n - first);
+        double sum[stretch] = {};
+        for (Index j = group; j < n; j += column_groups)
+          for (Index i = 0; i < (on_gpu ? 1 : rows); ++i) {
+            double const entry = a(first + i, j);
+            lu(first + i, j) = static_cast<float>(entry);
+            sum[i] += ::fabs(entry);
+          }
+        for (Index i = 0; i < (on_gpu ? 1 : rows); ++i) sums(first + i, group) = sum[i];
+      });
+  factorizer_.factor(lu, factors_.rows.data(), shape, progress);
+}
+
+std::vector<double> MixedSolver::approximate_inverse(std::vector<double> const& v) {
+  // b, then L^-1 b and U^-1 L^-1 b, which start as 0.
+  std::vector<float> values(3 * n_);
+  for (Index i = 0; i < n_; ++i) values[i] = static_cast<float>(v[rows_[i]]);
+  upload<float>(exec_, values, narrow_.data());
+  auto const b = as_column(narrow_.data(), n_), y = as_column(b.data + n_, n_), x = as_column(y.data + n_, n_);
+  auto const lu = block_of(factors_.lu);
+  for (Index first = 0; first < n_; first += diagonal_block) {
+    Index const count = smaller(diagonal_block, n_ - first), next = first + count;
+    subtract_product(exec_, block_of(lower_inverses_).part(0, first, count, count), b.row_range(first, count),
+                     y.row_range(first, count));
+    subtract_product(exec_, lu.part(next, first, n_ - next, count), y.row_range(first, count),
+                     b.row_range(next, n_ - next));
+  }
+  for (Index first = round_up(n_, diagonal_block) - diagonal_block; first >= 0; first -= diagonal_block) {
+    Index const count = smaller(diagonal_block, n_ - first);
+    subtract_product(exec_, block_of(upper_inverses_).part(0, first, count, count), y.row_range(first, count),
+                     x.row_range(first, count));
+    subtract_product(exec_, lu.part(0, first, first, count), x.row_range(first, count), y.row_range(0, first));
+  }
+  values.resize(n_);
+  download<float>(exec_, x.data, values);
+  return {values.begin(), values.end()};
+}
+
+Operators MixedSolver::operators() {
+  auto const lower = block_of(lower_inverses_);
+  auto const upper = block_of(upper_inverses_);
+  Kokkos::parallel_for(
+      "granary::lu::identities", Range(exec_, 0, diagonal_block * n_), KOKKOS_LAMBDA(Index i) {
+        lower.data[i] = upper.data[i] = i % diagonal_block == i / diagonal_block % diagonal_block ? -1 : 0;
+      });
+  for (Index first = 0; first < n_; first += diagonal_block) {
+    Index const count = smaller(diagonal_block, n_ - first);
+    auto const triangles = block_of(factors_.lu).part(first, first, count, count);
+    solve_lower(exec_, triangles, lower.part(0, first, count, count));
+    solve_upper(exec_, triangles, upper.part(0, first, count, count));
+  }
+
+  rows_ = to_host(exec_, factors_.rows);
+  auto const sums = block_of(row_sums_);
+  double norm = 0;
+  Kokkos::parallel_reduce(
+      "granary::lu::norm", Range(exec_, 0, n_),
+      KOKKOS_LAMBDA(Index i, double& most) {
+        double sum = 0;
+        for (Index group = 0; group < sums.columns; ++group) sum += sums(i, group);
+        most = larger(most, sum);
+      },
+      Kokkos::Max<double>(norm));
+
+  auto const residual = [this](std::vector<double> const& b, std::vector<double> const& x) {
+    upload<double>(exec_, b, wide_.data());
+    upload<double>(exec_, x, wide_.data() + n_);
+    subtract_product(exec_, matrix(), as_column(wide_.data() + n_, n_), as_column(wide_.data(), n_));
+    std::vector<double> result(n_);
+    download<double>(exec_, wide_.data(), result);
+    return result;
+  };
+  return {residual, [this](std::vector<double> const& v) { return approximate_inverse(v); }, norm};
+}
+
+}  // namespace granary::lu::detail

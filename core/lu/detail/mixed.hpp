@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/lu/detail/factorizer.hpp"
+#include "core/lu/detail/refinement.hpp"
+#include "core/runtime/detail/tensor_cores.hpp"
+
+namespace granary::lu::detail {
+
+/// Keeps a matrix in f64 and its factors in f32. The entries must be scaled to about 1.
+class MixedSolver {
+ public:
+  MixedSolver(Exec const& exec, Index n);
+
+  /// Beyond the two matrices.
+  static double work_bytes(double n);
+
+  [[nodiscard]] Block<double> matrix() const { return runtime::block_of(a_); }
+  [[nodiscard]] Factors<float> const& factors() const { return factors_; }
+  [[nodiscard]] Factorizer<float>& factorizer() { return factorizer_; }
+
+  /// Rounds the matrix and factors it.
+  void factor(Shape shape, runtime::Progress const& progress);
+  /// Prepares for many solves, after `factor`.
+  Operators operators();
+
+ private:
+  std::vector<double> approximate_inverse(std::vector<double> const& v);
+
+  Exec exec_;
+  Index n_;
+  Matrix<double> a_;
+  Factors<float> factors_;
+  runtime::TensorCores tensor_cores_;
+  Factorizer<float> factorizer_;
+  /// Minus the inverses of the diagonal blocks of L and of U, side by side. With them a solve is a few large products,
+  /// where substitution would be thousands of launches.
+  Matrix<float> lower_inverses_, upper_inverses_;
+  Matrix<double> row_sums_;
+  Vector<double> wide_;   ///< two vectors
+  Vector<float> narrow_;  ///< three vectors
+  std::vector<int> rows_;
+};
+
+}  // namespace granary::lu::detail

@@ -1,0 +1,29 @@
+// Refining a solution to f64 accuracy with an approximate inverse. The vectors are on the host, since the two
+// operators cost n times as much as anything else.
+#pragma once
+
+#include <functional>
+#include <granary/index.hpp>
+#include <optional>
+#include <vector>
+
+namespace granary::lu::detail {
+
+struct Operators {
+  using Values = std::vector<double>;
+
+  std::function<Values(Values const& b, Values const& x)> residual;  ///< b - A x, in f64
+  std::function<Values(Values const&)> approximate_inverse;
+  double norm = 0;  ///< of A, in the infinity norm
+};
+
+struct Refined {
+  std::vector<double> x;
+  int iterations = 0;
+};
+
+/// Restarted flexible GMRES, until |b - A x| is at most sqrt(n) u |A| |x|, which is what LAPACK's dsgesv asks and about
+/// what an f64 factorization leaves. Nothing if it stalls.
+std::optional<Refined> refine(Operators const& operators, std::vector<double> const& b);
+
+}  // namespace granary::lu::detail
