@@ -23,7 +23,7 @@ add_library(
   commands/stream.cpp)
 target_link_libraries(
   granary_app
-  PUBLIC granary_io granary_headers granary_options fmt::fmt nlohmann_json::nlohmann_json
+  PUBLIC granary_io granary_headers granary_host_options fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11)
 
 # Runs at every build, but touches its header only when the commit has changed.

@@ -16,6 +16,13 @@ if(GRANARY_ENABLE_SANITIZERS)
   target_link_options(granary_options INTERFACE ${sanitize})
 endif()
 
+# granary_host_options: for code without kernels, which hipcc would otherwise compile for the GPU as well.
+add_library(granary_host_options INTERFACE)
+target_link_libraries(granary_host_options INTERFACE granary_options)
+if(granary_backend STREQUAL HIP)
+  target_compile_options(granary_host_options INTERFACE "SHELL:-x c++")
+endif()
+
 # granary_kernel_options: for code with kernels, the peers' included.
 add_library(granary_kernel_options INTERFACE)
 target_link_libraries(granary_kernel_options INTERFACE granary_options Random123::Random123)

@@ -27,7 +27,7 @@ foreach(module runtime halo minimize stream nbody jacobi fit lu)
 endforeach()
 
 target_link_libraries(granary_headers INTERFACE MPI::MPI_CXX)
-target_link_libraries(granary_core_host PRIVATE granary_headers granary_options fmt::fmt Hwloc::hwloc)
+target_link_libraries(granary_core_host PRIVATE granary_headers granary_host_options fmt::fmt Hwloc::hwloc)
 target_sources(granary_core PRIVATE $<TARGET_OBJECTS:granary_core_host>)
 target_compile_features(granary_core PUBLIC cxx_std_20)
 target_link_libraries(

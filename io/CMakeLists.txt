@@ -18,6 +18,6 @@ target_compile_features(granary_io PUBLIC cxx_std_20)
 target_link_libraries(
   granary_io
   PRIVATE $<BUILD_INTERFACE:HDF5::HDF5> $<INSTALL_INTERFACE:granary::hdf5> fmt::fmt
-          $<BUILD_INTERFACE:granary_headers> $<BUILD_INTERFACE:granary_options>
+          $<BUILD_INTERFACE:granary_headers> $<BUILD_INTERFACE:granary_host_options>
   INTERFACE $<BUILD_INTERFACE:$<LINK_ONLY:granary::core>> $<INSTALL_INTERFACE:granary::core>)
 set_target_properties(granary_io PROPERTIES EXPORT_NAME io)

@@ -119,6 +119,23 @@ struct FusedSweeps {
       if ((which >> k & 1) != 0) value[k] = load(pass.in + at + k * next_offset());
   }
 
+  /// `count` patches side by side that are far from any edge, without the tests that the others need.
+  KOKKOS_FORCEINLINE_FUNCTION void along_row(Place p, int count, unsigned results) const {
+    for (; count > 0; --count, p.at += lanes<T>, p.latest += lanes<T>, p.older += lanes<T>) {
+      V value[Patch];
+      fetch(value, p.at, ~0U);
+      cascade(value, p);
+      GRANARY_UNROLL
+      for (int k = 0; k < Patch; ++k) {
+        prefetch(pass.in + p.at + k * next_offset() + pass.layout.plane);
+        if ((results >> k & 1) == 0) continue;
+        T* const to = pass.out + p.at + k * next_offset() - Depth * pass.layout.plane;
+        prefetch(to + pass.layout.plane);
+        store(to, value[k]);
+      }
+    }
+  }
+
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
     int const tile = team.league_rank();
@@ -164,14 +181,16 @@ struct FusedSweeps {
           int const last_x = x + (Patch - 1) * next_x + lanes<T> - 1;
           int const last_y = y + (Patch - 1) * next_y;
           bool const inside = changing.x.has(x, last_x) && changing.y.has(y, last_y);
+          if (!on_gpu && all_change && fetches && inside && written.x.has(x, last_x)) {
+            int const count = smaller(divide_up(end_x - x, lanes<T>), divide_up(written.x.hi - last_x, lanes<T>));
+            along_row(p, count, writes ? touching(written, x, y) : 0);
+            x += (count - 1) * lanes<T>;
+            continue;
+          }
           V value[Patch];
           if (!on_gpu && fetches) fetch(ahead, p.at, inside ? ~0U : touching(stored, x, y));
           GRANARY_UNROLL
-          for (int k = 0; k < Patch; ++k) {
-            value[k] = ahead[k];
-            prefetch(pass.in + p.at + k * next_offset() + plane);
-            prefetch(pass.out + p.at + k * next_offset() - (Depth - 1) * plane);
-          }
+          for (int k = 0; k < Patch; ++k) value[k] = ahead[k];
           if (on_gpu && fetches) fetch(ahead, p.at + plane, touching(stored, x, y));
 
           if (all_change && inside) {
