@@ -5,12 +5,14 @@
 #include "apps/output.hpp"
 #include "apps/terminal.hpp"
 #include "core/runtime/detail/session.hpp"
+#include "io/detail/hdf5.hpp"
 
 int main(int argc, char** argv) {
   using namespace granary;
   using namespace granary::app;
   // Reaching a limit on file size should be an error with a message, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  io::hdf5::start_library();
 
   // Alone, MPI starts only for a computation: login nodes may not be able to start it at all.
   std::optional<runtime::MpiSession> mpi;

@@ -13,10 +13,8 @@
 namespace granary::io::hdf5 {
 namespace {
 
-/// Keeps HDF5 from printing its error stack, and from closing files at exit: it crashes there on one whose close has
-/// already failed, as on a full disk.
+/// Keeps HDF5 from printing its error stack.
 void prepare_library() {
-  H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
@@ -56,6 +54,11 @@ void require_filters(Internals const& dataset) {
 }
 
 }  // namespace
+
+void start_library() {
+  H5dont_atexit();
+  H5open();
+}
 
 std::string last_error() {
   std::string deepest;

@@ -17,6 +17,9 @@ using Shape = std::vector<Index>;
 
 /// As in "(100, 3)".
 std::string shape_text(Shape const& shape);
+/// For a program, before it starts MPI. HDF5 then leaves its files alone at exit and in MPI_Finalize, where it would
+/// crash on one whose close has already failed, as on a full disk.
+void start_library();
 std::string library_version();
 bool is_hdf5(std::string const& path);
 

@@ -141,7 +141,7 @@ TEST(LuMixed, ReachesTheResidualOfF64) {
       auto const mixed = lu::factor_and_solve(context(2), std::nullopt, {n, runtime::Precision::f64, condition, true});
       ASSERT_TRUE(mixed.refinement_iterations) << n;
       EXPECT_LT(*mixed.refinement_iterations, 15);
-      EXPECT_LT(mixed.scaled_residual, 2 / std::sqrt(n));
+      EXPECT_LT(mixed.scaled_residual, 2 * std::sqrt(std::max<Index>(n, 16)) / static_cast<double>(n));
       EXPECT_EQ(mixed.sign, plain.sign);
       EXPECT_NEAR(mixed.x.back(), plain.x.back(), 1e-7 * (1 + std::abs(plain.x.back())));
     }

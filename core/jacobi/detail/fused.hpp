@@ -225,7 +225,9 @@ void launch_fused(Exec const& exec, FusedPass<T> const& pass) {
   // Enough teams to balance the load, but each long enough to repay the 2 x depth steps that fill its pipeline.
   Index const wanted = Index{limits().units} * (on_gpu ? 48 : 8);
   Index const slabs = divide_up(wanted, tiles_x * tiles_y);
-  Index const planes = smaller<Index>(larger<Index>(divide_up(pass.box.extent(2), slabs), 8 * tile.depth), 1 << 20);
+  // A grid too small to fill the device waits for one team's march, so there it is as short as can be.
+  Index const least = smaller<Index>(8 * tile.depth, 1 + 8 * pass.box.extent(2) * tiles_x * tiles_y / wanted);
+  Index const planes = smaller<Index>(larger(divide_up(pass.box.extent(2), slabs), least), 1 << 20);
   Index const league = tiles_x * tiles_y * divide_up(pass.box.extent(2), planes);
   // Bounds of 1024 threads hold each to 64 registers, so that several teams fit on a multiprocessor.
   BoundedTeams<on_gpu ? 1024 : 1> policy(exec, static_cast<int>(league), Kernel::threads);

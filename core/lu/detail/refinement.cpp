@@ -74,7 +74,8 @@ std::optional<Refined> refine(Operators const& operators, Values const& b) {
   for (double before = INFINITY;;) {
     Values residual = operators.residual(b, refined.x);
     double const size = largest(residual);
-    double const wanted = std::sqrt(static_cast<double>(b.size())) * 0x1p-53 * operators.norm * largest(refined.x);
+    double const wanted =
+        std::sqrt(std::max(static_cast<double>(b.size()), 16.0)) * 0x1p-53 * operators.norm * largest(refined.x);
     if (size <= wanted && std::isfinite(wanted)) return refined;
     if (!(size < before / 2) || refined.iterations >= most_iterations) return std::nullopt;
     before = size;

@@ -23,7 +23,8 @@ struct Refined {
 };
 
 /// Restarted flexible GMRES, until |b - A x| is at most sqrt(n) u |A| |x|, which is what LAPACK's dsgesv asks and about
-/// what an f64 factorization leaves. Nothing if it stalls.
+/// what an f64 factorization leaves. Below order 16, rounding x alone could miss that, so n counts as 16. Nothing if it
+/// stalls.
 std::optional<Refined> refine(Operators const& operators, std::vector<double> const& b);
 
 }  // namespace granary::lu::detail

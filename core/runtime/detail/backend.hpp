@@ -39,14 +39,6 @@ inline constexpr bool on_gpu = GRANARY_GPU != 0;
 /// The scratch level nearest the cores. On a CPU both are ordinary memory, and level 1 may be as large as L2.
 inline constexpr int fast_scratch = on_gpu ? 0 : 1;
 
-/// The teams of 256 threads that a memory-bound kernel should leave registers for on each multiprocessor. Kokkos
-/// refuses a launch that asks for more than the GPU can hold.
-#if defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ARCH_TURING75)
-inline constexpr unsigned crowded_teams = 6;
-#else
-inline constexpr unsigned crowded_teams = 1;
-#endif
-
 /// Host memory that the device copies to and from at full speed.
 #if defined(KOKKOS_ENABLE_CUDA)
 using PinnedSpace = Kokkos::CudaHostPinnedSpace;

@@ -17,9 +17,9 @@ using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>>;
 using Teams = Kokkos::TeamPolicy<Exec>;
 using Team = Teams::member_type;
 
-/// Teams whose kernel is compiled for `Threads` threads, with registers left for `Resident` teams per multiprocessor.
-template <unsigned Threads, unsigned Resident = 1>
-using BoundedTeams = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, Resident>>;
+/// Teams whose kernel is compiled to leave registers for `Threads` threads.
+template <unsigned Threads>
+using BoundedTeams = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, 1>>;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
