@@ -121,11 +121,13 @@ Status Computation::execute(Invocation const& invocation) {
     problem.status == done ? terminal.warn(problem.message) : terminal.complain(problem.message);
     if (status != untrusted && problem.status != done) status = problem.status;
   }
-  if (output_ && status != done && output_replaces_input()) {
-    terminal.complain(*output_ + " is left as it was");
-  } else if (output_ && (!result.rates.empty() || status == done)) {
-    write_output(ranks, *output_, result, results, output_replaces_input() ? input_ : std::nullopt);
+  if (!output_ || result.rates.empty()) return status;
+  std::string path = *output_;
+  if (status != done && ranks.is_root() && std::filesystem::exists(path)) {
+    path = std::filesystem::path(path).replace_extension(".failed.h5");
+    terminal.complain(fmt::format("{} is left as it was; this run goes to {}", *output_, path));
   }
+  write_output(ranks, path, result, results, output_replaces_input() ? input_ : std::nullopt);
   return status;
 }
 

@@ -100,9 +100,11 @@ def test_lu_keeps_no_copy_of_a_generated_matrix(granary):
 
 
 def test_singular_matrix_has_no_solution(granary):
+    (granary.folder / "out.h5").write_text("older")
     result = granary.json("lu", "-i", granary.write(A=np.arange(16).reshape(4, 4)), "-o", "out.h5", status=1)
+    assert (granary.folder / "out.h5").read_text() == "older"
     assert result["answer"]["sign"] == 0 and result["results"][0]["value"] is None
-    with h5py.File(granary.folder / "out.h5") as file:
+    with h5py.File(granary.folder / "out.failed.h5") as file:
         assert "x" not in file
 
 

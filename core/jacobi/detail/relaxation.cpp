@@ -67,7 +67,10 @@ template <class T>
 void Relaxation<T>::pass(Shape const& shape, int sweeps) {
   auto const compute = [&](Box const& box) {
     if (box.empty()) return;
-    FusedPass<T> const work{{u_.data(), previous_.data(), field().f, layout_, box}, stored_, interior_, sweeps};
+    FusedPass<T> const work{{u_.data(), previous_.data(), field().f, layout_, box},
+                            stored_,
+                            halo::intersection(interior_, stored_),
+                            sweeps};
     if (sweeps == 1) return sweep_once<T>(exec_, domain_.dimensions(), work);
     domain_.dimensions() == 2 ? sweep_fused<T, 2>(exec_, shape.tile, work) : sweep_fused<T, 3>(exec_, shape.tile, work);
   };

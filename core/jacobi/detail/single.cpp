@@ -55,14 +55,14 @@ struct SingleSweep {
 /// A team is a brick of threads whose sides are powers of two, so that it suits a box of any proportions.
 template <class T, int Dims>
 struct Bricks {
-  static constexpr int rise = on_gpu ? 4 : 2;
+  static constexpr int rise = on_gpu ? Dims + 2 : 2;
   SingleSweep<T, Dims, rise> sweep;
   int shift[halo::axes] = {};       ///< log2 of a brick's sides
   unsigned count[halo::axes] = {};  ///< of bricks
 
   explicit Bricks(Pass<T> const& pass) : sweep{pass} {
     // In 3-D, rows next to each other share what they read.
-    int left = std::ilogb(smaller(on_gpu ? 256 : 1, limits().team_size));
+    int left = std::ilogb(smaller(on_gpu ? (Dims == 2 ? 256 : 128) : 1, limits().team_size));
     for (int const most : {Dims == 3 ? 6 : 8, 8})
       for (int axis = 0; axis < halo::axes; ++axis)
         for (; left > 0 && shift[axis] < most && Index{1} << shift[axis] < sweep.needs(axis); --left) ++shift[axis];
