@@ -31,14 +31,12 @@ TEST(Columns, FilesAsPeopleSaveThemReadLikeACleanOne) {
            "1 -0,25\n2,5 1000\n3 7\n",
            "\"1\",\"-0,25\"\n\"2,5\",\"1000\"\n\"3\",\"7\"\n",
            "1,-0.25\n2.5,\"1,000.0\"\n3,7\n",
-           "\xEF\xBB\xBF"
-           "1,-0.25\r\n2.5,1000\r\n3,7\r\n",
+           "\357\273\2771,-0.25\r\n2.5,1000\r\n3,7\r\n",
            "1,-0.25\r2.5,1000\r3,7\r",
            "Run 7, 12 May\n\nx,y\ns,V\n1,-0.25\n,\n2.5,1000\n\n3,7\n,,\n",
            "sep=;\nMessung \xE4;;\nx;y;note\n1;-0,25;\"a;b\"\n2,5;1000;\n3;7;ok\n",
            "2024 run of May\n# 5 6\n1 -0.25 # first\n% pause\n+2.5 1.0D3\n3. 7\n",
-           "1 \xE2\x88\x92"
-           "0.25\n2.5 1000\xC2\xA0\n3 7\n",
+           "1 \342\210\2220.25\n2.5 1000\xC2\xA0\n3 7\n",
        })
     EXPECT_EQ(read(text), clean) << text;
 }
