@@ -116,9 +116,10 @@ bool is_singular(Scaling const& matrix, std::function<void(std::vector<double>&)
   std::vector<double> v(n);
   for (double& value : v) value = static_cast<double>(random() >> 11) * 0x1p-53 - 0.5;
   solve(v);
-  // The first rounds may be ruled by a part of v that is large only through scaling.
+  // The first round may be ruled by a part of v that is large only through scaling. Of the others the worst counts,
+  // since v can shrink by chance in one while several nearly null vectors mix.
   long double shrinking = 0;
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round < 5; ++round) {
     long double const size = largest_size(v);
     if (size == 0 || !std::isfinite(size)) return size != 0;
     for (double& value : v) value = static_cast<double>(value / size);
@@ -127,7 +128,7 @@ bool is_singular(Scaling const& matrix, std::function<void(std::vector<double>&)
     std::vector<double> correction(product.begin(), product.end());
     solve(correction);
     for (Index i = 0; i < n; ++i) v[i] -= correction[i];
-    shrinking = largest_size(v);
+    if (round > 0) shrinking = std::max(shrinking, largest_size(v));
   }
   return shrinking > 0.5;
 }
