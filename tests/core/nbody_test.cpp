@@ -8,6 +8,15 @@ namespace granary::test {
 
 using nbody::State;
 using nbody::detail::Integrator;
+using nbody::detail::Shape;
+
+/// Those that this device offers for some number of bodies.
+template <class T>
+std::vector<Shape> all_shapes() {
+  auto shapes = nbody::detail::shapes_for<T>(Index{1} << 20);
+  shapes.push_back({1, Shape::Kind::resident});
+  return shapes;
+}
 
 template <class T>
 class Nbody : public testing::Test {};
@@ -50,22 +59,43 @@ struct Plain {
 
 TYPED_TEST(Nbody, EveryShapeMatchesAPlainSum) {
   using T = TypeParam;
-  for (Index const n : {0, 1, 2, 65, 1031})
+  for (Index const n : {0, 1, 2, 65, 513, 1031})
     for (double const softening : {0.0, 1e-20, 0.05}) {
       State const state = random_state(n);
       Plain const plain(state, softening);
       for (auto const device : devices()) {
         SmallDevice const small(device);
         Integrator<T> integrator(Exec(), bodies_of<T>(state), softening);
-        for (int const group : {1, 2, 4}) {
-          auto const found = on_host(integrator.accelerations({group}));
+        for (Shape const shape : all_shapes<T>()) {
+          auto const found = on_host(integrator.accelerations(shape));
           for (Index i = 0; i < 3 * n; ++i)
-            ASSERT_NEAR(found[i], plain.acceleration[i], 32 * epsilon<T> * plain.sizes[i / 3]) << n;
+            ASSERT_NEAR(found[i], plain.acceleration[i], 32 * epsilon<T> * plain.sizes[i / 3]) << n << shape.name();
         }
         EXPECT_NEAR(integrator.energy(), plain.kinetic + plain.potential,
                     1000 * epsilon<T> * (plain.kinetic - plain.potential));
       }
     }
+}
+
+TYPED_TEST(Nbody, MutualSumsAddUpOverSeveralLaunches) {
+  SmallDevice const small({1, 1024, 48 << 10});
+  State const state = random_state(runtime::on_gpu ? 20011 : 5003);
+  Integrator<TypeParam> integrator(Exec(), bodies_of<TypeParam>(state), 0.01);
+  for (int const group : nbody::detail::mutual_groups) {
+    auto const found = on_host(integrator.accelerations({group, Shape::Kind::mutual}));
+    EXPECT_TRUE(nbody::check_accelerations(state, 0.01, found, runtime::precision_of<TypeParam>).passed());
+  }
+}
+
+TYPED_TEST(Nbody, AstronomicalUnitsStayInRange) {
+  State state = random_state(70);
+  for (double& x : state.position) x *= 0x1p50;
+  for (double& mass : state.mass) mass *= 0x1p100;
+  Integrator<TypeParam> integrator(Exec(), bodies_of<TypeParam>(state), 0);
+  for (Shape const shape : all_shapes<TypeParam>()) {
+    auto const found = on_host(integrator.accelerations(shape));
+    EXPECT_TRUE(nbody::check_accelerations(state, 0, found, runtime::precision_of<TypeParam>).passed());
+  }
 }
 
 TYPED_TEST(Nbody, TwoBodiesCompleteACircle) {
@@ -81,12 +111,12 @@ TYPED_TEST(Nbody, TwoBodiesCompleteACircle) {
 TYPED_TEST(Nbody, StoppingOnTheWayChangesNoBitAndShapesAgree) {
   using T = TypeParam;
   State const state = random_state(100);
-  auto const after = [&](nbody::detail::Shape shape, std::vector<Index> const& legs) {
+  auto const after = [&](Shape shape, std::vector<Index> const& legs) {
     auto const bodies = bodies_of<T>(state);
     for (Index const steps : legs) Integrator<T>(Exec(), bodies, 0.1).advance(shape, steps, 1e-3);
     return on_host(bodies.velocity);
   };
-  for (auto const shape : {nbody::detail::Shape{1, true}, {1}, {2}, {4}}) {
+  for (auto const shape : all_shapes<T>()) {
     EXPECT_EQ(after(shape, {10, 0, 13}), after(shape, {23}));
     EXPECT_THAT(after(shape, {23}), testing::Pointwise(testing::DoubleNear(500 * epsilon<T>), after({1}, {23})));
   }

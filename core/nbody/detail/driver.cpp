@@ -31,7 +31,7 @@ std::vector<double> doubles_of(Exec const& exec, View const& view) {
 template <class T>
 detail::Shape tuned_shape(Exec const& exec, Context const& context, Bodies<T> const& bodies, double softening) {
   auto const count = static_cast<Index>(bodies.mass.size());
-  auto const shapes = detail::shapes_for(count);
+  auto const shapes = detail::shapes_for<T>(count);
   Index const some = smaller<Index>(count, Index{limits().units} * (on_gpu ? 1024 : 256) + 4096);
   Kokkos::pair<Index, Index> const rows(0, some);
   Bodies<T> const trial{Triples<T>(bodies.position.data(), some), Triples<T>(bodies.velocity.data(), some),
@@ -89,7 +89,8 @@ void require_memory(Context const& context, Index count, Precision precision) {
   auto const bodies = static_cast<double>(count);
   // On the device: the state, the packed sources, the accelerations and the partial sums. On the host: the state before
   // and after, the accelerations and copies in transit.
-  double const values = 7 + 4 + 3 + 3 * static_cast<double>(detail::chunks_for(smaller<Index>(count, Index{1} << 40)));
+  double const values =
+      7 + 4 + 3 + 3 * static_cast<double>(detail::partial_sums_for(smaller<Index>(count, Index{1} << 40)));
   context.budget.require("nbody with " + std::to_string(count) + " bodies",
                          {.device = bodies * values * bytes_of(precision), .host = bodies * 23 * sizeof(double)});
 }

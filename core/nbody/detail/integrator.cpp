@@ -1,20 +1,58 @@
 #include "core/nbody/detail/integrator.hpp"
 
+#include "core/nbody/detail/mutual.hpp"
+
 namespace granary::nbody {
 namespace detail {
+namespace {
 
-std::vector<Shape> shapes_for(Index count) {
-  Shape const resident{.resident = true};
-  if (count <= (on_gpu ? 128 : 48)) return {resident, {1}};
-  if (count <= 512) return {{1}, {2}, resident};
-  if (on_gpu) return count < 16384 ? std::vector<Shape>{{1}, {2}, {4}} : std::vector<Shape>{{4}, {2}, {1}};
-  return {{2}, {1}, {4}};
-}
+using Kind = Shape::Kind;
 
+constexpr int largest_block = MutualSums<float, mutual_groups[0], Sum::force>::block;
+
+/// The chunks that one-sided sums cut the sources into.
 Index chunks_for(Index count) {
   // On a GPU, enough items for many rounds of resident threads, so that the last round's idle ones do not matter.
   Index const wanted = on_gpu ? divide_up(Index{limits().units} * 65536, larger<Index>(count, 1)) : count / 8192;
   return larger<Index>(1, smaller(smaller<Index>(wanted, on_gpu ? 64 : 8), count / 32));
+}
+
+/// The most offsets that one launch of mutual sums covers; as above, enough for many rounds.
+Index offsets_per_launch(Index count) {
+  Index const blocks = count / largest_block + 1;
+  return smaller<Index>(smaller<Index>(32, blocks), divide_up(Index{limits().units} * (on_gpu ? 256 : 128), blocks));
+}
+
+template <class T, int Group>
+bool fits_in_scratch() {
+  return scratch_bytes<T>(MutualSums<T, Group, Sum::force>::scratch_values) <= limits().scratch;
+}
+
+}  // namespace
+
+template <class T>
+std::vector<Shape> shapes_for(Index count) {
+  Shape const resident{.kind = Kind::resident};
+  if (count <= (on_gpu ? 128 : 48)) return {resident, {1}};
+  if (count <= 512) return {{1}, {2}, resident};
+  std::vector<Shape> shapes = !on_gpu         ? std::vector<Shape>{{2}, {1}, {4}}
+                              : count < 16384 ? std::vector<Shape>{{1}, {2}, {4}}
+                                              : std::vector<Shape>{{4}, {2}, {1}};
+  // Mutual sums come first once their teams fill the device a few times over.
+  Index const teams = count / largest_block * (count / largest_block) / 2;
+  auto const offer = [&](int group) {
+    shapes.insert(teams >= limits().units * 16 ? shapes.begin() : shapes.end(), {group, Kind::mutual});
+  };
+  if (teams >= limits().units && fits_in_scratch<T, mutual_groups[1]>()) offer(mutual_groups[1]);
+  if (teams >= limits().units && fits_in_scratch<T, mutual_groups[0]>()) offer(mutual_groups[0]);
+  return shapes;
+}
+
+template std::vector<Shape> shapes_for<float>(Index);
+template std::vector<Shape> shapes_for<double>(Index);
+
+Index partial_sums_for(Index count) {
+  return larger(chunks_for(count), 2 * offsets_per_launch(count));
 }
 
 template <class T>
@@ -26,9 +64,9 @@ Integrator<T>::Integrator(Exec const& exec, Bodies<T> bodies, double softening)
       points_(allocate<Vector<Point<T>>>("granary::nbody::points", count_)) {
   if (bodies_.position.extent(0) != bodies_.mass.size() || bodies_.velocity.extent(0) != bodies_.mass.size())
     throw InputError("position, velocity and mass differ in their number of bodies");
-  Index const stride = round_up(count_, 64);  // whole groups of the widest shape
+  Index const stride = round_up(count_, largest_block);
   Index const chunks = chunks_for(count_);
-  storage_ = allocate<Vector<T>>("granary::nbody::partial_sums", 3 * chunks * stride);
+  storage_ = allocate<Vector<T>>("granary::nbody::partial_sums", 3 * partial_sums_for(count_) * stride);
   sums_ = {storage_.data(), stride, chunks, round_up(divide_up(count_, chunks), 8)};
 }
 
@@ -43,26 +81,47 @@ void Integrator<T>::pack_points() {
 }
 
 template <class T>
-template <int Group>
-void Integrator<T>::sum_forces_in_groups() {
-  auto const launch = [&](auto const& kernel) {
-    Kokkos::parallel_for("granary::nbody::forces", Range(exec_, 0, kernel.items()), kernel);
-  };
-  // Below this, mass / softening^3 could overflow, and a body's pull on itself would be 0 times infinity.
-  if (softening2_ > static_cast<T>(1e-10)) {
-    launch(PairSums<T, Group, Sum::softened_force>{points_.data(), count_, softening2_, sums_});
-  } else {
-    launch(PairSums<T, Group, Sum::force>{points_.data(), count_, softening2_, sums_});
+template <class Kernel>
+PartialSums<T> Integrator<T>::sum_one_sided() {
+  Kernel const kernel{points_.data(), count_, softening2_, sums_};
+  Kokkos::parallel_for("granary::nbody::forces", Range(exec_, 0, kernel.items()), kernel);
+  return sums_;
+}
+
+template <class T>
+template <class Kernel>
+PartialSums<T> Integrator<T>::sum_mutual() {
+  Kernel kernel{points_.data(), count_, softening2_, sums_, 0};
+  Index const offsets = kernel.blocks() / 2 + 1;
+  Index const at_once = divide_up(offsets, divide_up(offsets, offsets_per_launch(count_)));
+  kernel.sums.chunks = 2 * at_once;
+  for (; kernel.first_offset < offsets; kernel.first_offset += at_once) {
+    auto const teams = static_cast<int>(kernel.blocks() * smaller(at_once, offsets - kernel.first_offset));
+    BoundedTeams<mutual_threads> policy(exec_, teams, mutual_threads);
+    policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(Kernel::scratch_values)));
+    Kokkos::parallel_for("granary::nbody::mutual_forces", light(policy), kernel);
+  }
+  return kernel.sums;
+}
+
+template <class T>
+template <Sum What>
+PartialSums<T> Integrator<T>::sum_forces_as(Shape shape) {
+  if (shape.kind == Kind::mutual)
+    return shape.group == mutual_groups[0] ? sum_mutual<MutualSums<T, mutual_groups[0], What>>()
+                                           : sum_mutual<MutualSums<T, mutual_groups[1], What>>();
+  switch (shape.group) {
+    case 4: return sum_one_sided<PairSums<T, 4, What>>();
+    case 2: return sum_one_sided<PairSums<T, 2, What>>();
+    default: return sum_one_sided<PairSums<T, 1, What>>();
   }
 }
 
 template <class T>
-void Integrator<T>::sum_forces(Shape shape) {
-  switch (shape.group) {
-    case 4: return sum_forces_in_groups<4>();
-    case 2: return sum_forces_in_groups<2>();
-    default: return sum_forces_in_groups<1>();
-  }
+PartialSums<T> Integrator<T>::sum_forces(Shape shape) {
+  // Below this, mass / softening^3 could overflow, and a body's pull on itself would be 0 times infinity.
+  return softening2_ > static_cast<T>(1e-10) ? sum_forces_as<Sum::softened_force>(shape)
+                                             : sum_forces_as<Sum::force>(shape);
 }
 
 template <class T>
@@ -71,15 +130,15 @@ void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const&
   pack_points();
   KickDrift<T> move{points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false,
                     false};
-  Index const per_launch = shape.resident ? 8192 : 1;
+  Index const per_launch = shape.kind == Kind::resident ? 8192 : 1;
   for (Index step = 0; step <= steps; step += per_launch) {
     if (progress) progress(static_cast<double>(step) / static_cast<double>(steps + 1));
-    if (shape.resident) {
+    if (shape.kind == Kind::resident) {
       ResidentSteps<T> const kernel{
           {points_.data(), count_, softening2_, sums_}, move, step, smaller(step + per_launch - 1, steps), steps};
       run_resident("granary::nbody::resident_steps", exec_, kernel.forces.items(), kernel);
     } else {
-      sum_forces(shape);
+      move.sums = sum_forces(shape);
       move.ends_step = step > 0;
       move.begins_step = step < steps;
       Kokkos::parallel_for("granary::nbody::kick_drift", Range(exec_, 0, count_), move);
@@ -93,8 +152,7 @@ Triples<T> Integrator<T>::accelerations(Shape shape) {
   if (count_ == 0) return result;
   Kokkos::deep_copy(exec_, storage_, std::numeric_limits<T>::quiet_NaN());
   pack_points();
-  sum_forces(shape);
-  auto const sums = sums_;
+  auto const sums = sum_forces(shape);
   Kokkos::parallel_for(
       "granary::nbody::total_forces", Range(exec_, 0, count_), KOKKOS_LAMBDA(Index i) {
         for (int axis = 0; axis < 3; ++axis) result(i, axis) = sums.total(i, axis);
@@ -127,7 +185,7 @@ template class Integrator<double>;
 
 template <class T>
 Shape default_shape(Bodies<T> const& bodies) {
-  return shapes_for(static_cast<Index>(bodies.mass.size())).front();
+  return shapes_for<T>(static_cast<Index>(bodies.mass.size())).front();
 }
 
 }  // namespace detail

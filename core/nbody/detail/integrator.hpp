@@ -8,17 +8,27 @@
 namespace granary::nbody::detail {
 
 struct Shape {
-  int group = 1;          ///< Simd vectors of targets per thread: 1, 2 or 4
-  bool resident = false;  ///< all steps in one launch of one team
+  enum class Kind {
+    one_sided,
+    resident,  ///< all steps in one launch of one team
+    mutual,    ///< each pair once
+  };
+  int group = 1;  ///< Simd vectors of targets per thread: 1, 2 or 4; one of `mutual_groups` if mutual
+  Kind kind = Kind::one_sided;
 
-  [[nodiscard]] std::string name() const { return resident ? "resident" : "group" + std::to_string(group); }
+  [[nodiscard]] std::string name() const {
+    return kind == Kind::resident ? "resident" : (kind == Kind::mutual ? "mutual" : "group") + std::to_string(group);
+  }
 };
 
+inline constexpr int mutual_groups[] = {on_gpu ? 8 : 2, 4};
+
 /// The candidates for this many bodies, the default first.
+template <class T>
 std::vector<Shape> shapes_for(Index count);
 
-/// The chunks that the sources are cut into.
-Index chunks_for(Index count);
+/// The most partial sums that any shape keeps of an acceleration.
+Index partial_sums_for(Index count);
 
 /// Holds the work space, so that steps allocate nothing.
 template <class T>
@@ -35,9 +45,14 @@ class Integrator {
   void pack_points();
 
  private:
-  void sum_forces(Shape shape);
-  template <int Group>
-  void sum_forces_in_groups();
+  /// Returns where it put the sums.
+  PartialSums<T> sum_forces(Shape shape);
+  template <Sum What>
+  PartialSums<T> sum_forces_as(Shape shape);
+  template <class Kernel>
+  PartialSums<T> sum_one_sided();
+  template <class Kernel>
+  PartialSums<T> sum_mutual();
 
   Exec exec_;
   Bodies<T> bodies_;

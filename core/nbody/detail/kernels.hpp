@@ -78,9 +78,9 @@ struct PairSums {
         dx[g] = source.x - x[g];
         dy[g] = source.y - y[g];
         dz[g] = source.z - z[g];
-        term[g] = r2[g] = dx[g] * dx[g] + (dy[g] * dy[g] + (dz[g] * dz[g] + softening2));
+        r2[g] = dx[g] * dx[g] + (dy[g] * dy[g] + (dz[g] * dz[g] + softening2));
+        term[g] = inverse_root<(What == Sum::potential ? 1 : 3), T>(r2[g], g % 2 == 0).times(splat(source.mass));
       }
-      over_roots<What == Sum::potential ? 1 : 3>(source.mass, term);
       GRANARY_UNROLL
       for (int g = 0; g < Group; ++g) {
         if constexpr (What == Sum::potential) {

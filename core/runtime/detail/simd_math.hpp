@@ -152,32 +152,38 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<double> rsqrt_estimate(Simd<double> x) {
 #endif
 }
 
-/// Replaces each x by numerator / sqrt(x)^Power, for Power 1 or 3, to a few ulp. With y the estimate and e = 1 - x y^2,
-/// that is numerator y^Power (1 - e)^(-Power/2), and the binomial series takes fewer operations than refining y first.
-template <int Power, class T, int Count>
-KOKKOS_FORCEINLINE_FUNCTION void over_roots(T numerator, Simd<T> (&x)[Count]) {
+/// A power of 1 / sqrt(x) in two factors, since their product alone can leave the range of f32.
+template <class T>
+struct InverseRoot {
+  Simd<T> first, second;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Simd<T> times(Simd<T> numerator) const {
+    return numerator * first * second;
+  }
+};
+
+/// 1 / sqrt(x)^Power, for Power 1 or 3, to a few ulp. With y the estimate and e = 1 - x y^2, that is
+/// y^Power (1 - e)^(-Power/2), and the binomial series takes fewer operations than refining y first.
+///
+/// In f64 a CPU's divider is as fast as the series, and works beside it, so let every other call `may_divide`.
+template <int Power, class T>
+KOKKOS_FORCEINLINE_FUNCTION InverseRoot<T> inverse_root(Simd<T> x, bool may_divide) {
   static_assert(Power == 1 || Power == 3);
   constexpr int order = divide_up(std::numeric_limits<T>::digits - 2, estimate_bits<T>) - 1;
   static_assert(order <= 3);
-  // In f64 a CPU's divider is as fast as the series, and works beside it, so it takes half of the values.
-  constexpr int divided = !on_gpu && sizeof(T) == 8 ? divide_up(Count, 2) : 0;
-  GRANARY_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    if (i < divided) {
-      Simd<T> const root = square_root<T>(x[i]);
-      x[i] = numerator / (Power == 3 ? root * x[i] : root);
-      continue;
-    }
-    Simd<T> const y = rsqrt_estimate(x[i]);
-    Simd<T> const y2 = y * y;
-    [[maybe_unused]] Simd<T> const e = T{1} - x[i] * y2;
-    [[maybe_unused]] constexpr T c1 = T{Power} / 2, c2 = c1 * (c1 + 1) / 2, c3 = c2 * (c1 + 2) / 3;
-    x[i] = numerator * y;
-    if constexpr (Power == 3) x[i] *= y2;
-    if constexpr (order == 1) x[i] *= T{1} + e * c1;
-    if constexpr (order == 2) x[i] *= T{1} + e * (c1 + e * c2);
-    if constexpr (order == 3) x[i] *= T{1} + e * (c1 + e * (c2 + e * c3));
+  if (!on_gpu && sizeof(T) == 8 && may_divide) {
+    Simd<T> const root = square_root<T>(x);
+    return {T{1} / (Power == 3 ? root * x : root), splat(T{1})};
   }
+  Simd<T> const y = rsqrt_estimate(x);
+  Simd<T> const y2 = y * y;
+  [[maybe_unused]] Simd<T> const e = T{1} - x * y2;
+  [[maybe_unused]] constexpr T c1 = T{Power} / 2, c2 = c1 * (c1 + 1) / 2, c3 = c2 * (c1 + 2) / 3;
+  Simd<T> second = Power == 3 ? y2 : splat(T{1});
+  if constexpr (order == 1) second *= T{1} + e * c1;
+  if constexpr (order == 2) second *= T{1} + e * (c1 + e * c2);
+  if constexpr (order == 3) second *= T{1} + e * (c1 + e * (c2 + e * c3));
+  return {y, second};
 }
 
 }  // namespace granary::runtime

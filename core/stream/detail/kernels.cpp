@@ -92,9 +92,9 @@ void map(char const* label, Exec const& exec, Vector<T> const& out, Vector<T con
 template <class T, bool Wide>
 struct Dot {
   static constexpr int packet = Packet<T, Wide>::size * lanes<T>;
-  static constexpr int chains = 4;  // independent sums, to cover the latency of a load or an addition
+  static constexpr int chains = on_gpu ? 2 : 4;  // independent sums, to cover the latency of a load or an addition
   static constexpr int rounds = on_gpu ? 1 : 16;
-  static constexpr int weave = on_gpu ? 64 : 1;
+  static constexpr int weave = on_gpu ? 32 : 1;
   static constexpr int block = rounds * chains * weave * packet;
   T const* a;
   T const* b;
