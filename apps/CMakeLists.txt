@@ -1,16 +1,20 @@
 # A library, so that the tests reach the program's parts.
 add_library(
   granary_app STATIC
+  answer_text.cpp
   command_line.cpp
   commands.cpp
   comparison.cpp
   computation.cpp
+  fit_answer.cpp
   fit_parameters.cpp
   flag.cpp
   kernel.cpp
   manual.cpp
+  msr_fits.cpp
   output.cpp
   provenance.cpp
+  row_fits.cpp
   table.cpp
   terminal.cpp
   commands/compare.cpp

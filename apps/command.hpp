@@ -33,7 +33,7 @@ class Command {
   [[nodiscard]] virtual About about() const = 0;
   /// Bound to this object.
   virtual Flags flags() = 0;
-  /// If so, MPI has been started before `execute`.
+  /// If so, it has the flags that all computing commands share.
   [[nodiscard]] virtual bool computes() const { return false; }
   virtual Status execute(Invocation const& invocation) = 0;
 };

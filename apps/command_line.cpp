@@ -61,7 +61,7 @@ void add_flag(CLI::App& parser, Flag const& flag) {
   }
   auto* const option = parser.add_option(flag.names, CLI::callback_t(take), flag.help)->type_name(flag.value);
   option->expected(flag.least_words, flag.most_words)->allow_extra_args(flag.most_words > 1);
-  option->required(!flag.names.starts_with('-'));
+  option->required(!flag.names.starts_with('-') && !flag.optional);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include "core/runtime/detail/numbers.hpp"
 
 namespace granary::app {
 namespace {
@@ -37,8 +38,7 @@ Figure figure_of(std::vector<Measurement> const& group) {
       figure.fastest = std::max(figure.fastest, work / seconds);
     }
   }
-  std::sort(values.begin(), values.end());
-  figure.value = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+  figure.value = runtime::median(values);
   return figure;
 }
 

@@ -100,7 +100,7 @@ Status Computation::execute(Invocation const& invocation) {
   auto const cache = io::tuning_cache_path(tuning_identity(session.placements()[ranks.rank()]), version());
   runtime::Tuner tuner(no_tune_ ? runtime::Tuner::Winners() : io::load_tuning(cache));
 
-  Job job{{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)}, output_.has_value()};
+  Job job{{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)}, output_, ranks.is_root()};
   job.context.progress = [&](std::string const& what, double part) { terminal.progress(what, part); };
   job.context.warn = [&](std::string const& text) { terminal.warn(text); };
   std::string const choice = gpu_aware_.value_or("auto");
@@ -115,7 +115,8 @@ Status Computation::execute(Invocation const& invocation) {
   io::Results const results{result.rates, json_text(result.answer), provenance};
 
   // Printed first, so that an output that fails now does not take the answer with it.
-  if (invocation.prints) print(json_ ? results_json(results) : csv_ ? results_csv(results) : results_text(results));
+  auto const csv = [&] { return result.csv ? result.csv() : results_csv(results); };
+  if (invocation.prints) print(json_ ? results_json(results) : csv_ ? csv() : results_text(results));
   Status status = done;
   for (auto const& problem : result.problems) {
     problem.status == done ? terminal.warn(problem.message) : terminal.complain(problem.message);

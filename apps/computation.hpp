@@ -13,8 +13,9 @@ using Json = nlohmann::ordered_json;
 
 struct Job {
   runtime::Context context;
-  bool wants_output = false;
-  bool direct_mpi = false;  ///< whether MPI is handed device memory
+  std::optional<std::string> output;  ///< the path given to -o
+  bool writes_files = true;           ///< on rank 0
+  bool direct_mpi = false;            ///< whether MPI is handed device memory
 };
 
 struct Problem {
@@ -29,6 +30,8 @@ struct Outcome {
   /// Writes the kernel's datasets. Called on all ranks, with the file on rank 0 and null elsewhere; it must throw on
   /// all ranks or on none.
   std::function<void(io::hdf5::Node const* file)> save = {};
+  /// For --csv, where that is not a row for each rate.
+  std::function<std::string()> csv = {};
 };
 
 class Computation : public Command {

@@ -12,12 +12,19 @@ namespace {
 
 using minimize::Parameter;
 
-/// The minimiser's matrices are dense.
-constexpr std::size_t most_parameters = 5000;
+using fit::most_parameters;
+
+std::vector<std::string> names_in(fit::Problem const& problem) {
+  if (!problem.sets.front().model) return fit::detail::Formula(problem.formula).parameters();
+  std::vector<std::string> names;
+  names.reserve(problem.parameters.size());
+  for (auto const& parameter : problem.parameters) names.push_back(parameter.name);
+  return names;
+}
 
 class Builder {
  public:
-  Builder(fit::Problem& problem, Flag::Words const& each) : names_(fit::detail::Formula(problem.formula).parameters()) {
+  Builder(fit::Problem& problem, Flag::Words const& each) : names_(names_in(problem)) {
     for (auto const& name : each)
       if (std::find(names_.begin(), names_.end(), name) == names_.end()) throw InputError("--each: " + unknown(name));
     auto const add = [&](std::string const& name, std::string const& family) {
@@ -106,6 +113,13 @@ void set_parameters(fit::Problem& problem, ParameterFlags const& flags) {
     if (!(parameter.lower < parameter.upper)) throw InputError("the lower limit must be below the upper");
   });
   problem.parameters = builder.finish();
+}
+
+bool ParameterFlags::gives_value(std::string const& name) const {
+  auto const does = [&](std::string_view item) {
+    return item.find('=') != std::string_view::npos && io::trimmed(item.substr(0, item.find('='))) == name;
+  };
+  return std::any_of(start.begin(), start.end(), does) || std::any_of(fix.begin(), fix.end(), does);
 }
 
 }  // namespace granary::app

@@ -11,6 +11,8 @@ struct ParameterFlags {
   Flag::Words fix;    ///< a, or a=1
   Flag::Words limit;  ///< a=0:1, with either end left out
   Flag::Words each;   ///< a, which becomes a_0, a_1, ...
+
+  [[nodiscard]] bool gives_value(std::string const& name) const;
 };
 
 /// Sets the problem's parameters and its sets' maps. The parameters that it has already, from an earlier output, hold

@@ -24,6 +24,7 @@ struct Flag {
   int least_words = 1;
   int most_words = 1;
   Words choices = {};
+  bool optional = false;  ///< of a positional argument
 };
 
 using Flags = std::vector<Flag>;

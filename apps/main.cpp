@@ -14,13 +14,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   io::hdf5::start_library();
 
-  // Alone, MPI starts only for a computation: login nodes may not be able to start it at all.
+  // MPI starts only under a launcher: that takes a third of a second, and login nodes may not be able to do it at all.
   std::optional<runtime::MpiSession> mpi;
   Invocation invocation;
-  auto const start_mpi = [&] {
-    mpi.emplace();
-    invocation.prints = runtime::Ranks(MPI_COMM_WORLD).is_root();
-  };
   auto const fail = [&](char const* message, Status status) {
     bool const alone_in_failing = mpi && !mpi->all_failed();
     Terminal(invocation.prints || alone_in_failing).complain(message);
@@ -29,7 +25,8 @@ int main(int argc, char** argv) {
   };
 
   try {
-    if (runtime::MpiSession::launched()) start_mpi();
+    if (runtime::MpiSession::launched()) mpi.emplace();
+    invocation.prints = runtime::Ranks(MPI_COMM_WORLD).is_root();
     std::vector<std::string> const words(argv + 1, argv + argc);
     auto const commands = all_commands();
     auto const request = parse_command_line(commands, words);
@@ -37,7 +34,6 @@ int main(int argc, char** argv) {
       if (invocation.prints) print(request.text);
       return done;
     }
-    if (request.command->computes() && !mpi) start_mpi();
     invocation.command_line = quoted_command_line(words);
     return request.command->execute(invocation);
   } catch (InputError const& error) {

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "apps/table.hpp"
+#include "apps/answer_text.hpp"
 #include "io/detail/text.hpp"
 
 namespace granary::app {
@@ -21,52 +21,6 @@ Json answer_of(io::Results const& results) {
   auto const shallow = [](int depth, Json::parse_event_t, Json const&) { return depth < deepest; };
   Json answer = Json::parse(results.answer, shallow, false);
   return answer.is_object() ? answer : Json::object();
-}
-
-std::string exact_text(double value) {
-  return std::isnan(value) ? "" : fmt::format("{}", value);
-}
-
-std::string value_text(Json const& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
-  if (value.is_number_float()) return fmt::format("{:.12g}", value.get<double>());
-  return value.is_null() ? "-" : json_text(value);
-}
-
-/// The single values of an answer, with their keys joined by dots.
-void flatten(Json const& value, std::string const& key, std::vector<std::pair<std::string, Json>>& leaves) {
-  if (value.is_primitive()) leaves.emplace_back(key, value);
-  if (!value.is_object()) return;
-  for (auto const& [name, inner] : value.items())
-    flatten(inner, key.empty() ? name : fmt::format("{}.{}", key, name), leaves);
-}
-
-std::string parameters_text(Json const& parameters) {
-  std::vector<Row> rows{{"parameter", "value", "error", ""}};
-  for (auto const& [name, parameter] : parameters.items()) {
-    if (!parameter.is_object()) continue;
-    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
-    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
-    bool const known = field("error").is_number() && note.empty();
-    rows.push_back(
-        {name, value_text(field("value")), known ? fmt::format("{:.5g}", field("error").get<double>()) : "-", note});
-  }
-  return table_text(rows, "lrrl");
-}
-
-/// A suite's answers are of no interest at a glance, so only a single kernel's is shown.
-std::string answer_text(Json const& answer) {
-  std::vector<Row> rows;
-  for (auto const& [key, value] : answer.items())
-    if (value.is_primitive()) rows.push_back({key, value_text(value)});
-  for (char const* kind : {"skipped", "failed"})
-    if (answer.contains(kind))
-      for (auto const& [kernel, why] : answer[kind].items())
-        rows.push_back({kernel, fmt::format("{}: {}", kind, value_text(why))});
-  std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
-  if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
-  return text;
 }
 
 Json facts_json(io::Facts const& facts) {
@@ -134,14 +88,14 @@ std::string results_json(io::Results const& results) {
 }
 
 std::string results_csv(io::Results const& results) {
-  std::vector<std::pair<std::string, Json>> leaves;
-  if (Json const whole = answer_of(results); !whole.contains("kernels")) flatten(whole, "", leaves);
+  Json const whole = answer_of(results);
+  if (whole.contains("file") || whole.contains("files")) return files_csv(whole);
   Row header{"name", "value",   "unit",           "verified", "size",  "precision",
              "rank", "samples", "median_seconds", "spread",   "error", "tolerance"};
   Row answer;
-  for (auto const& [key, value] : leaves) {
+  for (auto const& [key, value] : whole.contains("kernels") ? Cells() : answer_cells(whole)) {
     header.push_back(key);
-    answer.push_back(value.is_null() ? "" : value.is_string() ? value.get<std::string>() : json_text(value));
+    answer.push_back(value);
   }
   std::string text = csv_line(header);
   for (auto const& m : results.measurements) {

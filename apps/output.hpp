@@ -9,7 +9,7 @@ namespace granary::app {
 
 std::string results_text(io::Results const& results);
 std::string results_json(io::Results const& results);
-/// A row for each rate, with a single kernel's answer in further columns.
+/// A row for each rate, with a single kernel's answer in further columns; or a row for each .msr file.
 std::string results_csv(io::Results const& results);
 
 /// The machine and the build, in a line.

@@ -46,6 +46,10 @@ std::string csv_line(Row const& row) {
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
+std::string exact_text(double value) {
+  return std::isnan(value) ? "" : fmt::format("{}", value);
+}
+
 std::string rate_text(double value) {
   if (!std::isfinite(value)) return "-";
   if (!(value >= 1e-4)) return fmt::format("{:.4g}", value);

@@ -33,6 +33,6 @@ target_compile_features(granary_core PUBLIC cxx_std_20)
 target_link_libraries(
   granary_core
   PUBLIC Kokkos::kokkos MPI::MPI_CXX
-  PRIVATE Kokkos::kokkoskernels fmt::fmt Hwloc::hwloc ${CMAKE_DL_LIBS} $<$<BOOL:${GRANARY_HAVE_LIBMVEC}>:mvec>
+  PRIVATE Kokkos::kokkoskernels fmt::fmt Hwloc::hwloc Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${GRANARY_HAVE_LIBMVEC}>:mvec>
           $<BUILD_INTERFACE:granary_kernel_options>)
 set_target_properties(granary_core PROPERTIES EXPORT_NAME core)

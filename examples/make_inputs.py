@@ -52,6 +52,17 @@ def springs() -> None:
     (HERE / "springs.mtx").write_text("\n".join([*head, *rows, ""]))
 
 
+def precession(random: np.random.Generator) -> None:
+    """Two muSR detectors in WKM's format: an asymmetry of 0.24 at 100 G, with a Gaussian rate of 0.3 per microsecond."""
+    t = (np.arange(600) - 50) * 0.02
+    signal = 0.24 * np.exp(-((0.3 * t) ** 2) / 2) * np.cos(2 * np.pi * 0.01355388094 * 100 * t + np.radians(10))
+    lines = ["Temp: 5", "Field: 100", "Groups: 2", "Channels: 600", "Resolution: 0.02"]
+    for efficiency, sign in [(1, 1), (0.9, -1)]:
+        mean = efficiency * 9000 * np.exp(-t / 2.1969811) * (1 + sign * signal) * (t >= 0) + 30
+        lines += ["", *(" ".join(map(str, row)) for row in np.reshape(random.poisson(mean), (-1, 20)))]
+    (HERE / "precession.nemu").write_text("\n".join([*lines, ""]))
+
+
 if __name__ == "__main__":
     seeded = np.random.default_rng(1)
     figure_eight()
@@ -59,3 +70,4 @@ if __name__ == "__main__":
     spectrum(seeded)
     cooling(seeded)
     springs()
+    precession(seeded)

@@ -11,9 +11,12 @@ add_executable(
   core/formula_test.cpp
   core/halo_test.cpp
   core/minimize_test.cpp
+  core/rows_test.cpp
   core/runtime_test.cpp
+  core/theory_test.cpp
   io/columns_test.cpp
   io/files_test.cpp
+  io/isolated_test.cpp
   $<TARGET_OBJECTS:granary_kernel_tests>)
 target_link_libraries(granary-tests PRIVATE granary_app GTest::gmock)
 

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
 #include "apps/commands.hpp"
+#include "apps/fit_answer.hpp"
 #include "apps/fit_parameters.hpp"
-#include "core/fit/detail/driver.hpp"
-#include "io/detail/fit_file.hpp"
+#include "apps/msr_fits.hpp"
+#include "apps/row_fits.hpp"
+#include "io/detail/fit_output.hpp"
+#include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
@@ -12,9 +15,9 @@ using fit::Statistic;
 
 /// Checks the data against the statistic, and gives counts their errors for chi2.
 void prepare_data(io::FitFile& file) {
-  bool const poisson = file.problem.statistic == Statistic::poisson;
   for (std::size_t k = 0; k < file.problem.sets.size(); ++k) {
     auto& set = file.problem.sets[k];
+    bool const poisson = (set.model ? set.model->statistic : file.problem.statistic) == Statistic::poisson;
     bool const counts = poisson || (!file.edges[k].empty() && set.sigma.empty());
     if (poisson && !set.sigma.empty())
       throw InputError("the data have a sigma, which the Poisson statistic cannot use");
@@ -30,36 +33,16 @@ void prepare_data(io::FitFile& file) {
   }
 }
 
-Json answer_of(fit::Problem const& problem, fit::Run const& run) {
-  Json parameters = Json::object();
-  for (std::size_t i = 0; i < problem.parameters.size(); ++i) {
-    auto const& given = problem.parameters[i];
-    double const value = run.result.values[i];
-    parameters[given.name] = {{"value", value},
-                              {"error", run.result.errors[i]},
-                              {"fixed", given.fixed},
-                              {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
-  }
-  Json covariance = Json::array();
-  auto const n = std::ssize(problem.parameters);
-  for (auto row = run.result.covariance.begin(); row != run.result.covariance.end(); row += n)
-    covariance.push_back(std::vector(row, row + n));
-  return {{"statistic", run.result.minimum},
-          {"ndf", run.ndf},
-          {"statistic_type", problem.statistic == Statistic::poisson ? "poisson" : "chi2"},
-          {"converged", run.result.converged},
-          {"passes", run.result.evaluations},
-          {"seconds", run.seconds},
-          {"parameters", parameters},
-          {"covariance", covariance}};
+bool is_msr(std::string const& path) {
+  return io::lower_case(path).ends_with(".msr") || io::lower_case(path).ends_with(".mlog");
 }
 
 class Fit : public Kernel {
  public:
   [[nodiscard]] About about() const override {
     return {"fit",
-            "Fit a formula to a histogram or to x-y data, with exact derivatives",
-            {"granary fit -n 20000",
+            "Fit a formula to histograms or x-y data, or run musrfit's .msr files",
+            {"granary fit -n 20000", "granary fit examples/precession.msr",
              "granary fit -i examples/spectrum.h5 --model 'h*gauss(x,m,s) + b' --start h=100,m=660,s=10,b=10",
              "granary fit -i examples/cooling.csv --columns minutes,celsius,error --model 'room + d*exp(-x/tau)' "
              "--start room=20,d=50,tau=10 --limit tau=0:"}};
@@ -68,6 +51,14 @@ class Fit : public Kernel {
  protected:
   Flags own_flags() override {
     return {
+        {.names = "FILE",
+         .value = "FILE",
+         .help = "musrfit's .msr files; several make a scan",
+         .take = [this](Flag::Words const& words) { files_ = words; },
+         .most_words = Flag::any_number,
+         .optional = true},
+        text_flag("--msr-out", "FILE", "Write the .msr file with its results here; for a scan, into this folder",
+                  msr_out_),
         input_flag(
             "Text columns, HDF5 with /counts and /edges or with /x, /y and perhaps /sigma, or an earlier output"),
         text_flag("--model", "FORMULA", "A formula in x; any other name is a parameter", model_),
@@ -80,14 +71,23 @@ class Fit : public Kernel {
         integer_flag("--skip", "LINES", "Lines to pass over; titles and headers need none", skip_, 0),
         choice_flag("--decimal", {"point", "comma"}, "The decimal mark, where the file leaves it in doubt", decimal_),
         integer_flag("-n", "BINS", "Bins in each of the benchmark's 16 histograms (default: 409600)", bins_, 1000),
+        integer_flag("--rows", "FITS", "Time so many generated peak fits of 64 bins instead", rows_, 1),
         precision_flag("Fits run in f64 only", precision)};
   }
 
   void validate() const override {
     bool const describes_fit = model_ || statistic_ || text_options() || !parameters_.start.empty() ||
                                !parameters_.fix.empty() || !parameters_.limit.empty() || !parameters_.each.empty();
+    auto const stray = std::find_if_not(files_.begin(), files_.end(), is_msr);
+    if (stray != files_.end())
+      throw InputError(
+          fmt::format("'{}' is not a .msr file. Data for a formula go after -i.", io::excerpt(*stray, 200)));
+    if ((input_ ? 1 : 0) + (bins_ ? 1 : 0) + (rows_ ? 1 : 0) + (files_.empty() ? 0 : 1) > 1)
+      throw InputError("give either -i or -n or --rows or .msr files");
+    if (describes_fit && !msr_inputs().empty())
+      throw InputError("a .msr file describes its whole fit, so the flags for a formula do not go with it");
     if (describes_fit && !input_) throw InputError("there are no data to fit; name them with -i FILE");
-    if (input_ && bins_) throw InputError("give either -i or -n");
+    if (msr_out_ && msr_inputs().empty()) throw InputError("--msr-out needs a .msr file to fit");
     if (columns_.size() == 1 || columns_.size() > 3) throw InputError("--columns: X,Y or X,Y,SIGMA is wanted");
     if (precision == runtime::Precision::f32)
       throw InputError(
@@ -95,10 +95,13 @@ class Fit : public Kernel {
   }
 
   Outcome compute(Job const& job) override {
+    if (!msr_inputs().empty()) return fit_msr_files(job, {msr_inputs(), msr_out_});
+    if (rows_) return fit_generated_rows(job, *rows_);
     auto const file = std::make_shared<io::FitFile>();
     std::optional<fit::MuonBenchmark> benchmark;
     if (input_) {
       *file = read(job);
+      if (file->rows > 0) return about_input([&] { return fit_file_rows(job, std::move(*file)); });
     } else {
       Index const bins =
           bins_.value_or(by_size<Index>(20480, fit::MuonBenchmark::default_bins, fit::MuonBenchmark::default_bins));
@@ -110,23 +113,21 @@ class Fit : public Kernel {
     }
     auto const run = about_input([&] { return fit::run_fit(job.context, file->problem); });
 
-    Outcome result{{run.rate}, answer_of(file->problem, run)};
+    Outcome result{{run.rate}, fit_answer(file->problem, run)};
     if (!run.result.converged) {
       result.problems.push_back({untrusted, "the fit did not converge: " + run.result.failure});
     } else if (benchmark && run.rate.verified() && !benchmark->check(run.result).passed()) {
       result.rates.front().error = benchmark->check(run.result).error;
       result.rates.front().tolerance = benchmark->check(run.result).tolerance;
     }
-    for (auto const& [name, parameter] : result.answer["parameters"].items())
-      if (parameter["at_limit"] == true)
-        job.context.warn(name + " ended on its limit, so the errors are those with it held there");
-    result.save = [file, found = run.result](io::hdf5::Node const* output) {
-      io::write_fit_file(*output, *file, found);
-    };
+    for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
+    result.save = [file, found = run.result](io::hdf5::Node const* output) { io::write_fit(*output, *file, found); };
     return result;
   }
 
  private:
+  [[nodiscard]] Flag::Words msr_inputs() const { return input_ && is_msr(*input_) ? Flag::Words{*input_} : files_; }
+
   [[nodiscard]] std::optional<io::ColumnOptions> text_options() const {
     if (columns_.empty() && !skip_ && !decimal_) return std::nullopt;
     io::ColumnOptions options;
@@ -137,15 +138,24 @@ class Fit : public Kernel {
   }
 
   [[nodiscard]] io::FitFile read(Job const& job) const {
-    auto file =
-        io::read_fit_file(*input_, text_options(), [&](double points) { fit::require_memory(job.context, points); });
+    auto file = io::read_fit_file(*input_, text_options(), [&](double rows, double points) {
+      rows > 0 ? fit::require_row_memory(job.context, rows, points) : fit::require_memory(job.context, points);
+    });
     auto& problem = file.problem;
     if (model_) {
       problem.formula = *model_;
       // An earlier fit's values are a good start for a new model, but what it fixed or limited is not implied.
       for (auto& parameter : problem.parameters) parameter = {parameter.name, parameter.value};
+      for (auto& set : problem.sets) set = {std::move(set.x), std::move(set.y), std::move(set.sigma), {}};
+      problem.uncounted = 0;
     }
-    if (problem.formula.empty())
+    bool const from_msr = problem.sets.front().model.has_value();
+    if (from_msr && (statistic_ || !parameters_.each.empty()))
+      throw InputError("the output of a .msr file takes --statistic and --each only with a new --model");
+    if (file.rows > 0 && !parameters_.each.empty())
+      throw InputError("--each: every row has its own parameters already");
+    std::erase_if(file.row_starts, [&](auto const& entry) { return parameters_.gives_value(entry.first); });
+    if (problem.formula.empty() && !from_msr)
       throw InputError("a formula is wanted; give one with --model, as in --model 'a*exp(-x/tau)'");
     if (statistic_) problem.statistic = statistic_ == "poisson" ? Statistic::poisson : Statistic::chi2;
     auto flags = parameters_;
@@ -156,10 +166,10 @@ class Fit : public Kernel {
     return file;
   }
 
-  std::optional<std::string> model_, statistic_, decimal_;
+  std::optional<std::string> model_, statistic_, decimal_, msr_out_;
   ParameterFlags parameters_;
-  Flag::Words columns_;
-  std::optional<Index> skip_, bins_;
+  Flag::Words files_, columns_;
+  std::optional<Index> skip_, bins_, rows_;
 };
 
 }  // namespace

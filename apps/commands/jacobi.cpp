@@ -51,7 +51,8 @@ class Jacobi : public Kernel {
   Outcome compute(Job const& job) override {
     auto const ranks = job.context.ranks;
     jacobi::Settings const settings{iterations_.value_or(tolerance_ ? most_sweeps_to_converge : default_sweeps),
-                                    tolerance_, precision.value_or(Precision::f64), job.direct_mpi, job.wants_output};
+                                    tolerance_, precision.value_or(Precision::f64), job.direct_mpi,
+                                    job.output.has_value()};
     auto const start = std::make_shared<Start>();
     ranks.together([&] { *start = input_ ? read(job, settings.precision) : generate(job, settings.precision); });
     auto const run = std::make_shared<jacobi::Run>(
@@ -85,7 +86,7 @@ class Jacobi : public Kernel {
     Index const side = by_size(2048, 8192, 16384);
     std::vector<Index> const standard{side, chosen == Precision::f32 ? 2 * side : side};
     Start start{jacobi::Domain(grid_.empty() ? standard : grid_, geometry_, job.context.ranks.size())};
-    jacobi::require_memory(job.context, *start.domain, chosen, false, job.wants_output ? 2 : 0);
+    jacobi::require_memory(job.context, *start.domain, chosen, false, job.output.has_value() ? 2 : 0);
     return start;
   }
 
@@ -100,7 +101,7 @@ class Jacobi : public Kernel {
     if (has_source) file["f"].require_shape(shape, "to match /u");
     Start start{jacobi::Domain({shape.rbegin(), shape.rend()}, geometry_, job.context.ranks.size())};
     jacobi::require_memory(job.context, *start.domain, chosen, has_source,
-                           1 + (has_source ? 1 : 0) + (job.wants_output ? 2 : 0));
+                           1 + (has_source ? 1 : 0) + (job.output.has_value() ? 2 : 0));
     auto const own = io::slab_of(*start.domain, job.context.ranks.rank());
     start.input = {file["u"].read(own), has_source ? std::optional(file["f"].read(own)) : std::nullopt};
     if (io::is_output(file))

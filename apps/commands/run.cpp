@@ -16,7 +16,7 @@ class Run : public Computation {
 
   Outcome outcome(Job const& job) override {
     Job each = job;
-    each.wants_output = false;
+    each.output.reset();
     Outcome all;
     for (auto const& kernel : all_kernels()) {
       std::string const name = kernel->about().name;

@@ -1,1 +1,3 @@
-granary_module(HEADERS minimize.hpp HOST cholesky.cpp descent.cpp minimize.cpp)
+granary_module(
+  HEADERS minimize.hpp symmetric.hpp
+  HOST cholesky.cpp curvature.cpp descent.cpp minimize.cpp profile.cpp symmetric.cpp)

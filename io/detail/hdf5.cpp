@@ -41,6 +41,13 @@ std::pair<Id, Id> spaces(Internals const& dataset, Slab const& slab) {
   return {std::move(file), dataset.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr))};
 }
 
+Node create_dataset(Internals const& group, std::string const& name, Shape const& shape, hid_t type) {
+  Id const space = group.own(H5Screate_simple(static_cast<int>(shape.size()), sizes(shape).data(), nullptr));
+  group.check(
+      group.own(H5Dcreate2(group.id(), name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close());
+  return group.node[name];
+}
+
 void require_filters(Internals const& dataset) {
   Id const creation = dataset.own(H5Dget_create_plist(dataset.id()));
   for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
@@ -203,11 +210,11 @@ Node Node::add_group(std::string const& name) const {
 }
 
 Node Node::add_dataset(std::string const& name, Shape const& shape, bool single_precision) const {
-  Internals const self{*this};
-  Id const space = self.own(H5Screate_simple(static_cast<int>(shape.size()), sizes(shape).data(), nullptr));
-  hid_t const type = single_precision ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
-  self.check(self.own(H5Dcreate2(self.id(), name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close());
-  return (*this)[name];
+  return create_dataset({*this}, name, shape, single_precision ? H5T_IEEE_F32LE : H5T_IEEE_F64LE);
+}
+
+void Node::store_integers(std::string const& name, std::span<double const> values) const {
+  create_dataset({*this}, name, {std::ssize(values)}, H5T_STD_I32LE).write(values);
 }
 
 void Node::write(std::span<double const> values, std::optional<Slab> const& slab) const {

@@ -58,6 +58,7 @@ class Node {
   /// Both of the above. Without a shape it has one axis.
   void store(std::string const& name, std::span<double const> values, Shape shape = {},
              bool single_precision = false) const;
+  void store_integers(std::string const& name, std::span<double const> values) const;
   /// Copies the children and attributes of `other` whose names this node lacks.
   void adopt(Node const& other) const;
 

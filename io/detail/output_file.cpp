@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <fstream>
 #include <granary/error.hpp>
 #include <random>
 
@@ -38,6 +39,13 @@ void OutputFile::commit() {
 
 void OutputFile::fail(std::string const& why) const {
   throw ResourceError(fmt::format("{} cannot be written: {}", shown_, why));
+}
+
+void write_text_file(std::string const& path, std::string const& text) {
+  OutputFile output(path);
+  if (!(std::ofstream(output.path(), std::ios::binary) << text << std::flush))
+    throw ResourceError(fmt::format("{} cannot be written: {}", path, std::strerror(errno)));
+  output.commit();
 }
 
 }  // namespace granary::io

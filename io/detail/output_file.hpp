@@ -30,4 +30,7 @@ class OutputFile {
   int descriptor_ = -1;
 };
 
+/// Through an OutputFile.
+void write_text_file(std::string const& path, std::string const& text);
+
 }  // namespace granary::io

@@ -21,15 +21,19 @@ void require_readable(std::string const& path) {
   if (std::filesystem::is_directory(path)) throw InputError(path + ": this is a folder, but a file is wanted");
 }
 
-std::string read_text(std::string const& path) {
+std::string read_bytes(std::string const& path) {
   require_readable(path);
-  // The text, a copy while its buffer grows, and the numbers in it.
+  // The bytes, a copy while its buffer grows, and the numbers in it.
   if (std::filesystem::is_regular_file(path))
     runtime::MemoryBudget{.host = runtime::free_host_bytes()}.require(
         "reading " + path, {.host = 4 * static_cast<double>(std::filesystem::file_size(path))});
   std::ostringstream buffer;
   buffer << std::ifstream(path, std::ios::binary).rdbuf();
-  std::string text = std::move(buffer).str();
+  return std::move(buffer).str();
+}
+
+std::string read_text(std::string const& path) {
+  std::string text = read_bytes(path);
   if (text.find('\0') != std::string::npos)
     throw InputError(path +
                      ": this is neither HDF5 nor plain text. If it is UTF-16, compressed or a spreadsheet, save it "
@@ -63,6 +67,19 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
   return lower;
+}
+
+std::string upper_case(std::string_view text) {
+  std::string upper(text);
+  std::transform(upper.begin(), upper.end(), upper.begin(), [](unsigned char c) { return std::toupper(c); });
+  return upper;
+}
+
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain(text);
+  for (auto at = plain.find("\xC2\xA0"); at != std::string::npos; at = plain.find("\xC2\xA0", at))
+    plain[at] = plain[at + 1] = ' ';
+  return plain;
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -107,6 +124,7 @@ std::optional<Index> parse_integer(std::string_view text) {
 }
 
 std::string excerpt(std::string_view text, std::size_t longest) {
+  while (longest > 0 && longest < text.size() && (text[longest] & 0xC0) == 0x80) --longest;  // within a character
   std::string shown(text.substr(0, longest));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');

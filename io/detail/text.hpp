@@ -12,6 +12,8 @@ namespace granary::io {
 /// Throws InputError, with the system's reason, if the path is a folder or cannot be read.
 void require_readable(std::string const& path);
 
+std::string read_bytes(std::string const& path);
+
 /// The whole of a file in UTF-8 or any other extension of ASCII, without a byte-order mark.
 std::string read_text(std::string const& path);
 
@@ -31,7 +33,10 @@ class Lines {
 
 /// Without spaces, tabs and no-break spaces at either end.
 std::string_view trimmed(std::string_view text);
+/// In the place of no-break ones.
+std::string with_plain_spaces(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string upper_case(std::string_view text);
 /// The pieces between separators, trimmed; empty ones are dropped.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
@@ -40,7 +45,7 @@ std::optional<double> parse_number(std::string_view text);
 /// A whole number, also when written as 1e6.
 std::optional<Index> parse_integer(std::string_view text);
 
-/// A user's text, fit for a terminal: control characters become spaces, and it is cut at `longest` bytes.
+/// A user's text, fit for a terminal: control characters become spaces, and it is cut within `longest` bytes.
 std::string excerpt(std::string_view text, std::size_t longest = 60);
 
 }  // namespace granary::io

@@ -1,6 +1,8 @@
 #include "core/fit/detail/driver.hpp"
 #include "core/fit/detail/objective.hpp"
+#include "core/fit/detail/theory.hpp"
 #include "tests/core/device_support.hpp"
+#include "tests/core/fit_support.hpp"
 
 namespace granary::test {
 
@@ -8,14 +10,9 @@ using fit::Statistic;
 using fit::detail::Formula;
 using minimize::Parameter;
 
-std::vector<double> spaced(Index count, double first, double last) {
-  std::vector<double> x(count, first);
-  for (Index i = 1; i < count; ++i) x[i] += (last - first) * static_cast<double>(i) / static_cast<double>(count - 1);
-  return x;
-}
-
 /// The kernel's sums against the host's evaluation of the formula, differenced.
-void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::Shape shape = {}) {
+void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::Shape shape = {},
+                              double step = 1e-6) {
   SCOPED_TRACE(text.substr(0, 200));
   Formula const formula(text);
   std::size_t const n = formula.parameters().size();
@@ -23,20 +20,21 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
   std::vector<Parameter> parameters(n);
   for (std::size_t i = 0; i < n; ++i) parameters[i] = {formula.parameters()[i], values[i] = 0.7 + 0.4 * values[i]};
   auto const x = spaced(bins, 0.1, 0.9), y = random_values(bins, 2), sigma = spaced(bins, 1, 2);
+  fit::Model const model{text};
   auto const found =
-      fit::detail::Objective(Exec(), formula, {{on_device<double>(x), on_device<double>(y), on_device<double>(sigma)}},
-                             parameters, Statistic::chi2, shape)
+      fit::detail::Objective(Exec(), {{{model}}, parameters},
+                             {{on_device<double>(x), on_device<double>(y), on_device<double>(sigma)}}, shape)
           .evaluate(values);
 
   auto const mu = formula.evaluate(x, values);
   std::vector<std::vector<double>> slopes(n);
   for (std::size_t i = 0; i < n; ++i) {
     auto up = values, down = values;
-    up[i] += 1e-6;
-    down[i] -= 1e-6;
+    up[i] += step;
+    down[i] -= step;
     slopes[i] = formula.evaluate(x, up);
     auto const low = formula.evaluate(x, down);
-    for (Index k = 0; k < bins; ++k) slopes[i][k] = (slopes[i][k] - low[k]) / 2e-6 / sigma[k];
+    for (Index k = 0; k < bins; ++k) slopes[i][k] = (slopes[i][k] - low[k]) / (2 * step) / sigma[k];
   }
   std::vector<double> pulls(bins);
   for (Index k = 0; k < bins; ++k) pulls[k] = (mu[k] - y[k]) / sigma[k];
@@ -46,14 +44,14 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
   for (std::size_t i = 0; i < n; ++i) {
     ASSERT_NEAR(found.gradient[i], 2 * dot(pulls, slopes[i]), 1e-6 * size(pulls) * size(slopes[i]));
     for (std::size_t j = 0; j < n; ++j)
-      ASSERT_NEAR(found.curvature[i * n + j], 2 * dot(slopes[i], slopes[j]), 1e-6 * size(slopes[i]) * size(slopes[j]));
+      ASSERT_NEAR(found.curvature(i, j), 2 * dot(slopes[i], slopes[j]), 1e-6 * size(slopes[i]) * size(slopes[j]));
   }
 }
 
 TEST(FitKernel, EveryFunctionHasItsDerivative) {
   for (std::string const name :
-       {"exp",  "log",  "log10", "log2",  "sqrt",  "sin", "cos",  "tan", "asin", "acos", "atan",
-        "sinh", "cosh", "tanh",  "asinh", "atanh", "erf", "erfc", "abs", "sign", "step"}) {
+       {"exp",  "log",  "log10", "log2",  "sqrt", "sin",  "cos", "tan",  "asin", "acos",  "atan", "sinh",
+        "cosh", "tanh", "asinh", "atanh", "erf",  "erfc", "abs", "sign", "step", "floor", "j0",   "dawson"}) {
     expect_exact_derivatives("c * " + name + "(a * x + b / 10)");
     expect_exact_derivatives("x * " + name + "(a)");
   }
@@ -82,6 +80,19 @@ TEST(FitKernel, EveryFunctionHasItsDerivative) {
                            "sin(x) + a * cos(x)",
                            "a / (b * x) / (x + c)"})
     expect_exact_derivatives(text);
+}
+
+TEST(FitKernel, EveryTheoryFunctionHasItsDerivatives) {
+  ASSERT_EQ(fit::detail::theory_functions().size(), 29U);
+  for (auto const& function : fit::detail::theory_functions()) {
+    std::string text = std::string(function.name) + "(9 * x - shift";
+    for (int k = 0; k < function.arguments; ++k) text += ", p" + std::to_string(k);
+    expect_exact_derivatives(text + ")");
+  }
+  for (char const* text :
+       {"dynGssKTLF(9 * x, a, 3 * b, 40 * c)", "statGssKTLF(9 * x, a, 20 * b)",
+        "dynExpKTLF(-x + 0.5, a, b, c) * dynExpKTLF(x, a, b, c) + statExpKTLF(2, a, a)", "abragam(x, a, b / 10)"})
+    expect_exact_derivatives(text, 37, {}, 2e-5);  // a smaller step would magnify the tables' rounding
 }
 
 std::string random_formula(std::mt19937& random, int depth) {
@@ -187,16 +198,67 @@ TEST(Fit, SetsShareParametersThroughTheirMaps) {
   std::vector<fit::Data> sets;
   for (auto const& set : benchmark.problem.sets)
     sets.push_back({on_device<double>(set.x), on_device<double>(set.y), {}, set.parameters});
-  fit::detail::Objective objective(Exec(), Formula(benchmark.problem.formula), sets, benchmark.problem.parameters,
-                                   Statistic::poisson, {});
+  fit::detail::Objective objective(Exec(), benchmark.problem.map(), sets, {});
   auto const slow =
       minimize::minimize([&](auto values) { return objective.evaluate(values); }, benchmark.problem.parameters);
   for (std::size_t i = 0; i < slow.errors.size(); ++i) EXPECT_NEAR(run.result.errors[i] / slow.errors[i], 1, 1e-4);
 
-  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, run.result.minimum + 0.001).passed());
-  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, std::nan("")).passed());
+  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, run.result.minimum + 0.001).check.passed());
+  EXPECT_FALSE(fit::check_statistic(benchmark.problem, run.result.values, std::nan("")).check.passed());
   run.result.values[0] *= 1.3;
   EXPECT_FALSE(benchmark.check(run.result).passed());
+}
+
+TEST(Fit, SetsMayDifferInTheirModelsConstantsAndNames) {
+  // Both sets measure p: the first as the mean of 2 p x, by two names; the second as a Poisson mean of 3 p.
+  fit::Problem problem{
+      "", {{{1, 2}, {8, 16}, {1, 1}, {{"a", "p"}, {"b", "p"}}}, {{0, 1}, {11, 13}, {}, {}, {{"c", 3}}}}, {{"p", 1}}};
+  problem.sets[0].model = {"a * x + b * x"};
+  problem.sets[1].model = {"c * p", Statistic::poisson};
+  auto const run = fit::run_fit(context(), problem);
+  EXPECT_TRUE(run.rate.verified());
+  EXPECT_NEAR(run.result.values[0], 4, 1e-7);
+  EXPECT_NEAR(run.result.errors[0], 1 / std::sqrt(20 + 24.0 / 16), 1e-7);
+}
+
+TEST(Fit, AGaussianRateMayStartOrEndAtZero) {
+  auto const x = spaced(200, 0, 5);
+  for (double const lower : {0.0, -1e9})
+    for (char const* data : {"simpleGss(x, 0.1)", "1 + x^2 / 500"})
+      for (double const start : {0.0, 1.0}) {
+        fit::Problem problem{"",
+                             {{x, Formula(data).evaluate(x, {}), std::vector(200, 0.01), {}}},
+                             {{"a", 0.9}, {"s", start, false, lower}}};
+        problem.sets[0].model = {"a * simpleGss(x, s)"};
+        auto const found = fit::run_fit(context(), problem).result;
+        EXPECT_TRUE(found.converged) << found.failure;
+        EXPECT_NEAR(std::abs(found.values[1]), data[0] == '1' ? 0 : 0.1, 1e-5) << data << " from " << start;
+      }
+}
+
+TEST(Fit, PullsOverAThousandHistogramsHaveMeanZeroAndWidthOne) {
+  constexpr int fits = 1000;
+  std::string const formula = "n * exp(-x / 2.197) * (1 + a * simplExpo(x, rate) * TFieldCos(x, phase, nu)) + b";
+  std::vector<Parameter> const truth{{"n", 800}, {"a", 0.25}, {"rate", 0.3}, {"phase", 20}, {"nu", 1.3}, {"b", 10}};
+  auto const x = spaced(400, 0, 10);
+  auto const mean = Formula(formula).evaluate(x, std::vector<double>{800, 0.25, 0.3, 20, 1.3, 10});
+  std::mt19937 random(5);
+  std::vector<double> sums(truth.size()), squares(truth.size()), y(x.size());
+  for (int k = 0; k < fits; ++k) {
+    for (std::size_t bin = 0; bin < y.size(); ++bin) y[bin] = std::poisson_distribution(mean[bin])(random);
+    auto const found = fit_of(formula, x, y, truth, Statistic::poisson);
+    for (std::size_t i = 0; i < truth.size(); ++i) {
+      double const pull = (found.values[i] - truth[i].value) / found.errors[i];
+      sums[i] += pull / fits;
+      squares[i] += pull * pull / fits;
+    }
+  }
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    double const width = std::sqrt(squares[i] - sums[i] * sums[i]);
+    RecordProperty(truth[i].name, std::to_string(sums[i]) + " +- " + std::to_string(width));
+    EXPECT_NEAR(sums[i], 0, 3.5 / std::sqrt(fits));
+    EXPECT_NEAR(width, 1, 3.5 / std::sqrt(2 * fits));
+  }
 }
 
 TEST(Fit, BadRequestsAreNamed) {

@@ -13,62 +13,132 @@ void require_memory(Context const& context, double bins) {
                          {.device = 3 * bins * sizeof(double), .host = 6 * bins * sizeof(double)});
 }
 
-Run run_fit(Context const& context, Problem const& problem) {
-  Region const region("granary::fit");
-  Exec const exec;
-  detail::Formula const formula(problem.formula);
-  std::vector<Data> sets;
-  double bytes = 0;
-  for (auto const& set : problem.sets) {
-    sets.push_back({to_device(exec, "granary::fit::x", set.x), to_device(exec, "granary::fit::y", set.y),
-                    to_device(exec, "granary::fit::sigma", set.sigma), set.parameters});
-    bytes += static_cast<double>((set.x.size() + set.y.size() + set.sigma.size()) * sizeof(double));
+class Fitter::State {
+ public:
+  State(Context const& context, Problem const& problem) : context(context), problem(problem) {
+    for (auto const& set : problem.sets)
+      sets.push_back({to_device(exec, "granary::fit::x", set.x), to_device(exec, "granary::fit::y", set.y),
+                      to_device(exec, "granary::fit::sigma", set.sigma)});
+    auto const map = problem.map();
+    auto const start = problem.start();
+    auto const shapes = detail::shapes();
+    auto const seconds_with = [&](std::size_t which) {
+      detail::Objective trial(exec, map, sets, shapes[which]);
+      trial.pass(start);
+      return seconds_for(exec, context.ranks, [&] { trial.pass(start); });
+    };
+    auto const bins = static_cast<double>(problem.bins());
+    std::string const kernel = "fit" + std::to_string(map.parts().front().free_names.size());
+    shape = shapes[bins < 1e5 ? 0 : context.choose({kernel, "f64", bins}, names_of(shapes), seconds_with)];
   }
-  std::vector<double> start;
-  for (auto const& parameter : problem.parameters) start.push_back(parameter.value);
-  auto const objective_with = [&](detail::Shape shape) {
-    return detail::Objective(exec, formula, sets, problem.parameters, problem.statistic, shape);
-  };
 
-  auto const bins = static_cast<double>(problem.bins());
-  auto const shapes = detail::shapes();
-  auto const seconds_with = [&](std::size_t which) {
-    auto trial = objective_with(shapes[which]);
-    trial.evaluate(start);
-    return seconds_for(exec, context.ranks, [&] { trial.evaluate(start); });
-  };
-  std::string const kernel = "fit" + std::to_string(formula.parameters().size());
-  auto const shape = shapes[bins < 1e5 ? 0 : context.choose({kernel, "f64", bins}, names_of(shapes), seconds_with)];
-  auto objective = objective_with(shape);
-  if (!std::isfinite(objective.evaluate(start).value)) require_defined(problem);
+  /// Compiled for the parameters that are free now.
+  detail::Objective& objective() {
+    std::vector<bool> fixed;
+    for (auto const& parameter : problem.parameters) fixed.push_back(parameter.fixed);
+    if (!objective_ || fixed != fixed_) objective_.emplace(exec, problem.map(), sets, shape);
+    fixed_ = fixed;
+    return *objective_;
+  }
 
-  Run run;
-  run.rate = begin_measurement("fit.bins", "Gbin/s", std::to_string(problem.bins()), Precision::f64);
-  run.rate.shape = shape.name();
-  run.seconds = seconds_for(exec, context.ranks, [&] {
+  /// Times step(objective, options), one of the minimiser's functions.
+  template <class Step>
+  auto run(Step const& step) {
+    Region const region("granary::fit::minimize");
+    auto& kernels = objective();
+    auto const options =
+        kernels.options(problem.errors(), problem.bins() - problem.uncounted, detail::free_count(problem.parameters));
     int passes = 0;
-    // Their number is not known beforehand; about ten is usual.
-    auto const result = objective.minimize([&] { context.progress("fit", 1 - 5.0 / (5 + passes++)); });
-    run.result = result;
-    run.ndf = result.ndf;
-  });
+    minimize::Objective const evaluate = [&](std::span<double const> values) {
+      context.progress("fit", 1 - 5.0 / (5 + passes++));  // their number is not known beforehand; about ten is usual
+      return kernels.evaluate(values);
+    };
+    decltype(step(evaluate, options)) result;
+    try {
+      seconds += seconds_for(exec, context.ranks, [&] { result = step(evaluate, options); });
+    } catch (InputError const&) {
+      require_defined(problem);  // which can say more
+      throw;
+    }
+    return result;
+  }
 
-  auto const pass = [&] { objective.evaluate(run.result.values); };
+  Context const& context;
+  Problem const& problem;
+  Exec exec;
+  std::vector<Data> sets;
+  detail::Shape shape;
+  double seconds = 0;
+
+ private:
+  std::optional<detail::Objective> objective_;
+  std::vector<bool> fixed_;
+};
+
+Fitter::Fitter(Context const& context, Problem const& problem) : state_(std::make_unique<State>(context, problem)) {}
+Fitter::~Fitter() = default;
+
+double Fitter::seconds() const {
+  return state_->seconds;
+}
+
+double Fitter::statistic() {
+  double const value = state_->objective().evaluate(state_->problem.start()).value;
+  if (!std::isfinite(value)) require_defined(state_->problem);
+  return value;
+}
+
+minimize::Result Fitter::minimize() {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::minimize(objective, state_->problem.parameters, options);
+  });
+}
+
+minimize::Result Fitter::errors() {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::errors_at(objective, state_->problem.parameters, options);
+  });
+}
+
+minimize::Interval Fitter::profile(minimize::Result const& best, std::size_t parameter) {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::profile(objective, state_->problem.parameters, best, parameter, options);
+  });
+}
+
+Run Fitter::conclude(minimize::Result result) {
+  auto const& context = state_->context;
+  auto const& problem = state_->problem;
+  auto const& exec = state_->exec;
+  auto& objective = state_->objective();
+  Run run{begin_measurement("fit.bins", "Gbin/s", std::to_string(problem.bins()), Precision::f64), std::move(result),
+          problem.ndf(), seconds()};
+  run.rate.shape = state_->shape.name();
+  auto const pass = [&] { objective.pass(run.result.values); };
   Index const calls = calls_per_sample(exec, context, pass);
-  std::vector<double> seconds(context.repeat.value_or(5));
-  for (double& sample : seconds)
+  std::vector<double> samples(context.repeat.value_or(5));
+  for (double& sample : samples)
     sample = seconds_for(exec, context.ranks, [&] {
       for (Index call = 0; call < calls; ++call) pass();
     });
-  // Two operations for each instruction, with a function counted as one, and two for each sum.
-  auto const& program = objective.program();
-  auto const flops_per_bin =
-      2 * (static_cast<Index>(program.length()) + detail::sum_count(std::ssize(program.wanted())));
+
+  auto const host = check_statistic(problem, run.result.values, run.result.minimum);
+  run.result.minimum -= host.skipped_cost;
+  run.skipped_bins = host.skipped_bins;
+  double bytes = 0;
+  for (auto const& set : problem.sets)
+    bytes += static_cast<double>((set.x.size() + set.y.size() + set.sigma.size()) * sizeof(double));
   auto const passes = static_cast<double>(calls);
-  finish_measurement(run.rate, std::move(seconds),
-                     {passes * bins / 1e9, passes * bytes, passes * bins * static_cast<double>(flops_per_bin)},
-                     check_statistic(problem, run.result.values, run.result.minimum));
+  finish_measurement(run.rate, std::move(samples),
+                     {passes * static_cast<double>(problem.bins()) / 1e9, passes * bytes, passes * objective.flops()},
+                     host.check);
   return run;
+}
+
+Run run_fit(Context const& context, Problem const& problem) {
+  Region const region("granary::fit");
+  Fitter fitter(context, problem);
+  return fitter.conclude(fitter.minimize());
 }
 
 }  // namespace granary::fit

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/fit/detail/problem.hpp"
 
 namespace granary::fit {
@@ -9,10 +11,35 @@ struct Run {
   minimize::Result result;
   Index ndf = 0;
   double seconds = 0;  ///< for the minimisation and the errors
+  Index skipped_bins = 0;
 };
 
 /// Throws ResourceError if a fit of this many bins does not fit.
 void require_memory(runtime::Context const& context, double bins);
+
+/// A problem's data on the device. Between calls, the problem's parameters may change, but not its sets.
+class Fitter {
+ public:
+  Fitter(runtime::Context const& context, Problem const& problem);
+  ~Fitter();
+  Fitter(Fitter const&) = delete;
+  Fitter& operator=(Fitter const&) = delete;
+
+  // From the parameters as they are.
+  double statistic();
+  minimize::Result minimize();
+  minimize::Result errors();
+  minimize::Interval profile(minimize::Result const& best, std::size_t parameter);
+  /// That the last three have taken.
+  [[nodiscard]] double seconds() const;
+
+  /// Verifies the result, and times a pass.
+  Run conclude(minimize::Result result);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
 
 Run run_fit(runtime::Context const& context, Problem const& problem);
 

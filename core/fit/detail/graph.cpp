@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <granary/error.hpp>
 #include <numbers>
 
 namespace granary::fit::detail {
@@ -17,14 +18,16 @@ double combine(Graph::Node const& node, double a, double b) {
 }  // namespace
 
 Graph::Id Graph::intern(Node node) {
-  if (node.a >= 0) {
+  if (node.a >= 0 && node.kind != Kind::table) {
     Node const& a = nodes_[node.a];
     Node const& b = nodes_[node.b >= 0 ? node.b : node.a];
     if (a.kind == Kind::number && b.kind == Kind::number) return number(combine(node, a.number, b.number));
-    node.uniform = a.uniform && b.uniform;
+    node.uniform = a.uniform && b.uniform && b.kind != Kind::table;
+    node.affine = node.uniform || (a.affine && b.affine && node.kind == Kind::add) ||
+                  (a.uniform && b.affine && node.kind == Kind::multiply);
   }
   auto const [place, added] =
-      known_.try_emplace({node.kind, node.a, node.b, node.function, std::bit_cast<std::uint64_t>(node.number)},
+      known_.try_emplace({node.kind, node.a, node.b, node.c, node.function, std::bit_cast<std::uint64_t>(node.number)},
                          static_cast<Id>(nodes_.size()));
   if (added) nodes_.push_back(node);
   return place->second;
@@ -84,25 +87,43 @@ Graph::Id Graph::power(Id a, Id b) {
   return exponent < 0 ? reciprocal(product) : product;
 }
 
-Graph::Id Graph::insert(Formula const& formula) {
+// The host must know how far a table has to reach, without visiting every bin.
+Graph::Id Graph::look_up(Id time, Id table) {
+  Node const& node = nodes_[table];
+  if (!nodes_[node.a].uniform || !nodes_[node.b].uniform || !nodes_[node.c].uniform)
+    throw InputError("a Kubo-Toyabe function with a field cannot be an argument of another");
+  if (!nodes_[time].affine)
+    throw InputError("the time in a Kubo-Toyabe function with a field must be linear in x, as in 2 * (x - shift)");
+  return call(Function::kubo_toyabe, time, table);
+}
+
+Graph::Id Graph::insert(Formula const& formula, bool parameters_vary) {
   using Term = Formula::Term::Kind;
   std::vector<Id> ids;
   auto const build = [&](Formula::Term const& term) {
     switch (term.kind) {
       case Term::number: return number(term.number);
       case Term::x: return intern({.kind = Kind::x, .uniform = false});
-      case Term::parameter: return intern({.kind = Kind::parameter, .number = static_cast<double>(term.a)});
+      case Term::parameter:
+        return intern({.kind = Kind::parameter,
+                       .number = static_cast<double>(term.a),
+                       .uniform = !parameters_vary,
+                       .affine = !parameters_vary});
       case Term::add: return add(ids[term.a], ids[term.b]);
       case Term::subtract: return add(ids[term.a], multiply(number(-1), ids[term.b]));
       case Term::multiply: return multiply(ids[term.a], ids[term.b]);
       case Term::divide: return multiply(ids[term.a], reciprocal(ids[term.b]));
+      case Term::table:
+        return intern(
+            {.kind = Kind::table, .a = ids[term.a], .b = ids[term.b], .number = term.number, .c = ids[term.c]});
       case Term::call: break;
     }
+    if (term.function == Function::kubo_toyabe) return look_up(ids[term.a], ids[term.b]);
     if (term.function == Function::pow) return power(ids[term.a], ids[term.b]);
     return call(term.function, ids[term.a], term.function == Function::atan2 ? ids[term.b] : -1);
   };
   for (auto const& term : formula.terms()) ids.push_back(build(term));
-  return ids.back();
+  return ids[formula.root()];
 }
 
 Graph::Id Graph::slope(Id id, bool second) {
@@ -133,6 +154,9 @@ Graph::Id Graph::slope(Id id, bool second) {
     case Function::erf: return bell();
     case Function::erfc: return scaled(-1, bell());
     case Function::abs: return call(Function::sign, a);
+    case Function::j0: return scaled(-1, call(Function::j1, a));
+    case Function::dawson: return add(number(1), scaled(-2, multiply(a, id)));
+    case Function::kubo_toyabe: return second ? number(0) : call(Function::kubo_toyabe_by_time, a, node.b);
     case Function::pow:
       return second ? multiply(id, call(Function::log, a)) : multiply(node.b, power(a, add(node.b, number(-1))));
     case Function::atan2:
@@ -150,6 +174,13 @@ std::vector<Graph::Id> Graph::differentiate(Id value, std::size_t count) {
     Node const node = nodes_[id];
     if (adjoint[id] == zero) continue;
     if (node.kind == Kind::parameter) derivatives[static_cast<std::size_t>(node.number)] = adjoint[id];
+    if (node.function == Function::kubo_toyabe) {
+      Node const table = nodes_[node.b];
+      for (auto const& [operand, by] : {std::pair{table.a, Function::kubo_toyabe_by_frequency},
+                                        {table.b, Function::kubo_toyabe_by_width},
+                                        {table.c, Function::kubo_toyabe_by_hop}})
+        adjoint[operand] = add(adjoint[operand], multiply(adjoint[id], call(by, node.a, node.b)));
+    }
     for (bool const second : {false, true}) {
       Id const operand = second ? node.b : node.a;
       if (operand < 0) continue;
@@ -162,12 +193,13 @@ std::vector<Graph::Id> Graph::differentiate(Id value, std::size_t count) {
   return derivatives;
 }
 
-std::vector<double> Graph::evaluate_uniform(std::span<double const> parameters) const {
+std::vector<double> Graph::evaluate_affine(std::span<double const> parameters, double x) const {
   std::vector<double> values(nodes_.size());
   for (std::size_t id = 0; id < nodes_.size(); ++id) {
     Node const& node = nodes_[id];
-    if (!node.uniform) continue;
+    if (!node.affine || node.kind == Kind::table) continue;
     values[id] = node.kind == Kind::number      ? node.number
+                 : node.kind == Kind::x         ? x
                  : node.kind == Kind::parameter ? parameters[static_cast<std::size_t>(node.number)]
                                                 : combine(node, values[node.a], node.b >= 0 ? values[node.b] : 0);
   }

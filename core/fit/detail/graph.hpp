@@ -20,13 +20,18 @@ class Graph {
 
   /// Operands have lower numbers than their users.
   struct Node {
-    enum class Kind : std::uint8_t { number, x, parameter, add, multiply, call };
+    enum class Kind : std::uint8_t { number, x, parameter, add, multiply, call, table };
     Kind kind = Kind::number;
     Id a = -1;
     Id b = -1;  ///< -1 if there is no second operand
     Function function = Function::none;
-    double number = 0;  ///< or the parameter's number
+    double number = 0;  ///< or the parameter's number, or a table's Relaxation
     bool uniform = true;
+    bool affine = true;  ///< in x
+    Id c = -1;           ///< a table's third operand
+
+    /// Whether it varies, and is handed to the kernel.
+    [[nodiscard]] bool is_input() const { return !uniform && a < 0; }
   };
 
   /// uniform * varying, either of which may be the number 1.
@@ -35,16 +40,16 @@ class Graph {
     Id varying;
   };
 
-  /// Adds the formula's value.
-  Id insert(Formula const& formula);
+  /// Adds the formula's value. Its parameters are uniform unless they `vary` like x.
+  Id insert(Formula const& formula, bool parameters_vary);
   /// Adds the derivatives of `value` by each of `count` parameters, in reverse mode: their cost is a small multiple of
   /// the value's, however many there are.
   std::vector<Id> differentiate(Id value, std::size_t count);
   Factors split(Id id);
 
   [[nodiscard]] std::vector<Node> const& nodes() const { return nodes_; }
-  /// The values of the uniform nodes, by node.
-  [[nodiscard]] std::vector<double> evaluate_uniform(std::span<double const> parameters) const;
+  /// The values of the nodes that are uniform or affine in x, by node.
+  [[nodiscard]] std::vector<double> evaluate_affine(std::span<double const> parameters, double x) const;
 
  private:
   Id intern(Node node);
@@ -54,6 +59,7 @@ class Graph {
   Id plain_product(Id a, Id b);
   Id reciprocal(Id a);
   Id power(Id a, Id b);
+  Id look_up(Id time, Id table);
   Id call(Function function, Id a, Id b = -1);
   /// The derivative of a call by its first or second argument.
   Id slope(Id id, bool second);
@@ -62,7 +68,7 @@ class Graph {
   }
 
   std::vector<Node> nodes_;
-  std::map<std::tuple<Node::Kind, Id, Id, Function, std::uint64_t>, Id> known_;
+  std::map<std::tuple<Node::Kind, Id, Id, Id, Function, std::uint64_t>, Id> known_;
 };
 
 }  // namespace granary::fit::detail

@@ -1,115 +1,155 @@
 #include "core/fit/detail/objective.hpp"
 
-#include "core/runtime/detail/compat.hpp"
+#include "core/runtime/detail/launch.hpp"
 
 namespace granary::fit {
 namespace detail {
-namespace {
 
-std::vector<Renames> checked_renames(std::vector<Data> const& sets) {
-  if (sets.empty()) throw InputError("a fit needs at least one data set");
-  std::vector<Renames> renames;
-  for (auto const& set : sets) {
-    if (set.y.size() != set.x.size() || (set.sigma.size() > 0 && set.sigma.size() != set.x.size()))
-      throw InputError("x, y and sigma differ in length in data set " + std::to_string(renames.size()));
-    renames.push_back(set.parameters);
-  }
-  return renames;
+TableSource range_of(Exec const& exec, Vector<double const> const& x) {
+  Kokkos::MinMaxScalar<double> range{};
+  Kokkos::parallel_reduce(
+      "granary::fit::range", runtime::Range(exec, 0, static_cast<Index>(x.size())),
+      KOKKOS_LAMBDA(Index i, Kokkos::MinMaxScalar<double> & found) {
+        found.min_val = runtime::smaller(found.min_val, x(i));
+        found.max_val = runtime::larger(found.max_val, x(i));
+      },
+      Kokkos::MinMax<double>(range));
+  return x.size() > 0 ? TableSource{range.min_val, range.max_val} : TableSource{};
 }
 
-}  // namespace
-
-Objective::Objective(Exec const& exec, Formula const& formula, std::vector<Data> const& sets,
-                     std::vector<minimize::Parameter> parameters, Statistic statistic, Shape shape)
-    : parameters_(std::move(parameters)),
-      set_count_(sets.size()),
-      statistic_(statistic),
-      map_(formula, checked_renames(sets), parameters_),
-      program_(formula, map_.free_names()),
-      pass_(exec, program_, sets, statistic, shape),
-      factors_(set_count_ * program_.wanted().size()) {
-  for (auto const& set : sets) {
-    bins_ += static_cast<Index>(set.x.size());
-    weighted_ = weighted_ || set.sigma.size() > 0;
+Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape)
+    : exec_(exec), map_(std::move(map)) {
+  for (auto const& part : map_.parts()) {
+    Program const program(part.formula, part.free_names);
+    std::vector<Data> own;
+    std::vector<TableSource> sources;
+    for (std::size_t const number : part.sets) {
+      Data const& set = own.emplace_back(sets[number]);
+      if (set.y.size() != set.x.size() || (set.sigma.size() > 0 && set.sigma.size() != set.x.size()))
+        throw InputError("x, y and sigma differ in length in data set " + std::to_string(number));
+      sources.push_back(program.has_tables() ? range_of(exec, set.x) : TableSource{});
+      flops_ += 2 * static_cast<double>(set.x.size() * (program.length() + sum_count(program.columns())));
+    }
+    compiled_.push_back({program, Pass(exec, program, own, part.model, shape), sources,
+                         std::vector<double>(own.size() * part.free_names.size())});
   }
 }
 
 template <class Values>
-std::span<double const> Objective::sums_with(Values const& values_in) {
-  for (std::size_t set = 0; set < set_count_; ++set)
-    program_.bind(values_in(set), pass_.instructions(set), std::span(factors_).subspan(set * program_.wanted().size()));
-  return pass_.run();
+void Objective::pass_with(Values const& values_in) {
+  tables_.clear();
+  for (std::size_t p = 0; p < compiled_.size(); ++p) {
+    auto& [program, pass, sources, factors] = compiled_[p];
+    auto const& part = map_.parts()[p];
+    for (std::size_t k = 0; k < part.sets.size(); ++k) {
+      sources[k].request = [this](KuboToyabe const& function, double end) { return tables_.request(function, end); };
+      program.bind(values_in(part, part.sets[k]), sources[k], pass.instructions(k),
+                   std::span(factors).subspan(k * part.free_names.size()));
+    }
+  }
+  Table const* const tables = tables_.compute(exec_);
+  for (auto& compiled : compiled_) compiled.pass.start(tables);
+  exec_.fence();
+}
+
+template <class Visit>
+void Objective::for_sets(Visit const& visit) const {
+  for (std::size_t p = 0; p < compiled_.size(); ++p) {
+    auto const& compiled = compiled_[p];
+    auto const& sets = map_.parts()[p].sets;
+    for (std::size_t k = 0; k < sets.size(); ++k)
+      visit(compiled.program, sets[k], compiled.pass.sums(k),
+            compiled.factors.data() + k * compiled.program.wanted().size());
+  }
+}
+
+void Objective::pass(std::span<double const> values) {
+  pass_with([&](auto const& /*part*/, std::size_t set) { return map_.values_in(set, values); });
 }
 
 minimize::Evaluation Objective::evaluate(std::span<double const> values) {
-  auto const sums = sums_with([&](std::size_t set) { return map_.values_in(set, values); });
-  auto const& names = program_.wanted();
-  std::size_t const n = parameters_.size();
-  minimize::Evaluation result{0, std::vector<double>(n), std::vector<double>(n * n)};
-  auto next = sums.begin();
-  for (std::size_t set = 0; set < set_count_; ++set) {
-    double const* const factor = factors_.data() + set * names.size();
-    result.value += *next++;
-    for (std::size_t i = 0; i < names.size(); ++i) result.gradient[map_(set, names[i])] += 2 * factor[i] * *next++;
-    for (std::size_t i = 0; i < names.size(); ++i)
+  pass(values);
+  minimize::Evaluation result{0, std::vector<double>(values.size()), minimize::Symmetric(values.size())};
+  for_sets([&](Program const& program, std::size_t set, double const* sums, double const* factor) {
+    auto const& names = program.wanted();
+    auto const& column = program.column_of();
+    double const* const triangle = sums + 1 + program.columns();
+    result.value += sums[0];
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      auto const row = map_.parameter(set, names[i]);
+      if (!row) continue;
+      result.gradient[*row] += 2 * factor[i] * sums[1 + column[i]];
       for (std::size_t j = 0; j <= i; ++j) {
-        double const entry = 2 * factor[i] * factor[j] * *next++;
-        result.curvature[map_(set, names[i]) * n + map_(set, names[j])] += entry;
-        if (i != j) result.curvature[map_(set, names[j]) * n + map_(set, names[i])] += entry;
+        auto const other = map_.parameter(set, names[j]);
+        if (!other) continue;
+        auto const [low, high] = std::minmax(column[i], column[j]);
+        // Where two names stand for one parameter, their entry falls on the diagonal from both sides.
+        double const times = i != j && row == other ? 4 : 2;
+        result.curvature.add(*row, *other, times * factor[i] * factor[j] * triangle[high * (high + 1) / 2 + low]);
       }
-  }
+    }
+  });
   return result;
 }
 
-std::vector<double> Objective::hessian(std::span<double const> values, std::span<double const> below,
+minimize::Symmetric Objective::hessian(std::span<double const> values, std::span<double const> below,
                                        std::span<double const> above) {
-  auto const& names = program_.wanted();
-  std::size_t const n = parameters_.size();
-  std::vector<double> result(n * n);
-  for (int const moved : names)
+  std::size_t most_names = 0;
+  for (auto const& part : map_.parts()) most_names = std::max(most_names, part.free_names.size());
+  minimize::Symmetric result(values.size());
+  for (std::size_t turn = 0; turn < most_names; ++turn)
     for (bool const up : {false, true}) {
-      auto const sums = sums_with([&](std::size_t set) {
+      auto const moved = [&](std::vector<int> const& names, std::size_t set) {
+        return turn < names.size() ? map_.parameter(set, names[turn]) : std::nullopt;
+      };
+      pass_with([&](auto const& part, std::size_t set) {
         auto local = map_.values_in(set, values);
-        local[moved] = (up ? above : below)[map_(set, moved)];
+        if (auto const row = moved(part.free_names, set)) local[part.free_names[turn]] = (up ? above : below)[*row];
         return local;
       });
-      for (std::size_t set = 0; set < set_count_; ++set) {
-        std::size_t const row = map_(set, moved);
-        if (above[row] == below[row]) continue;
-        double const* const slopes = &sums[set * sums.size() / set_count_ + 1];
-        for (std::size_t j = 0; j < names.size(); ++j)
-          result[row * n + map_(set, names[j])] +=
-              (up ? 2 : -2) * factors_[set * names.size() + j] * slopes[j] / (above[row] - below[row]);
-      }
+      for_sets([&](Program const& program, std::size_t set, double const* sums, double const* factor) {
+        auto const row = moved(program.wanted(), set);
+        if (!row || above[*row] == below[*row]) return;
+        double const weight = (up ? 1 : -1) / (above[*row] - below[*row]);
+        for (std::size_t j = 0; j < program.wanted().size(); ++j)
+          if (auto const other = map_.parameter(set, program.wanted()[j]))
+            result.add(*row, *other, (row == other ? 2 : 1) * weight * factor[j] * sums[1 + program.column_of()[j]]);
+      });
     }
   return result;
 }
 
-Result Objective::minimize(std::function<void()> const& each_pass) {
-  runtime::Region const region("granary::fit::minimize");
-  Index const free = std::count_if(parameters_.begin(), parameters_.end(), [](auto const& p) { return !p.fixed; });
-  Index const ndf = bins_ - free;
-  bool const scaled = statistic_ == Statistic::chi2 && !weighted_;
-  if (ndf < (scaled ? 1 : 0))
-    throw InputError("there are " + std::to_string(bins_) + " points for " + std::to_string(free) +
-                     " free parameters; at least " + std::to_string(free + (scaled ? 1 : 0)) + " are needed");
-  minimize::Options options;
-  options.errors_from_curvature = statistic_ == Statistic::chi2;
-  options.degrees_of_freedom = scaled ? static_cast<double>(ndf) : 0;
-  options.hessian = [this](auto values, auto below, auto above) { return hessian(values, below, above); };
-  auto const objective = [&](std::span<double const> values) {
-    each_pass();
-    return evaluate(values);
-  };
-  return {minimize::minimize(objective, parameters_, options), ndf};
+minimize::Options Objective::options(Errors errors, Index points, Index free) {
+  Index const needed = free + (errors == Errors::scaled_curvature ? 1 : 0);
+  if (points < needed)
+    throw InputError("there are " + std::to_string(points) + " points for " + std::to_string(free) +
+                     " free parameters; at least " + std::to_string(needed) + " are needed");
+  minimize::Options result;
+  result.errors_from_curvature = errors != Errors::hessian;
+  result.degrees_of_freedom = errors == Errors::scaled_curvature ? static_cast<double>(points - free) : 0;
+  result.hessian = [this](auto values, auto below, auto above) { return hessian(values, below, above); };
+  return result;
 }
 
 }  // namespace detail
 
 Result fit(Exec const& exec, std::string const& formula, std::vector<Data> const& sets,
            std::vector<minimize::Parameter> const& parameters, Statistic statistic) {
-  return detail::Objective(exec, detail::Formula(formula), sets, parameters, statistic, detail::shapes().front())
-      .minimize();
+  runtime::Region const region("granary::fit::minimize");
+  Model const model{formula, statistic};
+  std::vector<detail::Naming> namings;
+  Index points = 0;
+  bool has_sigma = false;
+  for (auto const& set : sets) {
+    namings.push_back({model, set.parameters, set.constants});
+    points += static_cast<Index>(set.x.size());
+    has_sigma = has_sigma || set.sigma.size() > 0;
+  }
+  detail::Objective objective(exec, {namings, parameters}, sets, detail::shapes().front());
+  Index const free = detail::free_count(parameters);
+  return {minimize::minimize([&](auto values) { return objective.evaluate(values); }, parameters,
+                             objective.options(usual_errors(statistic, has_sigma), points, free)),
+          points - free};
 }
 
 }  // namespace granary::fit

@@ -2,41 +2,52 @@
 
 #include <granary/fit.hpp>
 
+#include "core/fit/detail/kubo_toyabe/tables.hpp"
 #include "core/fit/detail/parameter_map.hpp"
 #include "core/fit/detail/pass.hpp"
 
 namespace granary::fit::detail {
 
-/// A fit's statistic as the minimiser sees it. The kernel differentiates by the formula's names only, so a data set
-/// pays for the parameters that it uses, and the host adds each set's sums into their places.
+/// A fit's statistic as the minimiser sees it. The kernel differentiates by a formula's names only, so a data set pays
+/// for the parameters that it uses, and the host adds each set's sums into their places.
 class Objective {
  public:
-  Objective(Exec const& exec, Formula const& formula, std::vector<Data> const& sets,
-            std::vector<minimize::Parameter> parameters, Statistic statistic, Shape shape);
+  /// Takes the bins from `sets`, and all else about them from the map.
+  Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape);
 
+  /// The kernels' work alone.
+  void pass(std::span<double const> values);
   minimize::Evaluation evaluate(std::span<double const> values);
   /// A minimize::Hessian. It moves one name in all sets at once, so its cost does not grow with their number.
-  std::vector<double> hessian(std::span<double const> values, std::span<double const> below,
+  minimize::Symmetric hessian(std::span<double const> values, std::span<double const> below,
                               std::span<double const> above);
-  /// `each_pass` is called before every evaluation.
-  Result minimize(std::function<void()> const& each_pass = [] {});
+  /// For the minimiser; they refer to this object. Throws InputError if the points are too few.
+  minimize::Options options(Errors errors, Index points, Index free);
 
-  [[nodiscard]] Program const& program() const { return program_; }
+  /// Of a pass: two for each instruction, with a function counted as one, and two for each sum.
+  [[nodiscard]] double flops() const { return flops_; }
 
  private:
-  /// Runs a pass with each set's values from values_in(set), and sets `factors_`.
-  template <class Values>
-  std::span<double const> sums_with(Values const& values_in);
+  /// The kernel of a part of the map.
+  struct Compiled {
+    Program program;
+    Pass pass;
+    std::vector<TableSource> sources;  ///< of each set
+    std::vector<double> factors;       ///< of each set's derivatives, in the latest pass
+  };
 
-  std::vector<minimize::Parameter> parameters_;
-  std::size_t set_count_;
-  Index bins_ = 0;
-  Statistic statistic_;
-  bool weighted_ = false;
+  /// Runs a pass with each set's values from values_in(part, set).
+  template <class Values>
+  void pass_with(Values const& values_in);
+  /// Calls visit(program, set, sums, factors) for each set.
+  template <class Visit>
+  void for_sets(Visit const& visit) const;
+
+  Exec exec_;
   ParameterMap map_;
-  Program program_;
-  Pass pass_;
-  std::vector<double> factors_;
+  std::vector<Compiled> compiled_;
+  Tables tables_;
+  double flops_ = 0;
 };
 
 }  // namespace granary::fit::detail

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <granary/error.hpp>
 #include <map>
 #include <numbers>
+
+#include "core/fit/detail/definitions.hpp"
 
 namespace granary::fit::detail {
 namespace {
@@ -15,63 +18,36 @@ namespace {
 using Term = Formula::Term;
 using Kind = Term::Kind;
 
-/// A function of the device's, or a formula in which $1, $2, ... stand for the arguments.
-struct Definition {
-  std::size_t arguments;
-  Function function;
-  std::string_view formula = {};
-};
-
-std::map<std::string, Definition> const& definitions() {
-  static std::map<std::string, Definition> const table{
-      {"exp", {1, Function::exp}},
-      {"log", {1, Function::log}},
-      {"ln", {1, Function::log}},
-      {"sqrt", {1, Function::sqrt}},
-      {"sin", {1, Function::sin}},
-      {"cos", {1, Function::cos}},
-      {"tan", {1, Function::tan}},
-      {"asin", {1, Function::asin}},
-      {"acos", {1, Function::acos}},
-      {"atan", {1, Function::atan}},
-      {"arcsin", {1, Function::asin}},
-      {"arccos", {1, Function::acos}},
-      {"arctan", {1, Function::atan}},
-      {"sinh", {1, Function::sinh}},
-      {"cosh", {1, Function::cosh}},
-      {"tanh", {1, Function::tanh}},
-      {"erf", {1, Function::erf}},
-      {"erfc", {1, Function::erfc}},
-      {"abs", {1, Function::abs}},
-      {"sign", {1, Function::sign}},
-      {"pow", {2, Function::pow}},
-      {"atan2", {2, Function::atan2}},
-      {"log10", {1, Function::none, "log($1) / log(10)"}},
-      {"log2", {1, Function::none, "log($1) / log(2)"}},
-      {"asinh", {1, Function::asinh}},
-      {"acosh", {1, Function::none, "log($1 + sqrt($1^2 - 1))"}},
-      {"atanh", {1, Function::none, "log((1 + $1) / (1 - $1)) / 2"}},
-      {"step", {1, Function::none, "(1 + sign($1)) / 2"}},
-      {"min", {2, Function::none, "step($2 - $1) * $1 + step($1 - $2) * $2"}},
-      {"max", {2, Function::none, "step($1 - $2) * $1 + step($2 - $1) * $2"}},
-      {"gauss", {3, Function::none, "exp(-(($1 - $2) / $3)^2 / 2)"}},
-      {"lorentz", {3, Function::none, "1 / (1 + (($1 - $2) / $3)^2)"}},
-      {"normal", {3, Function::none, "gauss($1, $2, $3) / (abs($3) * sqrt(2 * pi))"}},
-      {"cauchy", {3, Function::none, "lorentz($1, $2, $3) / (abs($3) * pi)"}},
-      {"pseudovoigt", {4, Function::none, "$4 * lorentz($1, $2, $3) + (1 - $4) * exp(-log(2) * (($1 - $2) / $3)^2)"}},
-  };
-  return table;
-}
-
 bool is_name_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
 }
 
+/// The terms so far, each of them once.
+class Terms {
+ public:
+  explicit Terms(std::vector<Term>& list) : list_(list) {}
+
+  int add(Term term) {
+    auto const [place, added] = numbers_.try_emplace(
+        {term.kind, term.a, term.b, term.c, term.function, std::bit_cast<std::uint64_t>(term.number)},
+        static_cast<int>(list_.size()));
+    if (!added) return place->second;
+    bool const has_operands = term.kind > Kind::parameter;
+    term.uniform = has_operands ? list_[term.a].uniform && list_[term.b].uniform : term.kind != Kind::x;
+    list_.push_back(term);
+    return place->second;
+  }
+  Term const& operator[](int number) const { return list_[number]; }
+
+ private:
+  std::vector<Term>& list_;
+  std::map<std::tuple<Kind, int, int, int, Function, std::uint64_t>, int> numbers_;
+};
+
 /// Recursive descent. Each rule returns the number of its term.
 class Parser {
  public:
-  Parser(std::string_view text, std::vector<Term>& terms, std::vector<std::string>& parameters,
-         std::vector<int> arguments = {})
+  Parser(std::string_view text, Terms& terms, std::vector<std::string>& parameters, std::vector<int> arguments = {})
       : text_(text), terms_(terms), parameters_(parameters), arguments_(std::move(arguments)) {}
 
   int whole() {
@@ -109,10 +85,7 @@ class Parser {
     return true;
   }
 
-  int emit(Term term) {
-    terms_.push_back(term);
-    return static_cast<int>(terms_.size()) - 1;
-  }
+  int emit(Term term) { return terms_.add(term); }
 
   int sum() {
     int left = product();
@@ -191,7 +164,8 @@ class Parser {
     auto const found = definitions().find(name);
     if (found == definitions().end()) {
       std::vector<std::string> known;
-      for (auto const& entry : definitions()) known.push_back(entry.first);
+      for (auto const& entry : definitions())
+        if (!entry.first.starts_with('_')) known.push_back(entry.first);
       position_ = start;
       fail(fmt::format("there is no function {} (for a product, write *). The functions are {}.",
                        text_.substr(start, name.size()), fmt::join(known, ", ")));
@@ -200,17 +174,41 @@ class Parser {
     while (accept(",")) arguments.push_back(sum());
     close_bracket(bracket);
     auto const& definition = found->second;
-    if (arguments.size() != definition.arguments) {
+    bool const is_polynomial = name == "polynom";
+    if (is_polynomial ? arguments.size() < definition.arguments : arguments.size() != definition.arguments) {
       position_ = start;
-      fail(fmt::format("{} takes {} argument(s), not {}", name, definition.arguments, arguments.size()));
+      fail(fmt::format("{} takes {}{} argument(s), not {}", name, is_polynomial ? "at least " : "",
+                       definition.arguments, arguments.size()));
     }
+    if (is_polynomial) return polynomial(arguments);
+    if (definition.function == Function::kubo_toyabe) return kubo_toyabe(definition.relaxation, arguments);
     if (definition.function == Function::none)
       return Parser(definition.formula, terms_, parameters_, arguments).whole();
     return emit({Kind::call, arguments.front(), arguments.back(), definition.function});
   }
 
+  /// Of the time, a shift, and the coefficients from the constant one up.
+  int polynomial(std::vector<int> const& arguments) {
+    int const variable = emit({Kind::subtract, arguments[0], arguments[1]});
+    int value = arguments.back();
+    for (std::size_t k = arguments.size() - 2; k >= 2; --k)
+      value = emit({Kind::add, emit({Kind::multiply, value, variable}), arguments[k]});
+    return value;
+  }
+
+  int kubo_toyabe(Relaxation relaxation, std::vector<int> const& arguments) {
+    if (!std::all_of(arguments.begin() + 1, arguments.end(), [&](int term) { return terms_[term].uniform; }))
+      throw InputError("in a Kubo-Toyabe function with a field, only the first argument, the time, may depend on x");
+    int const table = emit({.kind = Kind::table,
+                            .a = arguments[1],
+                            .b = arguments[2],
+                            .number = static_cast<double>(relaxation),
+                            .c = arguments[3]});
+    return emit({Kind::call, arguments[0], table, Function::kubo_toyabe});
+  }
+
   std::string_view text_;
-  std::vector<Term>& terms_;
+  Terms& terms_;
   std::vector<std::string>& parameters_;
   std::vector<int> arguments_;
   std::size_t position_ = 0;
@@ -219,10 +217,11 @@ class Parser {
 
 }  // namespace
 
-void parse(std::string const& text, std::vector<Term>& terms, std::vector<std::string>& parameters) {
+int parse(std::string const& text, std::vector<Term>& terms, std::vector<std::string>& parameters) {
   if (text.size() > Formula::longest_text)
     throw InputError(fmt::format("the formula has {} characters; the limit is {}", text.size(), Formula::longest_text));
-  Parser(text, terms, parameters).whole();
+  Terms distinct(terms);
+  return Parser(text, distinct, parameters).whole();
 }
 
 }  // namespace granary::fit::detail

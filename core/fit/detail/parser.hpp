@@ -4,6 +4,7 @@
 
 namespace granary::fit::detail {
 
-void parse(std::string const& text, std::vector<Formula::Term>& terms, std::vector<std::string>& parameters);
+/// Returns the number of the term that is the formula's value.
+int parse(std::string const& text, std::vector<Formula::Term>& terms, std::vector<std::string>& parameters);
 
 }  // namespace granary::fit::detail

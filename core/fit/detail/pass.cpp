@@ -1,35 +1,11 @@
 #include "core/fit/detail/pass.hpp"
 
-#include "core/fit/detail/interpreter.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/fit/detail/bins.hpp"
 
 namespace granary::fit::detail {
 
-inline constexpr int threads = on_gpu ? 64 : 1;
-inline constexpr int batch = on_gpu ? 4 : 8;
-using ThreadSlots = Slots<batch, threads>;
 /// The partial sums of a task, for each term.
 inline constexpr int partials = threads * lanes<double>;
-
-/// A bin's part of the statistic, and the factors r and w of its derivatives.
-struct Contribution {
-  V statistic, r, w;
-};
-
-/// w is the expected curvature, 1 / mu, which empty bins do not upset. A mean of 0 is allowed where nothing was
-/// counted.
-KOKKOS_FORCEINLINE_FUNCTION Contribution poisson(V mu, V y) {
-  V const inverse = mu > splat(1e-290) ? 1.0 / mu : V{};
-  V const ratio = y * inverse;
-  V const term = (mu - y) + y * runtime::log(y > V{} ? ratio : splat(1.0));
-  return {mu >= V{} ? 2.0 * magnitude(term) : splat(double{infinity}), 1.0 - ratio, inverse};
-}
-
-KOKKOS_FORCEINLINE_FUNCTION Contribution least_squares(V mu, V y, V sigma) {
-  V const w = 1.0 / (sigma * sigma);
-  V const r = w * (mu - y);
-  return {r * (mu - y), r, w};
-}
 
 /// With a `Capacity`, each thread keeps its sums in registers and its slots in fast scratch. Without, both are in
 /// memory, and there is no limit to their number.
@@ -43,19 +19,9 @@ struct PassKernel {
   int scratch_level;
   Task const* tasks;
   double* partial_sums;
+  Table const* tables;
   bool is_poisson;
-
-  /// Beyond the end, the last bin again.
-  static KOKKOS_FORCEINLINE_FUNCTION V fetch(double const* values, int first, int count) {
-    if (!on_gpu && first + lanes<double> <= count) return load(values + first);
-    return generate<double>([&](int l) { return values[smaller(first + l, count - 1)]; });
-  }
-
-  /// NaN here is 0 times infinity, as in the derivative of (a x)^b at x = 0, and its limit is 0.
-  static KOKKOS_FORCEINLINE_FUNCTION V derivative(ThreadSlots slots, int slot, int k) {
-    V const value = slots.get(slot, k);
-    return value == value ? value : V{};  // NOLINT(misc-redundant-expression)
-  }
+  bool skips_nonpositive;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
@@ -86,7 +52,7 @@ struct PassKernel {
       }
       GRANARY_UNROLL
       for (int k = 0; k < batch; ++k) slots.set(0, k, x[k]);
-      interpret(program + Index{task.set} * length, length, slots);
+      interpret(program + Index{task.set} * length, length, slots, tables);
 
       Contribution bins[batch];
       GRANARY_UNROLL
@@ -97,10 +63,11 @@ struct PassKernel {
         bin = is_poisson
                   ? poisson(mu, y[k])
                   : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
-        if (at + lanes < double >> task.count) {
-          auto const inside = lane_numbers<double>() < splat(static_cast<double>(task.count - at));
-          bin = {inside ? bin.statistic : V{}, inside ? bin.r : V{}, inside ? bin.w : V{}};
+        if (skips_nonpositive) {
+          auto const skipped = mu <= splat(double{least_mean});
+          bin = {skipped ? skipped_count_cost * y[k] : bin.statistic, skipped ? V{} : bin.r, bin.w};
         }
+        bin = only_first(bin, task.count - at);
         statistic += bin.statistic;
       }
 
@@ -178,10 +145,6 @@ struct AddPartials {
 
 namespace {
 
-Index slot_bytes(int slots) {
-  return scratch_bytes<double>(Index{slots} * ThreadSlots::size);
-}
-
 int capacity_for(int derivatives, int slots) {
   if (derivatives > 8 || slot_bytes(slots) > limits().scratch) return 0;
   return larger(4, round_up(derivatives, 2));
@@ -193,11 +156,11 @@ std::vector<Shape> shapes() {
   return on_gpu ? std::vector<Shape>{{8}, {6}, {4}, {16}, {32}} : std::vector<Shape>{{4}};
 }
 
-Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape)
+Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, Shape shape)
     : exec_(exec),
       sets_(std::move(sets)),
-      statistic_(statistic),
-      derivatives_(static_cast<int>(program.wanted().size())),
+      model_(std::move(model)),
+      derivatives_(program.columns()),
       slots_(program.slots()),
       length_(program.length()),
       capacity_(capacity_for(derivatives_, slots_)),
@@ -229,31 +192,29 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Sta
 }
 
 template <int Capacity>
-void Pass::launch() {
-  int const level = slot_bytes(slots_) <= limits().scratch ? fast_scratch : 1;
+void Pass::launch(Table const* tables) {
+  int const level = scratch_level_for(slots_);
   // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
   BoundedTeams<on_gpu ? (Capacity > 6 ? 384 : 512) : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
   policy.set_scratch_size(level, Kokkos::PerTeam(slot_bytes(slots_)));
-  Kokkos::parallel_for(
-      "granary::fit::pass", light(policy),
-      PassKernel<Capacity>{instructions_.data(), static_cast<int>(length_), outputs_.data(), derivatives_, slots_,
-                           level, tasks_.data(), partial_sums_.data(), statistic_ == Statistic::poisson});
+  Kokkos::parallel_for("granary::fit::pass", light(policy),
+                       PassKernel<Capacity>{instructions_.data(), static_cast<int>(length_), outputs_.data(),
+                                            derivatives_, slots_, level, tasks_.data(), partial_sums_.data(), tables,
+                                            model_.statistic == Statistic::poisson, model_.skips_nonpositive});
 }
 
-std::span<double const> Pass::run() {
+void Pass::start(Table const* tables) {
   Kokkos::deep_copy(exec_, instructions_, staged_instructions_);
   switch (capacity_) {
-    case 4: launch<4>(); break;
-    case 6: launch<6>(); break;
-    case 8: launch<8>(); break;
-    default: launch<0>();
+    case 4: launch<4>(tables); break;
+    case 6: launch<6>(tables); break;
+    case 8: launch<8>(tables); break;
+    default: launch<0>(tables);
   }
   Kokkos::parallel_for(
       "granary::fit::add_partials",
       light(Teams(exec_, static_cast<int>(sums_.size()), smaller(on_gpu ? 256 : 1, limits().team_size))),
       AddPartials{partial_sums_.data(), first_task_.data(), sum_count(derivatives_), sums_.data()});
-  exec_.fence();
-  return {sums_.data(), sums_.size()};
 }
 
 }  // namespace granary::fit::detail

@@ -4,6 +4,8 @@
 #include <granary/fit.hpp>
 #include <span>
 
+#include "core/fit/detail/kubo_toyabe/table.hpp"
+#include "core/fit/detail/model.hpp"
 #include "core/fit/detail/program.hpp"
 #include "core/runtime/detail/backend.hpp"
 
@@ -18,7 +20,7 @@ struct Shape {
 /// The default first.
 std::vector<Shape> shapes();
 
-/// With P derivatives d, a set's sums are: the statistic; P of r d_i; and the lower triangle of w d_i d_j, row by row.
+/// With P columns d, a set's sums are: the statistic; P of r d_i; and the lower triangle of w d_i d_j, row by row.
 /// The gradient is 2 r d and the curvature 2 w d d.
 constexpr Index sum_count(Index derivatives) {
   return 1 + derivatives + derivatives * (derivatives + 1) / 2;
@@ -35,22 +37,23 @@ struct Task {
 
 class Pass {
  public:
-  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Statistic statistic, Shape shape);
+  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, Shape shape);
 
   /// Where a set's instructions go before a run.
   std::span<Instruction> instructions(std::size_t set) {
     return {staged_instructions_.data() + set * length_, length_};
   }
-  /// Returns each set's sums in turn.
-  std::span<double const> run();
+  void start(Table const* tables);
+  /// Valid after a fence.
+  [[nodiscard]] double const* sums(std::size_t set) const { return sums_.data() + set * sum_count(derivatives_); }
 
  private:
   template <int Capacity>
-  void launch();
+  void launch(Table const* tables);
 
   Exec exec_;
   std::vector<Data> sets_;  ///< keeps the data alive
-  Statistic statistic_;
+  Model model_;
   int derivatives_;
   int slots_;
   std::size_t length_;

@@ -13,6 +13,9 @@ struct DataSet {
   std::vector<double> x, y;
   std::vector<double> sigma;  ///< or empty
   detail::Renames parameters;
+  detail::Constants constants = {};
+  /// In place of the problem's. The sets of a .msr file have their own, and their fit's errors come from the Hessian.
+  std::optional<Model> model = std::nullopt;
 };
 
 struct Problem {
@@ -20,17 +23,42 @@ struct Problem {
   std::vector<DataSet> sets;
   std::vector<minimize::Parameter> parameters;
   Statistic statistic = Statistic::chi2;
+  Index uncounted = 0;  ///< points that are fitted, but left out of the degrees of freedom
 
   [[nodiscard]] Index bins() const;
+  [[nodiscard]] Index ndf() const { return bins() - uncounted - detail::free_count(parameters); }
+  [[nodiscard]] Errors errors() const;
+  [[nodiscard]] detail::ParameterMap map() const;
+  [[nodiscard]] std::vector<double> start() const;
 };
 
-/// The model at every point of a set.
-std::vector<double> model_curve(Problem const& problem, std::size_t set, std::span<double const> values);
+/// The models' values for given parameters.
+class Curves {
+ public:
+  Curves(Problem const& problem, std::span<double const> values) : map_(problem.map()), values_(values) {}
+
+  [[nodiscard]] std::vector<double> at(std::size_t set, std::span<double const> x) const {
+    return map_.part_of(set).formula.evaluate(x, map_.values_in(set, values_));
+  }
+  [[nodiscard]] Model const& model(std::size_t set) const { return map_.part_of(set).model; }
+
+ private:
+  detail::ParameterMap map_;
+  std::span<double const> values_;
+};
 
 /// Throws InputError, naming the point, if the statistic is undefined at the starting values.
 void require_defined(Problem const& problem);
 
+struct Recomputed {
+  runtime::Check check;
+  double statistic = 0;
+  double rounding = 0;      ///< how far that may be off
+  Index skipped_bins = 0;   ///< see Model::skips_nonpositive
+  double skipped_cost = 0;  ///< their part of the statistic
+};
+
 /// Compares a statistic with the one that the formula gives on the host, term by term as it was written.
-runtime::Check check_statistic(Problem const& problem, std::span<double const> values, double statistic);
+Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic);
 
 }  // namespace granary::fit

@@ -30,14 +30,14 @@ class Selection {
     for (Id const root : roots)
       for (std::vector<Id> pending{root}; !pending.empty();) {
         Id const id = pending.back();
-        if (done_[id] || nodes_[id].kind == Kind::x) {
+        if (done_[id] || nodes_[id].is_input()) {
           pending.pop_back();
           continue;
         }
         Step const step = cover(id);
         std::size_t const waiting = pending.size();
         for (Id const operand : {step.a, step.b, step.c})
-          if (operand != none && !nodes_[operand].uniform && nodes_[operand].kind != Kind::x && !done_[operand])
+          if (operand != none && !nodes_[operand].uniform && !nodes_[operand].is_input() && !done_[operand])
             pending.push_back(operand);
         if (pending.size() > waiting) continue;
         steps_.push_back(step);
@@ -117,13 +117,15 @@ void chain(Step& step, Id previous) {
 
 }  // namespace
 
-Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std::move(wanted)) {
-  std::vector<Id> roots{graph_.insert(formula)};
+Program::Program(Formula const& formula, std::vector<int> wanted, bool parameters_in_slots)
+    : wanted_(std::move(wanted)) {
+  std::vector<Id> roots{graph_.insert(formula, parameters_in_slots)};
   auto const derivatives = graph_.differentiate(roots.front(), formula.parameters().size());
   for (int const parameter : wanted_) {
     auto const [uniform, varying] = graph_.split(derivatives[parameter]);
     factors_.push_back(uniform);
-    roots.push_back(varying);
+    column_of_.push_back(static_cast<int>(std::find(roots.begin() + 1, roots.end(), varying) - roots.begin()) - 1);
+    if (column_of_.back() + 1 == std::ssize(roots)) roots.push_back(varying);
   }
   auto const& nodes = graph_.nodes();
   auto steps = Selection(graph_, roots).steps();
@@ -139,6 +141,13 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
   for (Id const root : roots) last_read[root] = std::ssize(steps);
 
   std::vector<std::int16_t> slot(nodes.size());  // x has slot 0
+  if (parameters_in_slots) slots_ += static_cast<int>(formula.parameters().size());
+  for (Id id = 0; id < std::ssize(nodes); ++id) {
+    if (nodes[id].function == Function::kubo_toyabe) lookups_.push_back(id);
+    if (nodes[id].kind != Kind::parameter || !parameters_in_slots) continue;
+    slot[id] = static_cast<std::int16_t>(1 + nodes[id].number);
+    last_read[id] = std::ssize(steps);
+  }
   std::vector<std::int16_t> free_slots;
   auto const constant = [&](Id id) { return id != none && nodes[id].uniform ? id : none; };
   auto const read = [&](Id id) { return constant(id) == id ? Instruction::no_slot : slot[id]; };
@@ -170,9 +179,16 @@ Program::Program(Formula const& formula, std::vector<int> wanted) : wanted_(std:
   for (Id const root : roots) outputs_.push_back(slot[root]);
 }
 
-void Program::bind(std::span<double const> parameters, std::span<Instruction> instructions,
+void Program::bind(std::span<double const> parameters, TableSource const& tables, std::span<Instruction> instructions,
                    std::span<double> factors) const {
-  auto const values = graph_.evaluate_uniform(parameters);
+  auto values = graph_.evaluate_affine(parameters, tables.greatest_x);
+  auto const at_least_x = has_tables() ? graph_.evaluate_affine(parameters, tables.least_x) : std::vector<double>();
+  for (Id const id : lookups_) {
+    auto const& lookup = graph_.nodes()[id];
+    auto const& table = graph_.nodes()[lookup.b];
+    KuboToyabe const function{static_cast<Relaxation>(table.number), values[table.a], values[table.b], values[table.c]};
+    values[lookup.b] = tables.request(function, std::max({0.0, values[lookup.a], at_least_x[lookup.a]}));
+  }
   for (std::size_t i = 0; i < instructions_.size(); ++i) {
     instructions[i] = instructions_[i];
     if (constants_[i].first != none) instructions[i].constant_b = values[constants_[i].first];

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "core/fit/detail/graph.hpp"
+#include "core/fit/detail/kubo_toyabe/relaxation.hpp"
 
 namespace granary::fit::detail {
 
@@ -28,20 +30,33 @@ struct alignas(16) Instruction {
   double constant_c = 0;
 };
 
+/// How a data set comes by its tables.
+struct TableSource {
+  double least_x = 0;
+  double greatest_x = 0;
+  /// The number of a table that reaches the time `end`.
+  std::function<int(KuboToyabe const&, double end)> request = {};
+};
+
 class Program {
  public:
-  /// Compiles the formula's value and its derivatives by the parameters `wanted`.
-  Program(Formula const& formula, std::vector<int> wanted);
+  /// Compiles the formula's value and its derivatives by the parameters `wanted`. If `parameters_in_slots`, parameter p
+  /// is no constant but stands in slot 1 + p, which the program leaves alone.
+  Program(Formula const& formula, std::vector<int> wanted, bool parameters_in_slots = false);
 
   [[nodiscard]] std::size_t length() const { return instructions_.size(); }
   [[nodiscard]] int slots() const { return slots_; }
   [[nodiscard]] std::vector<int> const& wanted() const { return wanted_; }
-  /// The slots of the value and then of the derivatives.
+  /// The slots of the value and then of the columns. Derivatives that differ by a constant factor share a column.
   [[nodiscard]] std::vector<int> const& outputs() const { return outputs_; }
+  [[nodiscard]] int columns() const { return static_cast<int>(outputs_.size()) - 1; }
+  /// Of each wanted derivative.
+  [[nodiscard]] std::vector<int> const& column_of() const { return column_of_; }
+  [[nodiscard]] bool has_tables() const { return !lookups_.empty(); }
 
-  /// For one data set's parameters: the instructions, and the factors by which the derivatives' slots must be
-  /// multiplied.
-  void bind(std::span<double const> parameters, std::span<Instruction> instructions, std::span<double> factors) const;
+  /// For one data set's parameters: the instructions, and the factor by which each derivative exceeds its column.
+  void bind(std::span<double const> parameters, TableSource const& tables, std::span<Instruction> instructions,
+            std::span<double> factors) const;
 
  private:
   Graph graph_;
@@ -49,7 +64,9 @@ class Program {
   std::vector<Instruction> instructions_;
   std::vector<std::pair<Graph::Id, Graph::Id>> constants_;  ///< b and c of each instruction, or -1
   std::vector<Graph::Id> factors_;
+  std::vector<Graph::Id> lookups_;
   std::vector<int> outputs_;
+  std::vector<int> column_of_;
   int slots_ = 1;
 };
 

@@ -1,26 +1,35 @@
 #pragma once
 
+#include <granary/symmetric.hpp>
 #include <optional>
-#include <span>
-#include <vector>
 
 namespace granary::minimize::detail {
 
 /// The factor of a symmetric matrix's rows and columns `subset`, with `damping` added to the diagonal. Vectors and
 /// matrices keep their full size; what lies outside the subset comes back as 0.
+///
+/// The parameters with the fewest neighbours go first. A fit of many data sets, which share few parameters, then has a
+/// factor about as sparse as its matrix.
 class Cholesky {
  public:
-  Cholesky(std::span<double const> matrix, std::vector<std::size_t> subset, std::span<double const> damping);
+  Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std::span<double const> damping);
 
-  /// The first parameter that is, to rounding, a combination of those before it; nothing if the matrix is positive.
+  /// A parameter that is, to rounding, a combination of others; nothing if the matrix is positive.
   [[nodiscard]] std::optional<std::size_t> dependent() const { return dependent_; }
   [[nodiscard]] std::vector<double> solve(std::span<double const> right) const;
+  /// Dense and row-major.
   [[nodiscard]] std::vector<double> inverse() const;
 
  private:
+  struct Below {
+    std::size_t row;
+    double value;
+  };
+
   std::size_t size_;
-  std::vector<std::size_t> subset_;
-  std::vector<double> lower_;
+  std::vector<std::size_t> order_;  ///< the parameter of each row of the factor
+  std::vector<double> diagonal_;
+  std::vector<std::vector<Below>> columns_;
   std::optional<std::size_t> dependent_;
 };
 

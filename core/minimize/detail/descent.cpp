@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/minimize/detail/cholesky.hpp"
+#include "core/minimize/detail/curvature.hpp"
+#include "core/runtime/detail/numbers.hpp"
 
 namespace granary::minimize::detail {
 namespace {
@@ -17,50 +18,21 @@ constexpr double arrived = 1e-14;
 // Enough to get past a degenerate curvature, and too little to change any other step.
 constexpr double least_damping = 1e-13;
 
-double dot(std::span<double const> a, std::span<double const> b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+/// Without the entries of fixed parameters, which may be anything.
+Symmetric among_free(Symmetric matrix, std::vector<Parameter> const& parameters) {
+  if (std::none_of(parameters.begin(), parameters.end(), [](auto const& p) { return p.fixed; })) return matrix;
+  Symmetric rest(matrix.size());
+  for (std::size_t i = 0; i < matrix.size(); ++i)
+    for (auto const& [j, value] : matrix.row(i))
+      if (j <= i && !parameters[i].fixed && !parameters[j].fixed) rest.add(i, j, value);
+  return rest;
 }
 
-std::vector<double> times(std::span<double const> matrix, std::span<double const> vector) {
-  std::vector<double> product(vector.size());
-  for (std::size_t i = 0; i < vector.size(); ++i) product[i] = dot(vector, matrix.subspan(i * vector.size()));
-  return product;
-}
-
-std::vector<double> difference(std::vector<double> a, std::span<double const> b) {
-  for (std::size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
-  return a;
-}
-
-bool all_finite(std::span<double const> values) {
-  return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
-}
-
-/// A first guess at the curvature, with which a step changes each parameter by about a tenth.
-std::vector<double> guessed_curvature(Point const& point) {
-  std::size_t const n = point.values.size();
-  std::vector<double> curvature(n * n);
-  for (std::size_t i = 0; i < n; ++i) {
-    double const reach = 0.1 * (point.values[i] != 0 ? std::abs(point.values[i]) : 1);
-    curvature[i * n + i] = std::max(std::abs(point.at.gradient[i]), 1e-3 / reach) / reach;
-  }
-  return curvature;
-}
-
-/// BFGS, with Powell's damping to keep the matrix positive.
-std::vector<double> updated_curvature(Point const& from, Point const& to) {
-  auto curvature = from.at.curvature;
-  auto const s = difference(to.values, from.values);
-  auto y = difference(to.at.gradient, from.at.gradient);
-  auto const bs = times(curvature, s);
-  double const sbs = dot(s, bs);
-  if (!(sbs > 0)) return curvature;
-  double const trust = dot(s, y) >= 0.2 * sbs ? 1 : 0.8 * sbs / (sbs - dot(s, y));
-  for (std::size_t i = 0; i < s.size(); ++i) y[i] = trust * y[i] + (1 - trust) * bs[i];
-  double const sy = dot(s, y);
-  for (std::size_t i = 0; i < s.size(); ++i)
-    for (std::size_t j = 0; j < s.size(); ++j) curvature[i * s.size() + j] += y[i] * y[j] / sy - bs[i] * bs[j] / sbs;
-  return curvature;
+bool is_finite(Symmetric const& matrix) {
+  for (std::size_t i = 0; i < matrix.size(); ++i)
+    for (auto const& entry : matrix.row(i))
+      if (!std::isfinite(entry.value)) return false;
+  return true;
 }
 
 }  // namespace
@@ -70,8 +42,10 @@ Descent::Descent(Objective const& objective, std::vector<Parameter> const& param
     : objective_(objective),
       parameters_(parameters),
       options_(options),
-      damping_(first_damping),
-      scale_(parameters.size()) {
+      first_damping_(first_damping),
+      scale_(parameters.size()),
+      peak_(parameters.size()),
+      nudged_(parameters.size()) {
   std::vector<double> start(parameters.size());
   std::transform(parameters.begin(), parameters.end(), start.begin(), [](auto const& p) { return p.value; });
   auto first = evaluate(start);
@@ -85,16 +59,13 @@ std::optional<Point> Descent::evaluate(std::vector<double> values) {
   point.at = objective_(point.values);
   if (!std::isfinite(point.at.value)) return std::nullopt;
   std::size_t const n = parameters_.size();
-  own_curvature_ = point.at.curvature.empty();
-  if (point.at.gradient.size() != n || (!own_curvature_ && point.at.curvature.size() != n * n))
+  own_curvature_ = point.at.curvature.size() == 0;
+  if (point.at.gradient.size() != n || (!own_curvature_ && point.at.curvature.size() != n))
     throw InputError(fmt::format("the objective's gradient and curvature must cover all {} parameters", n));
-  for (std::size_t i = 0; i < n; ++i) {
-    if (!parameters_[i].fixed) continue;
-    point.at.gradient[i] = 0;
-    for (std::size_t j = 0; j < n && !own_curvature_; ++j)
-      point.at.curvature[i * n + j] = point.at.curvature[j * n + i] = 0;
-  }
-  if (!all_finite(point.at.gradient) || !all_finite(point.at.curvature)) return std::nullopt;
+  for (std::size_t i = 0; i < n; ++i)
+    if (parameters_[i].fixed) point.at.gradient[i] = 0;
+  point.at.curvature = among_free(std::move(point.at.curvature), parameters_);
+  if (!runtime::all_finite(point.at.gradient) || !is_finite(point.at.curvature)) return std::nullopt;
   if (own_curvature_)
     point.at.curvature = here_.values.empty() ? guessed_curvature(point) : updated_curvature(here_, point);
   return point;
@@ -104,8 +75,10 @@ void Descent::move_to(Point next) {
   here_ = std::move(next);
   // The scale follows the curvature up at once and down slowly. A parameter whose effect fades is then not flung away
   // to where it has none, yet a poor start is forgotten.
-  std::size_t const n = scale_.size();
-  for (std::size_t i = 0; i < n; ++i) scale_[i] = std::max(0.5 * scale_[i], here_.at.curvature[i * n + i]);
+  for (std::size_t i = 0; i < scale_.size(); ++i) {
+    scale_[i] = std::max(0.5 * scale_[i], here_.at.curvature(i, i));
+    peak_[i] = std::max(peak_[i], scale_[i]);
+  }
 }
 
 std::vector<std::size_t> Descent::movable(Point const& point) const {
@@ -123,11 +96,33 @@ double Descent::unit() const {
   return options_.degrees_of_freedom > 0 ? here_.at.value / options_.degrees_of_freedom : 1;
 }
 
+double Descent::reach(std::size_t parameter) const {
+  double const curvature = std::max(here_.at.curvature(parameter, parameter), 1e-4 * peak_[parameter]);
+  double const size = std::max({std::abs(here_.values[parameter]), std::abs(parameters_[parameter].value), 1.0});
+  return curvature > 0 ? std::min(std::sqrt(2 * unit() / curvature), 10 * size) : 0.1 * size;
+}
+
+Symmetric Descent::hessian() const {
+  auto const& values = here_.values;
+  auto below = values;
+  auto above = values;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (parameters_[i].fixed) continue;
+    double const step = std::max(1e-3 * reach(i), 1e-11 * std::abs(values[i]));
+    below[i] = std::max(values[i] - step, parameters_[i].lower);
+    above[i] = std::min(values[i] + step, parameters_[i].upper);
+  }
+  return among_free(options_.hessian ? options_.hessian(values, below, above)
+                                     : differenced_gradient(objective_, values, below, above),
+                    parameters_);
+}
+
 std::optional<Descent::Step> Descent::step_from(Point const& point, double damping) const {
   std::size_t const n = parameters_.size();
+  Symmetric const& guide = point.guide();
   std::vector<double> diagonal(n);
   for (std::size_t i = 0; i < n; ++i) {
-    double const scale = damping > least_damping ? scale_[i] : point.at.curvature[i * n + i];
+    double const scale = std::max(damping > least_damping ? scale_[i] : 0, std::abs(guide(i, i)));
     diagonal[i] = scale > 0 ? damping * scale : 1;
   }
   // A parameter on a limit that the step would push outwards is held, and the step is found again without it.
@@ -137,7 +132,7 @@ std::optional<Descent::Step> Descent::step_from(Point const& point, double dampi
     return point.values[i] == (uphill[i] > 0 ? parameters_[i].lower : parameters_[i].upper) && uphill[i] != 0;
   };
   do {
-    Cholesky const factor(point.at.curvature, subset, diagonal);
+    Cholesky const factor(guide, subset, diagonal);
     if (factor.dependent()) return std::nullopt;
     uphill = factor.solve(point.at.gradient);
   } while (std::erase_if(subset, pushed_out) > 0);
@@ -146,21 +141,22 @@ std::optional<Descent::Step> Descent::step_from(Point const& point, double dampi
   for (std::size_t i = 0; i < n; ++i)
     step.values[i] = std::clamp(step.values[i], parameters_[i].lower, parameters_[i].upper);
   auto const taken = difference(step.values, point.values);
-  step.predicted_fall = -dot(taken, point.at.gradient) - dot(taken, times(point.at.curvature, taken)) / 2;
+  step.predicted_fall = -dot(taken, point.at.gradient) - dot(taken, times(guide, taken)) / 2;
   step.unlimited_fall = dot(uphill, point.at.gradient) / 2;
   double length = 0;
   double size = 0;
   for (std::size_t i = 0; i < n; ++i) {
-    length += point.at.curvature[i * n + i] * uphill[i] * uphill[i];
-    size += point.at.curvature[i * n + i] * point.values[i] * point.values[i];
+    length += std::abs(guide(i, i)) * uphill[i] * uphill[i];
+    size += std::abs(guide(i, i)) * point.values[i] * point.values[i];
   }
   step.within_rounding = length <= 1e-22 * size;
   return step;
 }
 
-double Descent::distance_to_minimum(Point const& point) const {
-  auto const step = step_from(point, least_damping);
-  return step ? step->unlimited_fall : std::numeric_limits<double>::infinity();
+// A perfect fit leaves only rounding, which no step reduces, and no scale by which to call the minimum near.
+bool Descent::within(double distance) const {
+  auto const bold = step_from(here_, least_damping);
+  return bold && (bold->unlimited_fall <= distance * unit() || bold->within_rounding);
 }
 
 // Near the minimum, rounding hides the fall of the objective long before it spoils the gradient. So the last steps are
@@ -170,37 +166,66 @@ void Descent::polish() {
     auto const step = step_from(here_, least_damping);
     if (!step || step->unlimited_fall <= arrived * unit()) return;
     auto next = evaluate(step->values);
-    double const leeway = near * unit() + 1e-9 * std::abs(here_.at.value);
-    if (!next || next->at.value > here_.at.value + leeway || !(distance_to_minimum(*next) < step->unlimited_fall))
-      return;
+    if (!next || next->at.value > here_.at.value + near * unit() + 1e-9 * std::abs(here_.at.value)) return;
+    next->hessian = here_.hessian;
+    auto const after = step_from(*next, least_damping);
+    if (!after || !(after->unlimited_fall < step->unlimited_fall)) return;
     move_to(std::move(*next));
   }
 }
 
-std::string Descent::run() {
+Descent::End Descent::descend(bool by_hessian) {
+  double damping = first_damping_;
   double growth = 2;
-  while (damping_ < 1e30) {
-    auto const bold = step_from(here_, least_damping);
-    if (bold && (bold->unlimited_fall <= (own_curvature_ ? 1e-4 : 1) * near * unit() || bold->within_rounding)) break;
-    if (evaluations_ >= options_.max_evaluations) return fmt::format("no minimum within {} evaluations", evaluations_);
-    auto const step = step_from(here_, damping_);
+  int creeping = 0;  // steps in a row that gained next to nothing
+  while (damping < 1e30 && (by_hessian || creeping < 8)) {
+    if (by_hessian && here_.hessian.size() == 0) here_.hessian = hessian();
+    if (within((own_curvature_ ? 1e-4 : 1) * near)) return End::arrived;
+    if (evaluations_ >= options_.max_evaluations) return End::exhausted;
+    auto const step = step_from(here_, damping);
     if (step && step->values == here_.values) break;
     auto next = step && step->predicted_fall > 0 ? evaluate(step->values) : std::nullopt;
-    double const gain = next ? (here_.at.value - next->at.value) / step->predicted_fall : 0;
+    double const fall = next ? here_.at.value - next->at.value : 0;
+    double const gain = next ? fall / step->predicted_fall : 0;
     if (gain > 1e-4) {
       move_to(std::move(*next));
-      damping_ = std::max(2 * least_damping, damping_ * std::max(0.1, 1 - std::pow(2 * gain - 1, 3)));
+      creeping = fall < 1e-3 * unit() && gain < 0.9 && !own_curvature_ ? creeping + 1 : 0;
+      damping = std::max(2 * least_damping, damping * std::max(0.1, 1 - std::pow(2 * gain - 1, 3)));
       growth = 2;
     } else {
-      damping_ *= growth;
+      damping *= growth;
       growth *= 2;
     }
   }
-  polish();
-  // A perfect fit leaves only rounding, which no step reduces, and no scale by which to call the minimum near.
-  auto const last = step_from(here_, least_damping);
-  if (last && (last->unlimited_fall <= 100 * near * unit() || last->within_rounding)) return {};
-  return "no step lowers the objective, although its gradient is not zero";
+  return End::stalled;
+}
+
+// A Gaussian's width of 0 has no slope, whether or not it is the best width, and a limit of 0 leads steps just there.
+bool Descent::leave_blind_spot() {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    auto const& p = parameters_[i];
+    if (p.fixed || nudged_[i] || here_.at.curvature(i, i) > 0) continue;
+    nudged_[i] = true;
+    auto values = here_.values;
+    values[i] = std::clamp(values[i] + (values[i] < p.upper ? 0.01 : -0.01) * reach(i), p.lower, p.upper);
+    auto next = evaluate(values);
+    if (!next || !(next->at.value < here_.at.value - 1e-13 * std::abs(here_.at.value))) continue;
+    move_to(std::move(*next));
+    return true;
+  }
+  return false;
+}
+
+std::string Descent::run(bool polished) {
+  End end = End::arrived;
+  do {
+    end = descend(false);
+    // Where a parameter's first-order effect vanishes at the minimum, so does its curvature, but not its Hessian.
+    if (end == End::stalled && !within(100 * near)) end = descend(true);
+    if (end == End::exhausted) return fmt::format("no minimum within {} evaluations", evaluations_);
+  } while (leave_blind_spot());
+  if (polished || end == End::stalled) polish();
+  return within(100 * near) ? "" : "no step lowers the objective, although its gradient is not zero";
 }
 
 }  // namespace granary::minimize::detail

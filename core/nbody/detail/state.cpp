@@ -9,15 +9,15 @@
 #include <limits>
 #include <numeric>
 
+#include "core/runtime/detail/numbers.hpp"
+
 namespace granary::nbody {
 namespace {
 
+using runtime::all_finite;
+
 std::array<double, 3> place(State const& state, Index body) {
   return {state.position[3 * body], state.position[3 * body + 1], state.position[3 * body + 2]};
-}
-
-bool all_finite(std::span<double const> values) {
-  return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
 }
 
 double acceleration_error(State const& state, double softening, Index body, std::span<double const> found) {

@@ -9,14 +9,12 @@
 #include <limits>
 
 #include "core/runtime/detail/device.hpp"
+#include "core/runtime/detail/numbers.hpp"
 
 namespace granary {
 
 double Measurement::median_seconds() const {
-  if (seconds.empty()) return std::numeric_limits<double>::quiet_NaN();
-  auto sorted = seconds;
-  std::sort(sorted.begin(), sorted.end());
-  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+  return runtime::median(seconds);
 }
 
 double Measurement::spread() const {

@@ -126,6 +126,7 @@ std::optional<double> free_gpu_bytes() {
 }
 
 bool mpi_reads_device_memory() {
+  if (int started = 0; MPI_Initialized(&started) != MPI_SUCCESS || started == 0) return false;
 #if defined(KOKKOS_ENABLE_CUDA) && defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
   return MPIX_Query_cuda_support() != 0;
 #elif defined(KOKKOS_ENABLE_HIP) && defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT

@@ -28,24 +28,29 @@ void check_mpi(int status) {
 }
 
 Ranks::Ranks(MPI_Comm comm) : comm_(comm) {
+  int started = 0;
+  check_mpi(MPI_Initialized(&started));
+  if (started == 0) return;
   check_mpi(MPI_Comm_rank(comm_, &rank_));
   check_mpi(MPI_Comm_size(comm_, &size_));
 }
 
 void Ranks::barrier() const {
-  check_mpi(MPI_Barrier(comm_));
+  if (size_ > 1) check_mpi(MPI_Barrier(comm_));
 }
 
 void Ranks::sum(std::span<double> values) const {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_));
+  if (size_ > 1)
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_));
 }
 
 double Ranks::max(double value) const {
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm_));
+  if (size_ > 1) check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm_));
   return value;
 }
 
 std::vector<std::string> Ranks::gather(std::string const& text) const {
+  if (size_ == 1) return {text};
   auto const length = static_cast<int>(text.size());
   std::vector<int> lengths(size_);
   check_mpi(MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm_));
@@ -60,6 +65,7 @@ std::vector<std::string> Ranks::gather(std::string const& text) const {
 }
 
 std::string Ranks::broadcast(std::string text, int from) const {
+  if (size_ == 1) return text;
   auto length = static_cast<int>(text.size());
   check_mpi(MPI_Bcast(&length, 1, MPI_INT, from, comm_));
   text.resize(length);
@@ -93,7 +99,7 @@ void Ranks::together(std::function<void()> const& work) const {
     failure = std::string("R") + error.what();
   }
   int first = failure.empty() ? size_ : rank_;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm_));
+  if (size_ > 1) check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm_));
   if (first == size_) return;
   failure = broadcast(failure, first);
   std::string const message = failure.substr(1) + (first == 0 ? "" : fmt::format(" (on rank {})", first));

@@ -13,7 +13,7 @@ namespace granary::runtime {
 /// Throws ResourceError unless an MPI call succeeded.
 void check_mpi(int status);
 
-/// A communicator that somebody else owns.
+/// A communicator that somebody else owns. Where MPI has not been started, it is this process alone.
 class Ranks {
  public:
   explicit Ranks(MPI_Comm comm = MPI_COMM_SELF);

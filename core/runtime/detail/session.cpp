@@ -113,7 +113,24 @@ void MpiSession::abort(int status) {
 }
 
 bool MpiSession::launched() {
-  return in_environment("PMIX_RANK") || in_environment("PMI_RANK") || in_environment("OMPI_COMM_WORLD_RANK");
+  // What the launchers of Open MPI, MPICH, Intel, MVAPICH, Slurm, Cray, HPE, IBM and Flux set, and a way to insist.
+  auto const signs = {"PMIX_RANK",
+                      "PMI_RANK",
+                      "PMI_ID",
+                      "PMI_FD",
+                      "OMPI_COMM_WORLD_RANK",
+                      "MPI_LOCALRANKID",
+                      "MV2_COMM_WORLD_RANK",
+                      "MPIRUN_RANK",
+                      "SLURM_STEP_ID",
+                      "PALS_RANKID",
+                      "ALPS_APP_PE",
+                      "MPT_MPI_RANK",
+                      "JSM_NAMESPACE_RANK",
+                      "MP_CHILD",
+                      "FLUX_TASK_RANK",
+                      "GRANARY_START_MPI"};
+  return std::any_of(signs.begin(), signs.end(), in_environment);
 }
 
 MpiSession::~MpiSession() {

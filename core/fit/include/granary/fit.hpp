@@ -17,6 +17,8 @@ struct Data {
   Vector<double const> sigma = {};
   /// The parameter that a name in the formula stands for in this set, where it is not the one of the same name.
   std::map<std::string, std::string> parameters = {};
+  /// The names in the formula that stand for a number in this set.
+  std::map<std::string, double> constants = {};
 };
 
 struct Result : minimize::Result {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <granary/error.hpp>
+#include <granary/symmetric.hpp>
 #include <limits>
 #include <span>
 #include <string>
@@ -18,21 +19,21 @@ struct Parameter {
   double upper = std::numeric_limits<double>::infinity();
 };
 
-/// Matrices are square and row-major, over all parameters. Entries of fixed parameters are ignored.
+/// Over all parameters. Entries of fixed parameters are ignored.
 struct Evaluation {
   double value = 0;  ///< not finite where the objective is undefined
   std::vector<double> gradient;
   /// A positive semi-definite stand-in for the Hessian, such as Gauss-Newton's. Leave it empty to have one built from
   /// the gradients (BFGS).
-  std::vector<double> curvature = {};
+  Symmetric curvature = Symmetric();
 };
 
 /// Scaled as a chi-square or -2 ln L is: it rises by 1 at one standard deviation from its minimum.
 using Objective = std::function<Evaluation(std::span<double const> values)>;
 
 /// The Hessian at `values`, from gradients at `below` and `above` along each parameter in turn, where those differ.
-using Hessian = std::function<std::vector<double>(std::span<double const> values, std::span<double const> below,
-                                                  std::span<double const> above)>;
+using Hessian = std::function<Symmetric(std::span<double const> values, std::span<double const> below,
+                                        std::span<double const> above)>;
 
 struct Options {
   int max_evaluations = 5000;
@@ -48,7 +49,7 @@ struct Options {
 struct Result {
   std::vector<double> values;
   std::vector<double> errors;      ///< one standard deviation; 0 if fixed, NaN if unknown
-  std::vector<double> covariance;  ///< square, over all parameters
+  std::vector<double> covariance;  ///< square and row-major, over all parameters
   double minimum = 0;
   int evaluations = 0;
   bool converged = false;  ///< at a minimum whose errors are known
@@ -58,5 +59,19 @@ struct Result {
 /// Levenberg-Marquardt steps, projected onto the limits. Throws InputError if a start lies outside its limits or the
 /// objective is not finite there.
 Result minimize(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options = {});
+
+/// The errors at the parameters' values, without a step.
+Result errors_at(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options = {});
+
+/// Offsets from the best value: at most 0 and at least 0.
+struct Interval {
+  double lower = 0;
+  double upper = 0;
+};
+
+/// Where the objective, minimised over the other parameters, has risen by one standard deviation (Minuit's MINOS). An
+/// end stops at a limit. It is NaN if the objective never rises so far, or falls below `best` on the way.
+Interval profile(Objective const& objective, std::vector<Parameter> const& parameters, Result const& best,
+                 std::size_t which, Options const& options = {});
 
 }  // namespace granary::minimize

@@ -96,6 +96,8 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     depends_on("hdf5@1.10:")
     depends_on("hwloc")
     depends_on("mpi")
+    depends_on("pugixml@1.11:")
+    depends_on("zlib-api")
 
     # The kernels run on Kokkos's default execution space, so Kokkos must have no back end that outranks ours.
     depends_on("kokkos@3.4: ~cmake_lang ~openmptarget ~sycl")

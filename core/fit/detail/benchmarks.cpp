@@ -1,6 +1,8 @@
+// The seeded problems that `granary fit` solves without an input.
 #include <numbers>
 
 #include "core/fit/detail/driver.hpp"
+#include "core/fit/detail/rows/rows.hpp"
 #include "core/runtime/detail/launch.hpp"
 #include "core/runtime/detail/random.hpp"
 
@@ -41,7 +43,34 @@ std::vector<double> draw_histogram(Exec const& exec, int histogram, Index bins, 
   return to_host(exec, counts);
 }
 
+/// Each row's height, centre, width and background, and its counts.
+void draw_peaks(Exec const& exec, Vector<double> const& truth, Vector<double> const& counts) {
+  constexpr Index bins = PeakBenchmark::bins;
+  Kokkos::parallel_for(
+      "granary::fit::generate", Range(exec, 0, static_cast<Index>(counts.size())), KOKKOS_LAMBDA(Index i) {
+        auto const shape = uniform_pair(1937, i / bins, 0), level = uniform_pair(1937, i / bins, 1);
+        double const p[] = {150 + 100 * level.first, 29 + 6 * shape.first, 3 + 2 * shape.second,
+                            10 + 20 * level.second};
+        double const distance = (static_cast<double>(i % bins) + 0.5 - p[1]) / p[2];
+        counts(i) = poisson_count(p[0] * ::exp(-distance * distance / 2) + p[3], uniform_pair(1938, i, 0).first);
+        if (i % bins < 4) truth(i / bins * 4 + i % bins) = p[i % bins];
+      });
+}
+
 }  // namespace detail
+
+PeakBenchmark::PeakBenchmark(Index fits) {
+  Exec const exec;
+  auto const drawn = allocate<Vector<double>>("granary::fit::truth", 4 * fits);
+  auto const counts = allocate<Vector<double>>("granary::fit::counts", fits * bins);
+  detail::draw_peaks(exec, drawn, counts);
+  truth = to_host(exec, drawn);
+  problem.formula = "height * gauss(x, centre, width) + background";
+  problem.parameters = {{"height", 200}, {"centre", 32}, {"width", 4}, {"background", 20}};
+  problem.y = to_host(exec, counts);
+  for (Index bin = 0; bin < bins; ++bin) problem.x.push_back(static_cast<double>(bin) + 0.5);
+  for (Index i = 0; i < 4 * fits; ++i) problem.starts.push_back(problem.parameters[i % 4].value);
+}
 
 MuonBenchmark::MuonBenchmark(Index bins) {
   // x in microseconds, N0 and B in counts per nanosecond, the field in gauss and the phase in degrees.

@@ -1,0 +1,100 @@
+#include "apps/answer_text.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "apps/output.hpp"
+
+namespace granary::app {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string value_text(Json const& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_float()) return fmt::format("{:.12g}", value.get<double>());
+  return value.is_null() ? "-" : json_text(value);
+}
+
+void flatten(Json const& value, std::string const& key, Cells& cells) {
+  if (value.is_primitive())
+    cells.emplace_back(key, value.is_null() ? "" : value.is_string() ? value.get<std::string>() : json_text(value));
+  if (!value.is_object()) return;
+  for (auto const& [name, inner] : value.items())
+    flatten(inner, key.empty() ? name : fmt::format("{}.{}", key, name), cells);
+}
+
+std::string parameters_text(Json const& parameters) {
+  std::vector<Row> rows{{"parameter", "value", "error", "", "", ""}};
+  for (auto const& [name, parameter] : parameters.items()) {
+    if (!parameter.is_object()) continue;
+    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
+    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    auto const error = [&](char const* key, bool applies) {
+      return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
+    };
+    rows.push_back({name, value_text(field("value")), error("error", note.empty()), "", "", note});
+    for (auto const& [column, key] : {std::pair{3, "minos_lower"}, {4, "minos_upper"}}) {
+      if (!parameter.contains(key)) continue;
+      rows.front()[column] = key;
+      rows.back()[column] = error(key, note != "fixed");
+    }
+  }
+  return table_text(rows, "lrrrrl");
+}
+
+std::string single_text(Json const& answer) {
+  std::vector<Row> rows;
+  for (auto const& [key, value] : answer.items())
+    if (value.is_primitive()) rows.push_back({key, value_text(value)});
+  for (char const* kind : {"skipped", "failed"})
+    if (answer.contains(kind))
+      for (auto const& [kernel, why] : answer[kind].items())
+        rows.push_back({kernel, fmt::format("{}: {}", kind, value_text(why))});
+  if (answer.contains("statuses"))
+    for (auto const& [status, count] : answer["statuses"].items())
+      if (count != 0) rows.push_back({"status " + status, value_text(count)});
+  std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
+  if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
+  return text;
+}
+
+}  // namespace
+
+std::string answer_text(Json const& answer) {
+  std::string text = single_text(answer);
+  for (auto const& file : answer.value("files", Json::array()))
+    if (file.is_object()) text += single_text(file);
+  return text;
+}
+
+Cells answer_cells(Json const& answer) {
+  Cells cells;
+  flatten(answer, "", cells);
+  return cells;
+}
+
+std::string files_csv(Json const& answer) {
+  Row header;
+  std::map<std::string, std::size_t> columns;
+  std::vector<Row> rows;
+  for (auto const& file : answer.value("files", Json::array({answer}))) {
+    Row& row = rows.emplace_back();
+    for (auto const& [key, text] : answer_cells(file)) {
+      if (columns.try_emplace(key, header.size()).second) header.push_back(key);
+      row.resize(header.size());
+      row[columns[key]] = text;
+    }
+  }
+  std::string text = csv_line(header);
+  for (Row& row : rows) {
+    row.resize(header.size());
+    text += csv_line(row);
+  }
+  return text;
+}
+
+}  // namespace granary::app

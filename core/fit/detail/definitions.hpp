@@ -1,0 +1,23 @@
+// The functions that a formula may call.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "core/fit/detail/function.hpp"
+#include "core/fit/detail/kubo_toyabe/relaxation.hpp"
+
+namespace granary::fit::detail {
+
+/// A function of the device's, or a formula in which $1, $2, ... stand for the arguments.
+struct Definition {
+  std::size_t arguments;
+  Function function;
+  std::string_view formula = {};
+  Relaxation relaxation = {};
+};
+
+/// By their names in lower case. Those that begin with an underscore serve the others, and may change.
+std::map<std::string, Definition> const& definitions();
+
+}  // namespace granary::fit::detail

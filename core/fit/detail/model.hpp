@@ -1,0 +1,40 @@
+#pragma once
+
+#include <granary/statistic.hpp>
+#include <string>
+
+namespace granary::fit {
+
+/// What a data set is compared with, and how.
+struct Model {
+  std::string formula;
+  Statistic statistic = Statistic::chi2;
+  /// For poisson: leave out the bins whose mean is not positive, as musrfit does, where otherwise they are an error.
+  bool skips_nonpositive = false;
+
+  bool operator==(Model const&) const = default;
+};
+
+/// Where a fit's errors come from.
+enum class Errors {
+  hessian,
+  curvature,         ///< J^T W J
+  scaled_curvature,  ///< that times statistic / ndf, for data without errors
+};
+
+/// For a formula's fit.
+constexpr Errors usual_errors(Statistic statistic, bool has_sigma) {
+  return statistic == Statistic::poisson ? Errors::hessian : has_sigma ? Errors::curvature : Errors::scaled_curvature;
+}
+
+/// Their covariance matrix is dense.
+inline constexpr std::size_t most_parameters = 5000;
+
+/// A mean up to this counts as 0.
+inline constexpr double least_mean = 1e-290;
+
+/// While a fit runs, a count in a bin that is left out costs more than at any positive mean. Otherwise the best fit
+/// would be one that leaves out all bins.
+inline constexpr double skipped_count_cost = 1500;
+
+}  // namespace granary::fit

@@ -1,0 +1,16 @@
+// A RUN block's model as a formula. Blocks that differ only in their maps get the same one, and share its kernel.
+#pragma once
+
+#include "core/fit/detail/musr/spectrum.hpp"
+
+namespace granary::musr {
+
+struct RunModel {
+  fit::detail::Naming naming;
+  std::vector<std::string> phases;  ///< the parameters that feed a phase argument
+};
+
+/// `constants` are the Spectrum's.
+RunModel model_of(Setup const& setup, RunBlock const& run, fit::detail::Constants const& constants);
+
+}  // namespace granary::musr
