@@ -7,6 +7,8 @@ project(
 
 option(GRANARY_ENABLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRANARY_ENABLE_PEERS "Build the native programs that granary is timed against" OFF)
+option(GRANARY_ENABLE_FFTW "Use FFTW where there is no vendor's FFT; the GPL then covers the binary" ON)
+option(GRANARY_ENABLE_VENDOR_FFT "Use cuFFT or hipFFT where it is found" ON)
 option(GRANARY_ENABLE_NATIVE "Compile host code for this machine's processor" OFF)
 option(GRANARY_ENABLE_WERROR "Treat compiler warnings as errors" OFF)
 option(GRANARY_ENABLE_SANITIZERS "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -26,6 +28,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(GranaryBackend)
 include(GranaryDependencies)
+include(GranaryFft)
 include(GranaryOptions)
 
 add_subdirectory(core)

@@ -2,6 +2,7 @@
 add_library(
   granary_app STATIC
   answer_text.cpp
+  checkpoint.cpp
   command_line.cpp
   commands.cpp
   comparison.cpp
@@ -9,19 +10,29 @@ add_library(
   fit_answer.cpp
   fit_parameters.cpp
   flag.cpp
+  job_script.cpp
   kernel.cpp
   manual.cpp
   msr_fits.cpp
   output.cpp
+  profile.cpp
   provenance.cpp
   row_fits.cpp
+  shell.cpp
+  stepping.cpp
+  suite_report.cpp
   table.cpp
   terminal.cpp
+  verdict.cpp
   commands/compare.cpp
+  commands/fft.cpp
   commands/fit.cpp
+  commands/info.cpp
   commands/jacobi.cpp
+  commands/jobscript.cpp
   commands/lu.cpp
   commands/nbody.cpp
+  commands/pingpong.cpp
   commands/run.cpp
   commands/show.cpp
   commands/stream.cpp)

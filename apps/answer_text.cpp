@@ -46,6 +46,20 @@ std::string parameters_text(Json const& parameters) {
   return table_text(rows, "lrrrrl");
 }
 
+/// A column for each kind of transfer.
+std::string latencies_text(Json const& kinds) {
+  std::vector<Row> rows{{"microseconds for bytes"}};
+  for (auto const& [kind, times] : kinds.items()) {
+    rows.front().push_back(kind);
+    std::size_t row = 1;
+    for (auto const& [size, time] : times.items()) {
+      if (row == rows.size()) rows.push_back({size});
+      rows[row++].push_back(time.is_number() ? rate_text(time.get<double>()) : "-");
+    }
+  }
+  return table_text(rows, std::string(rows.front().size(), 'r'));
+}
+
 std::string single_text(Json const& answer) {
   std::vector<Row> rows;
   for (auto const& [key, value] : answer.items())
@@ -59,6 +73,12 @@ std::string single_text(Json const& answer) {
       if (count != 0) rows.push_back({"status " + status, value_text(count)});
   std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
   if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
+  if (answer.contains("microseconds")) text += '\n' + latencies_text(answer["microseconds"]);
+  for (char const* part : {"burn_in", "verdict"}) {
+    if (!answer.contains(part) || !answer[part].contains("lines")) continue;
+    text += '\n';
+    for (auto const& line : answer[part]["lines"]) text += table_text({{value_text(line)}}, "l");
+  }
   return text;
 }
 
@@ -73,7 +93,7 @@ std::string answer_text(Json const& answer) {
 
 Cells answer_cells(Json const& answer) {
   Cells cells;
-  flatten(answer, "", cells);
+  if (!answer.contains("microseconds")) flatten(answer, "", cells);  // which only repeat the rates
   return cells;
 }
 

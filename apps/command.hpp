@@ -12,7 +12,8 @@ enum Status : int {
   done = 0,
   untrusted = 1,  ///< failed verification, no convergence, a singular matrix
   bad_input = 2,
-  impossible = 3,  ///< on this machine
+  impossible = 3,   ///< on this machine
+  signalled = 128,  ///< plus the number of the signal that stopped a run at a checkpoint
 };
 
 struct About {
@@ -35,6 +36,8 @@ class Command {
   virtual Flags flags() = 0;
   /// If so, it has the flags that all computing commands share.
   [[nodiscard]] virtual bool computes() const { return false; }
+  /// With the flags that it has been given.
+  [[nodiscard]] virtual bool writes_checkpoints() const { return false; }
   virtual Status execute(Invocation const& invocation) = 0;
 };
 

@@ -66,7 +66,7 @@ void add_flag(CLI::App& parser, Flag const& flag) {
 
 }  // namespace
 
-Request parse_command_line(Commands const& commands, std::vector<std::string> const& words) {
+Request parse_command_line(Commands const& commands, std::vector<std::string> words) {
   CLI::App parser(program_summary, "granary");
   parser.formatter(std::make_shared<HelpFormatter>())->allow_extras()->require_subcommand(0, 1);
   parser.set_version_flag("--version", version_line(), "Print the version, commit, back end and architecture");
@@ -78,7 +78,13 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> co
     auto const about = command->about();
     auto* const sub = parser.add_subcommand(about.name, about.summary);
     sub->footer(fmt::format("Examples:\n  {}", fmt::join(about.examples, "\n  ")));
-    for (auto const& flag : command->flags()) add_flag(*sub, flag);
+    for (auto const& flag : command->flags()) {
+      add_flag(*sub, flag);
+      auto const dashes = std::find(words.begin(), words.end(), "--");
+      if (!flag.verbatim || dashes == words.end() || words.front() != about.name) continue;
+      flag.take({dashes + 1, words.end()});
+      words.erase(dashes, words.end());
+    }
   }
   parser.footer("Start with `granary run`. Each command has its own --help.");
 
@@ -101,21 +107,6 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> co
   for (auto const& command : commands)
     if (command->about().name == chosen.get_name()) return {command.get(), ""};
   throw InputError("a command is wanted.\n\n" + parser.help());
-}
-
-std::string quoted_command_line(std::vector<std::string> const& words) {
-  std::string line = "granary";
-  for (auto const& word : words) {
-    auto const is_plain = [](unsigned char c) {
-      return std::isalnum(c) != 0 ||
-             std::string_view("_-+=.,/:@%").find(static_cast<char>(c)) != std::string_view::npos;
-    };
-    bool const plain = !word.empty() && std::all_of(word.begin(), word.end(), is_plain);
-    line += plain ? " " : " '";
-    for (char const c : word) line += c == '\'' ? "'\\''" : std::string(1, c);
-    line += plain ? "" : "'";
-  }
-  return line;
 }
 
 }  // namespace granary::app

@@ -14,9 +14,6 @@ struct Request {
 };
 
 /// Throws InputError on bad flags. `words` lacks the program's name.
-Request parse_command_line(Commands const& commands, std::vector<std::string> const& words);
-
-/// As a shell would take it.
-std::string quoted_command_line(std::vector<std::string> const& words);
+Request parse_command_line(Commands const& commands, std::vector<std::string> words);
 
 }  // namespace granary::app

@@ -4,7 +4,8 @@ namespace granary::app {
 
 std::vector<std::unique_ptr<Kernel>> all_kernels() {
   std::vector<std::unique_ptr<Kernel>> kernels;
-  for (auto const make : {stream_command, nbody_command, jacobi_command, fit_command, lu_command})
+  for (auto const make :
+       {stream_command, nbody_command, jacobi_command, fit_command, lu_command, fft_command, pingpong_command})
     kernels.push_back(make());
   return kernels;
 }
@@ -13,8 +14,7 @@ Commands all_commands() {
   Commands commands;
   commands.push_back(run_command());
   for (auto& kernel : all_kernels()) commands.push_back(std::move(kernel));
-  commands.push_back(show_command());
-  commands.push_back(compare_command());
+  for (auto const make : {info_command, jobscript_command, show_command, compare_command}) commands.push_back(make());
   return commands;
 }
 

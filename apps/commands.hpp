@@ -10,7 +10,11 @@ std::unique_ptr<Kernel> nbody_command();
 std::unique_ptr<Kernel> jacobi_command();
 std::unique_ptr<Kernel> fit_command();
 std::unique_ptr<Kernel> lu_command();
+std::unique_ptr<Kernel> fft_command();
+std::unique_ptr<Kernel> pingpong_command();
 std::unique_ptr<Command> run_command();
+std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> jobscript_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> compare_command();
 

@@ -5,17 +5,23 @@
 
 #include "apps/command.hpp"
 #include "core/runtime/detail/context.hpp"
-#include "io/detail/hdf5.hpp"
+#include "io/detail/field_file.hpp"
+
+namespace granary::runtime {
+class KokkosSession;
+}
 
 namespace granary::app {
 
+class Terminal;
 using Json = nlohmann::ordered_json;
 
 struct Job {
   runtime::Context context;
+  runtime::KokkosSession const* session;
+  io::Provenance const& provenance;
   std::optional<std::string> output;  ///< the path given to -o
   bool writes_files = true;           ///< on rank 0
-  bool direct_mpi = false;            ///< whether MPI is handed device memory
 };
 
 struct Problem {
@@ -25,14 +31,20 @@ struct Problem {
 
 struct Outcome {
   std::vector<Measurement> rates;
-  Json answer = Json::object();
+  Json answer = Json::object();        ///< null if there is nothing to print
   std::vector<Problem> problems = {};  ///< beyond failed verification, which the rates show
-  /// Writes the kernel's datasets. Called on all ranks, with the file on rank 0 and null elsewhere; it must throw on
-  /// all ranks or on none.
-  std::function<void(io::hdf5::Node const* file)> save = {};
-  /// For --csv, where that is not a row for each rate.
-  std::function<std::string()> csv = {};
+  /// Writes the kernel's datasets, on rank 0.
+  std::function<void(io::hdf5::Node const& file)> save = {};
+  /// And those that are divided among the ranks. `save` or their functions must keep their values alive.
+  std::vector<io::Field> fields = {};
+  /// A file that has the datasets instead.
+  std::optional<std::string> already_in = {};
+  /// For --csv and for the table, where those are not about rates.
+  std::function<std::string()> csv = {}, text = {};
 };
+
+/// Gives every rank the rates and problems of all ranks, each rate beside its peers.
+void gather_rates(runtime::Ranks const& ranks, Outcome& outcome);
 
 class Computation : public Command {
  public:
@@ -47,16 +59,25 @@ class Computation : public Command {
   virtual Flags own_flags() = 0;
   /// Throws InputError on flags that contradict each other.
   virtual void validate() const {}
+  /// Collective; completes the flags from files, before anything else.
+  virtual void settle(runtime::Ranks const& /*ranks*/) {}
+  /// If so, the user wants an answer more than a rate.
+  [[nodiscard]] virtual bool has_input() const { return input_.has_value(); }
+  /// If so, it runs no kernel and has no rates.
+  [[nodiscard]] virtual bool only_looks() const { return false; }
+  /// Collective.
+  void write(Job const& job, Outcome const& outcome, std::string const& path) const;
   /// The flag -i. Without it, the command is a benchmark.
   Flag input_flag(std::string help);
 
-  std::optional<std::string> input_;
+  std::optional<std::string> input_, output_;
 
  private:
-  void require_output() const;
+  void require_outputs() const;
+  Status conclude(Job const& job, Outcome& outcome, Terminal& terminal) const;
   [[nodiscard]] bool output_replaces_input() const;
 
-  std::optional<std::string> output_, gpu_aware_, device_map_, tools_;
+  std::optional<std::string> gpu_aware_, device_map_, tools_, profile_;
   std::optional<Index> repeat_, device_, threads_;
   bool json_ = false, csv_ = false, no_tune_ = false;
 };
@@ -68,13 +89,19 @@ class Kernel : public Computation {
  public:
   Outcome outcome(Job const& job) final;
 
+  /// Why this build cannot run it, if so.
+  [[nodiscard]] virtual std::string unavailable() const { return ""; }
+  /// Otherwise the suite leaves it out, unless it is asked for by name.
+  [[nodiscard]] virtual bool needs_several_ranks() const { return false; }
+
+  bool in_suite = false;
   /// The generated problem where no flag says otherwise.
   SuiteSize size = SuiteSize::medium;
   std::optional<runtime::Precision> precision;
 
  protected:
   [[nodiscard]] virtual bool divides_among_ranks() const { return false; }
-  /// Unless the kernel divides among ranks, the job has one rank and `save` is called on rank 0 alone.
+  /// Unless the kernel divides among ranks, the job has one rank.
   virtual Outcome compute(Job const& job) = 0;
 
   /// Runs `work`, and puts the input's name before any complaint about it.

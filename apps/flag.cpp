@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <granary/error.hpp>
+#include <map>
+#include <utility>
 
 #include "io/detail/text.hpp"
 
@@ -40,6 +42,41 @@ double finite_number(std::string_view word) {
   if (!value || !std::isfinite(*value))
     throw InputError(fmt::format("found '{}', but a finite number is wanted", io::excerpt(word)));
   return *value;
+}
+
+double duration_seconds(std::string_view word, double plain_unit) {
+  static std::map<std::string, double> const units{{"s", 1},    {"sec", 1},  {"m", 60},
+                                                   {"min", 60}, {"h", 3600}, {"d", 86400}};
+  auto const number = [](std::string_view text) {
+    auto const value = io::parse_number(io::trimmed(text));
+    return value >= 0 ? *value : std::nan("");
+  };
+  auto const lower = io::lower_case(word);
+  std::string_view rest = lower;
+  double seconds = 0;
+  if (io::parse_number(rest)) {
+    seconds = plain_unit * number(rest);
+  } else if (rest.find_first_of(":-") != std::string_view::npos) {
+    auto const dash = rest.find('-');
+    auto const parts = io::split(rest.substr(dash + 1), ":");
+    double unit = dash != std::string_view::npos || parts.size() == 3 ? 3600 : 60;
+    seconds = parts.empty() || parts.size() > 3 ? std::nan("")
+              : dash != std::string_view::npos  ? 86400 * number(rest.substr(0, dash))
+                                                : 0;
+    for (auto const part : parts) seconds += number(part) * std::exchange(unit, unit / 60);
+  } else {
+    while (!rest.empty()) {
+      auto const letters = std::min(rest.find_first_not_of("0123456789. "), rest.size());
+      auto const end = std::min(rest.find_first_of("0123456789", letters), rest.size());
+      auto const unit = units.find(std::string(io::trimmed(rest.substr(letters, end - letters))));
+      seconds += unit == units.end() ? std::nan("") : unit->second * number(rest.substr(0, letters));
+      rest.remove_prefix(end);
+    }
+  }
+  if (!(seconds > 0 && seconds <= 366 * 86400))
+    throw InputError(fmt::format("found '{}', but a time of up to a year is wanted, as in 90s, 10m, 2h or 01:30:00",
+                                 io::excerpt(word)));
+  return seconds;
 }
 
 Flag switch_flag(std::string names, std::string help, bool& target) {

@@ -25,6 +25,7 @@ struct Flag {
   int most_words = 1;
   Words choices = {};
   bool optional = false;  ///< of a positional argument
+  bool verbatim = false;  ///< it takes the words after --, whatever they are
 };
 
 using Flags = std::vector<Flag>;
@@ -45,5 +46,7 @@ Flag precision_flag(std::string help, std::optional<runtime::Precision>& target)
 
 /// Throws InputError unless the word is a finite number.
 double finite_number(std::string_view word);
+/// As in 90s, 10m, 1h30m, 2d or Slurm's [D-]HH:MM:SS and MM:SS. A plain number counts in `plain_unit` seconds.
+double duration_seconds(std::string_view word, double plain_unit);
 
 }  // namespace granary::app

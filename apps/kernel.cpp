@@ -11,10 +11,7 @@ namespace app {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, status, message)
 
-namespace {
-
-/// Gives every rank the rates and problems of all ranks, each rate beside its peers.
-void gather(runtime::Ranks const& ranks, Outcome& outcome) {
+void gather_rates(runtime::Ranks const& ranks, Outcome& outcome) {
   for (auto& rate : outcome.rates) rate.rank = ranks.rank();
   // CBOR, unlike JSON, keeps NaN.
   std::string own;
@@ -38,8 +35,6 @@ void gather(runtime::Ranks const& ranks, Outcome& outcome) {
   }
 }
 
-}  // namespace
-
 Outcome Kernel::outcome(Job const& job) {
   if (divides_among_ranks()) return compute(job);
   auto const ranks = job.context.ranks;
@@ -47,13 +42,7 @@ Outcome Kernel::outcome(Job const& job) {
   alone.context.ranks = runtime::Ranks();
   Outcome result;
   ranks.together([&] { result = compute(alone); });
-  gather(ranks, result);
-  if (result.save)
-    result.save = [ranks, save = std::move(result.save)](io::hdf5::Node const* file) {
-      ranks.together([&] {
-        if (file != nullptr) save(file);
-      });
-    };
+  gather_rates(ranks, result);
   return result;
 }
 

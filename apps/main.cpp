@@ -3,6 +3,7 @@
 
 #include "apps/command_line.hpp"
 #include "apps/output.hpp"
+#include "apps/shell.hpp"
 #include "apps/terminal.hpp"
 #include "core/runtime/detail/session.hpp"
 #include "io/detail/hdf5.hpp"
@@ -34,7 +35,7 @@ int main(int argc, char** argv) {
       if (invocation.prints) print(request.text);
       return done;
     }
-    invocation.command_line = quoted_command_line(words);
+    invocation.command_line = "granary " + shell_line(words);
     return request.command->execute(invocation);
   } catch (InputError const& error) {
     return fail(error.what(), bad_input);

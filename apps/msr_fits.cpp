@@ -13,17 +13,13 @@
 namespace granary::app {
 namespace {
 
+using io::same_file;
 using std::filesystem::path;
 
 /// Stops a whole scan, whose output would otherwise still be written.
 struct OutputClash : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-
-bool same_file(path const& a, path const& b) {
-  std::error_code error;
-  return equivalent(a, b, error) || weakly_canonical(a, error) == weakly_canonical(b, error);
-}
 
 /// Where each input's results go; empty for nowhere. Refuses what would lose a file.
 std::vector<path> destinations(Job const& job, MsrRequest const& request) {
@@ -72,13 +68,18 @@ Json answer_of(std::string const& input, io::MsrFile const& file, musr::Spectrum
   return answer;
 }
 
+/// Collective.
 Fitted fit_file(Job const& job, std::string const& input, path const& destination) {
-  auto text = io::read_text(input);
+  std::string text;
+  job.context.ranks.together([&] { text = io::read_text(input); });
   try {
-    auto const file = io::parse_msr(std::move(text));
+    io::MsrFile file;
+    io::Spectra spectra;
+    job.context.ranks.together([&] {
+      file = io::parse_msr(std::move(text));
+      spectra = io::read_spectra(file.setup, input, [&](double points) { fit::require_memory(job.context, points); });
+    });
     for (auto const& warning : file.warnings) job.context.warn(fmt::format("{}: {}", input, warning));
-    auto const spectra =
-        io::read_spectra(file.setup, input, [&](double points) { fit::require_memory(job.context, points); });
     for (auto const& data : spectra.files)
       if ((!destination.empty() && same_file(data, destination)) || (job.output && same_file(data, *job.output)))
         throw OutputClash(fmt::format("{}: an output would replace its data file {}", input, data.string()));
@@ -125,7 +126,8 @@ void report(Job const& job, Fitted const& fitted, path const& destination, Outco
 }  // namespace
 
 Outcome fit_msr_files(Job const& job, MsrRequest const& request) {
-  auto const outputs = destinations(job, request);
+  std::vector<path> outputs;
+  job.context.ranks.together([&] { outputs = destinations(job, request); });
   bool const is_scan = request.inputs.size() > 1;
   auto const kept = std::make_shared<std::map<std::size_t, Fitted>>();
   Outcome outcome;
@@ -154,8 +156,8 @@ Outcome fit_msr_files(Job const& job, MsrRequest const& request) {
     }
   }
   outcome.answer = is_scan ? Json{{"files", files}} : files.front();
-  outcome.save = [kept, is_scan](io::hdf5::Node const* file) {
-    for (auto& [k, fitted] : *kept) save(is_scan ? file->add_group(fmt::format("files/{}", k)) : *file, fitted);
+  outcome.save = [kept, is_scan](io::hdf5::Node const& file) {
+    for (auto& [k, fitted] : *kept) save(is_scan ? file.add_group(fmt::format("files/{}", k)) : file, fitted);
   };
   return outcome;
 }

@@ -8,20 +8,13 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/answer_text.hpp"
+#include "apps/verdict.hpp"
 #include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-/// An answer that is damaged, or nested deeper than any that granary writes, counts as none.
-Json answer_of(io::Results const& results) {
-  constexpr int deepest = 16;
-  auto const shallow = [](int depth, Json::parse_event_t, Json const&) { return depth < deepest; };
-  Json answer = Json::parse(results.answer, shallow, false);
-  return answer.is_object() ? answer : Json::object();
-}
 
 Json facts_json(io::Facts const& facts) {
   Json object = Json::object();
@@ -30,6 +23,13 @@ Json facts_json(io::Facts const& facts) {
 }
 
 }  // namespace
+
+Json stored_answer(io::Results const& results) {
+  constexpr int deepest = 16;
+  auto const shallow = [](int depth, Json::parse_event_t, Json const&) { return depth < deepest; };
+  Json answer = Json::parse(results.answer, shallow, false);
+  return answer.is_object() ? answer : Json::object();
+}
 
 std::string json_text(Json const& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -51,10 +51,26 @@ std::string machine_text(io::Provenance const& provenance) {
   return io::excerpt(text, 200);
 }
 
+std::vector<Row> rank_rows(io::Provenance const& provenance) {
+  std::vector<Row> rows{{"rank", "host", "device", "uuid", "memory", "cores", "numa", "threads", "binding"}};
+  for (auto const& rank : provenance.ranks) {
+    Row row = rows.front();
+    for (auto& cell : row) cell = cell == "rank" ? std::to_string(rows.size() - 1) : fact(rank, cell);
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::string provenance_text(io::Provenance const& provenance) {
+  std::vector<Row> facts;
+  for (auto const& [name, value] : provenance.run) facts.push_back({name, value});
+  return '\n' + table_text(facts, "ll") + '\n' + table_text(rank_rows(provenance), "rlllrrrrl");
+}
+
 std::string results_text(io::Results const& results) {
   bool const several = results.provenance.ranks.size() > 1;
   std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
-  for (auto const& m : results.measurements)
+  for (auto const& m : merged_rounds(results.measurements))
     rows.push_back({m.name,
                     !several                           ? ""
                     : m.rank == Measurement::all_ranks ? "all"
@@ -62,7 +78,7 @@ std::string results_text(io::Results const& results) {
                     rate_text(m.value), m.unit, fmt::format("{:.1f}%", 100 * m.spread()), m.size, m.precision,
                     m.verified() ? "yes" : "FAILED"});
   return fmt::format("{}\n\n{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrll"),
-                     answer_text(answer_of(results)));
+                     answer_text(stored_answer(results)));
 }
 
 std::string results_json(io::Results const& results) {
@@ -84,11 +100,11 @@ std::string results_json(io::Results const& results) {
                      {"tolerance", m.tolerance}});
   Json provenance = facts_json(results.provenance.run);
   for (auto const& rank : results.provenance.ranks) provenance["ranks"].push_back(facts_json(rank));
-  return json_text({{"results", rates}, {"answer", answer_of(results)}, {"provenance", provenance}}, 2) + '\n';
+  return json_text({{"results", rates}, {"answer", stored_answer(results)}, {"provenance", provenance}}, 2) + '\n';
 }
 
 std::string results_csv(io::Results const& results) {
-  Json const whole = answer_of(results);
+  Json const whole = stored_answer(results);
   if (whole.contains("file") || whole.contains("files")) return files_csv(whole);
   Row header{"name", "value",   "unit",           "verified", "size",  "precision",
              "rank", "samples", "median_seconds", "spread",   "error", "tolerance"};

@@ -12,6 +12,12 @@ std::string results_json(io::Results const& results);
 /// A row for each rate, with a single kernel's answer in further columns; or a row for each .msr file.
 std::string results_csv(io::Results const& results);
 
+/// One that is damaged, or nested deeper than any that granary writes, counts as none.
+nlohmann::ordered_json stored_answer(io::Results const& results);
+
+/// A header, and a row for each rank.
+std::vector<std::vector<std::string>> rank_rows(io::Provenance const& provenance);
+std::string provenance_text(io::Provenance const& provenance);
 /// The machine and the build, in a line.
 std::string machine_text(io::Provenance const& provenance);
 /// Empty if there is no such fact.

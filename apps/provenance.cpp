@@ -4,6 +4,7 @@
 
 #include "apps/version.hpp"
 #include "core/runtime/detail/context.hpp"
+#include "core/runtime/detail/local_fft.hpp"
 #include "core/runtime/detail/session.hpp"
 #include "io/detail/hdf5.hpp"
 
@@ -33,6 +34,7 @@ io::Provenance describe_run(std::string const& command_line, std::vector<runtime
                     {"architecture", build.architecture},
                     {"kokkos", build.kokkos},
                     {"blas", build.blas},
+                    {"fft", runtime::fft_library().name + (runtime::fft_library().on_host ? " on the host" : "")},
                     {"mpi", runtime::MpiSession::library_version()},
                     {"hdf5", io::hdf5::library_version()},
                     {"gpu_aware_mpi", fmt::format("{} ({})", direct_mpi && (build.gpu || mpi_forced) ? "on" : "off",
@@ -47,7 +49,10 @@ io::Provenance describe_run(std::string const& command_line, std::vector<runtime
                                 {"architecture", rank.device.architecture},
                                 {"driver", rank.device.driver},
                                 {"threads", std::to_string(rank.threads)},
-                                {"binding", rank.binding}});
+                                {"binding", rank.binding},
+                                {"cores", std::to_string(rank.cores)},
+                                {"numa", rank.numa},
+                                {"memory", runtime::bytes_text(rank.device.memory_bytes)}});
   return provenance;
 }
 

@@ -77,8 +77,8 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
                                 std::count_if(first, status.end(), has_failed), status.size(), first - status.begin(),
                                 status_names[static_cast<int>(*first)])});
   outcome.csv = [rows] { return rows->csv(); };
-  outcome.save = [rows](io::hdf5::Node const* file) {
-    io::write_row_fits(*file, rows->problem, rows->edges, rows->derived_sigma, rows->results);
+  outcome.save = [rows](io::hdf5::Node const& file) {
+    io::write_row_fits(file, rows->problem, rows->edges, rows->derived_sigma, rows->results);
   };
   return outcome;
 }
@@ -105,7 +105,8 @@ Outcome fit_file_rows(Job const& job, io::FitFile file) {
 }
 
 Outcome fit_generated_rows(Job const& job, Index fits) {
-  fit::require_row_memory(job.context, static_cast<double>(fits), fit::PeakBenchmark::bins);
+  job.context.ranks.together(
+      [&] { fit::require_row_memory(job.context, static_cast<double>(fits), fit::PeakBenchmark::bins); });
   std::vector<double> edges(fit::PeakBenchmark::bins + 1);
   std::iota(edges.begin(), edges.end(), 0.0);
   return outcome_of(job, std::make_shared<Rows>(Rows{std::move(fit::PeakBenchmark(fits).problem), edges}));

@@ -22,7 +22,7 @@ function(granary_module)
   endif()
 endfunction()
 
-foreach(module runtime halo minimize stream nbody jacobi fit lu)
+foreach(module runtime halo minimize stream nbody jacobi fit lu fft pingpong)
   add_subdirectory(${module})
 endforeach()
 
@@ -34,5 +34,5 @@ target_link_libraries(
   granary_core
   PUBLIC Kokkos::kokkos MPI::MPI_CXX
   PRIVATE Kokkos::kokkoskernels fmt::fmt Hwloc::hwloc Threads::Threads ${CMAKE_DL_LIBS} $<$<BOOL:${GRANARY_HAVE_LIBMVEC}>:mvec>
-          $<BUILD_INTERFACE:granary_kernel_options>)
+          $<BUILD_INTERFACE:granary_kernel_options> ${granary_fft_libraries})
 set_target_properties(granary_core PROPERTIES EXPORT_NAME core)

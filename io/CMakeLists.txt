@@ -6,6 +6,7 @@ add_library(
   detail/fit_output.cpp
   detail/hdf5.cpp
   detail/hdf5_attributes.cpp
+  detail/hdf5_datasets.cpp
   detail/isolated.cpp
   detail/matrix_file.cpp
   detail/matrix_market.cpp

@@ -1,6 +1,6 @@
 find_package(GTest 1.11 REQUIRED CONFIG)
 
-add_library(granary_kernel_tests OBJECT core/fit_test.cpp core/jacobi_test.cpp core/lu_test.cpp core/nbody_test.cpp
+add_library(granary_kernel_tests OBJECT core/fft_test.cpp core/fit_test.cpp core/jacobi_test.cpp core/lu_test.cpp core/nbody_test.cpp
                                         core/profiling_test.cpp core/stream_test.cpp)
 target_link_libraries(granary_kernel_tests PRIVATE granary::core granary_kernel_options GTest::gmock)
 
@@ -8,6 +8,7 @@ add_executable(
   granary-tests
   main.cpp
   apps/output_test.cpp
+  apps/verdict_test.cpp
   core/formula_test.cpp
   core/halo_test.cpp
   core/minimize_test.cpp

@@ -94,18 +94,22 @@ class Fit : public Kernel {
           "--precision: fits run in f64 only, since f32 cannot resolve a change of 1 in a sum over many bins");
   }
 
+  [[nodiscard]] bool divides_among_ranks() const override { return true; }
+  [[nodiscard]] bool has_input() const override { return input_ || !files_.empty(); }
+
   Outcome compute(Job const& job) override {
     if (!msr_inputs().empty()) return fit_msr_files(job, {msr_inputs(), msr_out_});
     if (rows_) return fit_generated_rows(job, *rows_);
     auto const file = std::make_shared<io::FitFile>();
     std::optional<fit::MuonBenchmark> benchmark;
     if (input_) {
-      *file = read(job);
+      job.context.ranks.together([&] { *file = read(job); });
       if (file->rows > 0) return about_input([&] { return fit_file_rows(job, std::move(*file)); });
     } else {
       Index const bins =
           bins_.value_or(by_size<Index>(20480, fit::MuonBenchmark::default_bins, fit::MuonBenchmark::default_bins));
-      fit::require_memory(job.context, static_cast<double>(bins) * fit::MuonBenchmark::histograms);
+      job.context.ranks.together(
+          [&] { fit::require_memory(job.context, static_cast<double>(bins) * fit::MuonBenchmark::histograms); });
       benchmark.emplace(bins);
       *file = {std::move(benchmark->problem),
                std::vector<std::vector<double>>(fit::MuonBenchmark::histograms),
@@ -121,7 +125,7 @@ class Fit : public Kernel {
       result.rates.front().tolerance = benchmark->check(run.result).tolerance;
     }
     for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
-    result.save = [file, found = run.result](io::hdf5::Node const* output) { io::write_fit(*output, *file, found); };
+    result.save = [file, found = run.result](io::hdf5::Node const& output) { io::write_fit(output, *file, found); };
     return result;
   }
 

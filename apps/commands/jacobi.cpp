@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 
 #include "apps/commands.hpp"
+#include "apps/stepping.hpp"
 #include "core/jacobi/detail/driver.hpp"
-#include "io/detail/field_file.hpp"
 #include "io/detail/results.hpp"
 
 namespace granary::app {
 namespace {
 
+using io::hdf5::Element;
 using io::hdf5::Node;
 using runtime::Precision;
 
@@ -20,7 +21,32 @@ struct Start {
   Index earlier_sweeps = 0;
 };
 
-class Jacobi : public Kernel {
+io::hdf5::Shape slowest_first(std::vector<Index> const& values) {
+  return {values.rbegin(), values.rend()};
+}
+
+io::hdf5::Slab slab_of(jacobi::Domain const& domain, int rank) {
+  auto const block = domain.decomposition().block(rank);
+  return {slowest_first(domain.start_of(block)), slowest_first(domain.extents_of(block))};
+}
+
+/// The state after `sweeps` of this part of the run.
+Outcome state_of(std::shared_ptr<Start> const& start, std::span<double const> u, Index sweeps,
+                 Checkpoint const& record) {
+  Index const total = start->earlier_sweeps + sweeps;
+  Outcome state{{}, {{"iterations", record.done}, {"residual", nullptr}, {"total_iterations", total}}};
+  auto const shape = slowest_first(start->domain->extents_of(start->domain->decomposition().whole()));
+  auto const slabs = [start](int rank) { return slab_of(*start->domain, rank); };
+  state.fields.push_back({"u", shape, record.precision == Precision::f32 ? Element::f32 : Element::f64, slabs, u});
+  if (start->input && start->input->f) state.fields.push_back({"f", shape, Element::f64, slabs, *start->input->f});
+  state.save = [total, record](Node const& file) {
+    file.set_integer("total_iterations", total);
+    record.write(file);
+  };
+  return state;
+}
+
+class Jacobi : public Stepping {
  public:
   [[nodiscard]] About about() const override {
     return {"jacobi",
@@ -30,7 +56,7 @@ class Jacobi : public Kernel {
   }
 
  protected:
-  Flags own_flags() override {
+  Flags run_flags() override {
     return {input_flag("HDF5 with /u and perhaps /f, or an earlier output"),
             extents_flag("--grid", "NX NY [NZ]",
                          "Points of a generated problem, with the fixed outer layer (default: 8192 8192)", grid_, 3),
@@ -46,37 +72,40 @@ class Jacobi : public Kernel {
     if (input_ && !grid_.empty()) throw InputError("give either -i or --grid");
   }
 
-  [[nodiscard]] bool divides_among_ranks() const override { return true; }
-
-  Outcome compute(Job const& job) override {
-    auto const ranks = job.context.ranks;
-    jacobi::Settings const settings{iterations_.value_or(tolerance_ ? most_sweeps_to_converge : default_sweeps),
-                                    tolerance_, precision.value_or(Precision::f64), job.direct_mpi,
-                                    job.output.has_value()};
+  Outcome step(Job const& job, Write const& write_checkpoint) override {
+    if (resumed_) {
+      iterations_ = resumed_->remaining;
+      tolerance_ = resumed_->tolerance;
+    }
+    jacobi::Settings settings{iterations_.value_or(tolerance_ ? most_sweeps_to_converge : default_sweeps), tolerance_,
+                              precision.value_or(Precision::f64), job.output.has_value()};
     auto const start = std::make_shared<Start>();
-    ranks.together([&] { *start = input_ ? read(job, settings.precision) : generate(job, settings.precision); });
+    job.context.ranks.together(
+        [&] { *start = input_ ? read(job, settings.precision) : generate(job, settings.precision); });
+    auto const after = [&](std::span<double const> u, Index sweeps, Index remaining) {
+      Checkpoint record = checkpoint(sweeps, remaining, settings.precision);
+      record.tolerance = tolerance_;
+      return state_of(start, u, sweeps, record);
+    };
+    settings.checkpoint = [&](auto const& u, Index sweeps) {
+      write_checkpoint(after(u, sweeps, settings.iterations - sweeps));
+    };
     auto const run = std::make_shared<jacobi::Run>(
         about_input([&] { return jacobi::relax(job.context, *start->domain, start->input, settings); }));
 
-    Index const total = start->earlier_sweeps + run->iterations;
-    Outcome result{run->rates,
-                   {{"iterations", run->iterations}, {"residual", run->residual}, {"total_iterations", total}}};
+    Outcome result = after(run->u, run->iterations, 0);
+    result.rates = run->rates;
+    result.answer["residual"] = run->residual;
+    result.save = [run, save = result.save](Node const& file) { save(file); };  // holds on to the run's field
     if (tolerance_) result.answer["converged"] = run->residual <= *tolerance_;
     if (tolerance_ && !(run->residual <= *tolerance_))
       result.problems.push_back(
           {untrusted, fmt::format("jacobi did not converge: after {} sweeps the residual is {:.3g}, above {:g}. {}",
-                                  run->iterations, run->residual, *tolerance_,
+                                  result.answer["iterations"].get<Index>(), run->residual, *tolerance_,
                                   run->iterations == settings.iterations
                                       ? "Allow more with --iterations, or go on from the output."
                                       : fmt::format("Rounding in {} keeps it from falling further.",
                                                     name_of(settings.precision)))});
-    result.save = [ranks, start, run, total, single = settings.precision == Precision::f32](Node const* file) {
-      io::write_field(ranks, file, "u", *start->domain, run->u, single);
-      if (start->input && start->input->f) io::write_field(ranks, file, "f", *start->domain, *start->input->f, false);
-      ranks.together([&] {
-        if (file != nullptr) file->set_integer("total_iterations", total);
-      });
-    };
     return result;
   }
 
@@ -86,7 +115,7 @@ class Jacobi : public Kernel {
     Index const side = by_size(2048, 8192, 16384);
     std::vector<Index> const standard{side, chosen == Precision::f32 ? 2 * side : side};
     Start start{jacobi::Domain(grid_.empty() ? standard : grid_, geometry_, job.context.ranks.size())};
-    jacobi::require_memory(job.context, *start.domain, chosen, false, job.output.has_value() ? 2 : 0);
+    jacobi::require_memory(job.context, *start.domain, chosen, false, job.output ? 2 : 0);
     return start;
   }
 
@@ -101,8 +130,8 @@ class Jacobi : public Kernel {
     if (has_source) file["f"].require_shape(shape, "to match /u");
     Start start{jacobi::Domain({shape.rbegin(), shape.rend()}, geometry_, job.context.ranks.size())};
     jacobi::require_memory(job.context, *start.domain, chosen, has_source,
-                           1 + (has_source ? 1 : 0) + (job.output.has_value() ? 2 : 0));
-    auto const own = io::slab_of(*start.domain, job.context.ranks.rank());
+                           1 + (has_source ? 1 : 0) + (job.output ? 2 : 0));
+    auto const own = slab_of(*start.domain, job.context.ranks.rank());
     start.input = {file["u"].read(own), has_source ? std::optional(file["f"].read(own)) : std::nullopt};
     if (io::is_output(file))
       start.earlier_sweeps = static_cast<Index>(std::clamp(file.number_or("total_iterations", 0), 0.0, 1e18));

@@ -93,7 +93,7 @@ class Lu : public Kernel {
           {untrusted, fmt::format("{}the matrix is singular to the precision of {}, so there is no solution to trust{}",
                                   input_ ? *input_ + ": " : "", name_of(settings.precision),
                                   settings.precision == Precision::f32 ? "; try --precision f64" : "")});
-    result.save = [solved](Node const* file) { solved->save(*file); };
+    result.save = [solved](Node const& file) { solved->save(file); };
     return result;
   }
 

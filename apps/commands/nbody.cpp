@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "apps/commands.hpp"
+#include "apps/stepping.hpp"
 #include "core/nbody/detail/driver.hpp"
 #include "io/detail/results.hpp"
 
@@ -34,17 +35,29 @@ nbody::State read_bodies(Node const& file, Job const& job, Precision precision) 
   return state;
 }
 
-class Nbody : public Kernel {
+void save(Node const& file, nbody::State const& state, Clock const& clock, Checkpoint const& record) {
+  auto const element = record.precision == Precision::f32 ? io::hdf5::Element::f32 : io::hdf5::Element::f64;
+  file.store("position", state.position, {state.count(), 3}, element);
+  file.store("velocity", state.velocity, {state.count(), 3}, element);
+  file.store("mass", state.mass, {}, element);
+  file.set_number("dt", clock.dt);
+  file.set_number("softening", clock.softening);
+  file.set_number("time", clock.time);
+  file.set_number("steps", clock.steps);
+  record.write(file);
+}
+
+class Nbody : public Stepping {
  public:
   [[nodiscard]] About about() const override {
     return {"nbody",
-            "Integrate gravitating bodies with direct forces and leapfrog steps",
+            "Integrate gravitating bodies with direct forces and leapfrog steps, divided among the ranks",
             {"granary nbody -n 4096",
              "granary nbody -i examples/figure-eight.h5 --steps 10000 --dt 6.32591398e-4 -o orbit.h5"}};
   }
 
  protected:
-  Flags own_flags() override {
+  Flags run_flags() override {
     return {input_flag("HDF5 with /position, /velocity and /mass, or an earlier output"),
             integer_flag("-n", "N", "Bodies in a generated Plummer sphere (default: 32768)", count_, 1),
             integer_flag("--steps", "K", "Steps from the input's state (default: 3 if generated, else 100)", steps_, 0),
@@ -58,48 +71,55 @@ class Nbody : public Kernel {
     if (input_ && count_) throw InputError("give either -i or -n");
   }
 
-  Outcome compute(Job const& job) override {
+  Outcome step(Job const& job, Write const& write_checkpoint) override {
     auto const chosen = precision.value_or(input_ ? Precision::f64 : Precision::f32);
     Clock clock;
     nbody::State start;
-    if (input_) {
-      auto const file = io::open_input(*input_);
-      start = read_bodies(file, job, chosen);
-      if (io::is_output(file))
-        clock = {file.number_or("dt", clock.dt), file.number_or("softening", 0), file.number_or("time", 0),
-                 file.number_or("steps", 0)};
-    } else {
-      Index const count = count_.value_or(by_size(4096, 32768, 270336));
-      nbody::require_memory(job.context, count, chosen);
-      start = nbody::plummer_sphere(count);
-      clock.softening = 0.01;
-    }
-    nbody::Settings const settings{steps_.value_or(input_ ? 100 : 3), dt_.value_or(clock.dt),
-                                   softening_.value_or(clock.softening), chosen};
-    auto const run = std::make_shared<nbody::Run>(
-        about_input([&] { return nbody::simulate(job.context, std::move(start), settings); }));
-    auto const steps = static_cast<double>(settings.steps);
-    clock = {settings.dt, settings.softening, clock.time + steps * settings.dt, clock.steps + steps};
+    job.context.ranks.together([&] { start = begin(job, chosen, clock); });
+    clock = {dt_.value_or(clock.dt), softening_.value_or(clock.softening), clock.time, clock.steps};
+    nbody::Settings const settings{resumed_ ? resumed_->remaining : steps_.value_or(input_ ? 100 : 3), clock.dt,
+                                   clock.softening, chosen};
+    auto const after = [&](std::shared_ptr<nbody::State const> const& state, Index steps, double energy_start) {
+      auto const taken = static_cast<double>(steps);
+      Clock const now{clock.dt, clock.softening, clock.time + taken * clock.dt, clock.steps + taken};
+      Checkpoint record = checkpoint(steps, settings.steps - steps, chosen);
+      record.energy_start = resumed_ ? resumed_->energy_start.value_or(energy_start) : energy_start;
+      Json const answer{
+          {"energy_start", *record.energy_start}, {"energy_end", nullptr}, {"steps", record.done}, {"dt", now.dt},
+          {"softening", now.softening},           {"time", now.time}};
+      return Outcome{{}, answer, {}, [state, now, record](Node const& file) { save(file, *state, now, record); }};
+    };
+    auto const on_checkpoint = [&](nbody::State const& state, Index steps, double energy_start) {
+      write_checkpoint(after(std::make_shared<nbody::State const>(state), steps, energy_start));
+    };
+    auto run = about_input([&] { return nbody::simulate(job.context, std::move(start), settings, on_checkpoint); });
 
-    double const drift = std::abs(run->energy_end - run->energy_start) / std::abs(run->energy_start);
+    Outcome result =
+        after(std::make_shared<nbody::State const>(std::move(run.state)), settings.steps, run.energy_start);
+    result.rates = {run.rate};
+    result.answer["energy_end"] = run.energy_end;
+    double const drift = std::abs(run.energy_end / result.answer["energy_start"].get<double>() - 1);
     if (drift > 0.01 && std::isfinite(drift))
       job.context.warn(fmt::format(
           "the energy changed by {:.3g}%; lower --dt, or soften close encounters with --softening", 100 * drift));
-    Json answer{{"energy_start", run->energy_start}, {"energy_end", run->energy_end},
-                {"steps", settings.steps},           {"dt", settings.dt},
-                {"softening", settings.softening},   {"time", clock.time}};
-    return {{run->rate}, std::move(answer), {}, [run, clock, single = chosen == Precision::f32](Node const* file) {
-              file->store("position", run->state.position, {run->state.count(), 3}, single);
-              file->store("velocity", run->state.velocity, {run->state.count(), 3}, single);
-              file->store("mass", run->state.mass, {}, single);
-              file->set_number("dt", clock.dt);
-              file->set_number("softening", clock.softening);
-              file->set_number("time", clock.time);
-              file->set_number("steps", clock.steps);
-            }};
+    return result;
   }
 
  private:
+  nbody::State begin(Job const& job, Precision chosen, Clock& clock) const {
+    if (!input_) {
+      Index const count = count_.value_or(by_size(4096, 32768, 270336));
+      nbody::require_memory(job.context, count, chosen);
+      clock.softening = 0.01;
+      return nbody::plummer_sphere(count);
+    }
+    auto const file = io::open_input(*input_);
+    if (io::is_output(file))
+      clock = {file.number_or("dt", clock.dt), file.number_or("softening", 0), file.number_or("time", 0),
+               file.number_or("steps", 0)};
+    return read_bodies(file, job, chosen);
+  }
+
   std::optional<Index> count_, steps_;
   std::optional<double> dt_, softening_;
 };

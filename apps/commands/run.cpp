@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "apps/commands.hpp"
+#include "apps/output.hpp"
+#include "apps/suite_report.hpp"
 #include "io/detail/text.hpp"
 
 namespace granary::app {
@@ -10,35 +14,27 @@ class Run : public Computation {
  public:
   [[nodiscard]] About about() const override {
     return {"run",
-            "Run every kernel at a fixed size, so that any two machines compare",
+            "Run every kernel at a fixed size, and name any rank that is wrong or slow",
             {"granary run --size small -o results.h5", "granary run --size small --only stream,lu"}};
   }
 
   Outcome outcome(Job const& job) override {
-    Job each = job;
-    each.output.reset();
+    auto const& ranks = job.context.ranks;
+    auto const start = std::chrono::steady_clock::now();
     Outcome all;
-    for (auto const& kernel : all_kernels()) {
-      std::string const name = kernel->about().name;
-      if (!only_.empty() && std::find(only_.begin(), only_.end(), name) == only_.end()) continue;
-      kernel->size = size_ == "small" ? SuiteSize::small : size_ == "large" ? SuiteSize::large : SuiteSize::medium;
-      kernel->precision = precision_;
-      try {
-        Outcome const one = kernel->outcome(each);
-        all.rates.insert(all.rates.end(), one.rates.begin(), one.rates.end());
-        all.problems.insert(all.problems.end(), one.problems.begin(), one.problems.end());
-        all.answer["kernels"][name] = one.answer;
-      } catch (runtime::TooLarge const& error) {
-        all.answer["skipped"][name] = error.what();
-        all.problems.push_back({done, fmt::format("skipped {}: {}", name, error.what())});
-      } catch (std::exception const& error) {
-        // The ranks agree on granary's own errors. After any other, some may still be inside the kernel.
-        if (job.context.ranks.size() > 1 && dynamic_cast<ResourceError const*>(&error) == nullptr) throw;
-        all.answer["failed"][name] = error.what();
-        all.problems.push_back({impossible, fmt::format("{} failed: {}", name, error.what())});
-      }
-    }
+    Index rounds = 0;
+    double seconds = 0;
+    do {
+      run_round(job, only_, all);
+      ++rounds;
+      seconds = ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    } while (seconds < duration_.value_or(0) && !all.rates.empty());
     if (all.rates.empty()) all.problems.push_back({impossible, "no kernel could run"});
+    if (duration_) all.answer["burn_in"] = burn_in_of(all.rates, rounds, seconds, job.provenance);
+    if (ranks.size() > 1 && !all.rates.empty()) {
+      auto const slow = confirmed_slow(job, all);
+      all.answer["verdict"] = verdict_of(all.rates, slow, job.provenance);
+    }
     return all;
   }
 
@@ -57,10 +53,72 @@ class Run : public Computation {
     };
     return {choice_flag("--size", {"small", "medium", "large"},
                         "small takes seconds; large is for big GPUs (default: medium)", size_),
-            only, precision_flag("For the kernels that have both (default: f32 for nbody, else f64)", precision_)};
+            only,
+            precision_flag("For the kernels that have both (default: f32 for nbody, else f64)", precision_),
+            {"--duration", "TIME", "Repeat for so long, as in 10m, and report drift and any wrong result",
+             [this](Flag::Words const& words) { duration_ = duration_seconds(words.front(), 1); }}};
   }
 
  private:
+  /// Adds to `all`.
+  void run_round(Job const& job, Flag::Words const& only, Outcome& all) const {
+    Job each = job;
+    each.output.reset();
+    auto const note = [&](char const* kind, std::string const& name, Status status, std::string const& why) {
+      if (all.answer[kind].contains(name)) return;
+      all.answer[kind][name] = why;
+      all.problems.push_back({status, status == done ? fmt::format("skipped {}: {}", name, why)
+                                                     : fmt::format("{} failed: {}", name, why)});
+    };
+    for (auto const& kernel : all_kernels()) {
+      std::string const name = kernel->about().name;
+      if (only.empty() ? kernel->needs_several_ranks() && job.context.ranks.size() == 1
+                       : std::find(only.begin(), only.end(), name) == only.end())
+        continue;
+      if (!kernel->unavailable().empty()) {
+        note("skipped", name, done, kernel->unavailable());
+        continue;
+      }
+      kernel->in_suite = true;
+      kernel->size = size_ == "small" ? SuiteSize::small : size_ == "large" ? SuiteSize::large : SuiteSize::medium;
+      kernel->precision = precision_;
+      try {
+        Outcome const one = kernel->outcome(each);
+        all.rates.insert(all.rates.end(), one.rates.begin(), one.rates.end());
+        all.problems.insert(all.problems.end(), one.problems.begin(), one.problems.end());
+        all.answer["kernels"][name] = one.answer;
+      } catch (runtime::TooLarge const& error) {
+        note("skipped", name, done, error.what());
+      } catch (std::exception const& error) {
+        // The ranks agree on granary's own errors. After any other, some may still be inside the kernel.
+        if (job.context.ranks.size() > 1 && dynamic_cast<ResourceError const*>(&error) == nullptr) throw;
+        note("failed", name, impossible, error.what());
+      }
+    }
+  }
+
+  /// A rank that looks slow is measured twice more, and must be slow each time. Only a wrong result of those is kept.
+  std::vector<Deviation> confirmed_slow(Job const& job, Outcome& all) const {
+    std::vector<std::string> devices;
+    for (auto const& rank : job.provenance.ranks) devices.push_back(fact(rank, "device"));
+    auto slow = slow_ranks(all.rates, devices);
+    for (int again = 0; again < 2 && !slow.empty(); ++again) {
+      Flag::Words kernels;
+      for (auto const& suspect : slow) kernels.push_back(suspect.name.substr(0, suspect.name.find('.')));
+      Outcome repeat;
+      run_round(job, kernels, repeat);
+      auto const still = slow_ranks(repeat.rates, devices);
+      std::erase_if(slow, [&](Deviation const& suspect) {
+        return std::none_of(still.begin(), still.end(),
+                            [&](auto const& d) { return d.name == suspect.name && d.rank == suspect.rank; });
+      });
+      std::copy_if(repeat.rates.begin(), repeat.rates.end(), std::back_inserter(all.rates),
+                   [](auto const& m) { return !m.verified(); });
+    }
+    return slow;
+  }
+
+  std::optional<double> duration_;
   std::optional<std::string> size_;
   Flag::Words only_;
   std::optional<runtime::Precision> precision_;

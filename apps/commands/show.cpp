@@ -1,21 +1,8 @@
 #include "apps/commands.hpp"
 #include "apps/output.hpp"
-#include "apps/table.hpp"
 
 namespace granary::app {
 namespace {
-
-std::string provenance_text(io::Provenance const& provenance) {
-  std::vector<Row> facts;
-  for (auto const& [name, value] : provenance.run) facts.push_back({name, value});
-  std::vector<Row> ranks{{"rank", "host", "device", "uuid", "threads", "binding"}};
-  for (auto const& rank : provenance.ranks) {
-    Row row = ranks.front();
-    for (auto& cell : row) cell = cell == "rank" ? std::to_string(ranks.size() - 1) : fact(rank, cell);
-    ranks.push_back(row);
-  }
-  return '\n' + table_text(facts, "ll") + '\n' + table_text(ranks, "rlllrl");
-}
 
 class Show : public Command {
  public:

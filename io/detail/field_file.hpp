@@ -1,17 +1,31 @@
-// Fields that are divided among ranks.
+// Writing an output whose fields are divided among ranks.
 #pragma once
 
-#include "core/jacobi/detail/domain.hpp"
+#include <functional>
+#include <granary/io.hpp>
+
 #include "core/runtime/detail/ranks.hpp"
 #include "io/detail/hdf5.hpp"
 
 namespace granary::io {
 
-/// A rank's block within the dataset.
-hdf5::Slab slab_of(jacobi::Domain const& domain, int rank);
+struct Field {
+  std::string name;
+  hdf5::Shape shape;
+  hdf5::Element element = hdf5::Element::f64;
+  std::function<hdf5::Slab(int rank)> slab_of;  ///< none is larger than rank 0's
+  std::span<double const> values;               ///< of this rank's slab
+};
 
-/// Collective; `file` is null but on rank 0, which takes one rank's block at a time.
-void write_field(runtime::Ranks const& ranks, hdf5::Node const* file, std::string const& name,
-                 jacobi::Domain const& domain, std::span<double const> block, bool single_precision);
+struct Output {
+  Results results;
+  std::function<void(hdf5::Node const& file)> save = {};  ///< writes what rank 0 has, if anything
+  std::vector<Field> fields = {};
+  std::optional<std::string> older = {};  ///< a file whose other contents are to be kept
+};
+
+/// Collective. Each rank writes its own slabs if HDF5 is parallel, the fields are large, and all ranks see the file.
+/// Otherwise rank 0 takes one rank's slab at a time. Either way, the file appears whole or not at all.
+void write_output(runtime::Ranks const& ranks, std::string const& path, Output const& output);
 
 }  // namespace granary::io

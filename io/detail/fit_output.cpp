@@ -84,7 +84,7 @@ void write_row_fits(Node const& file, fit::RowProblem const& problem, std::vecto
   std::vector<double> status(results.status.size());
   std::transform(results.status.begin(), results.status.end(), status.begin(),
                  [](auto s) { return static_cast<int>(s); });
-  group.store_integers("status", status);
+  group.store("status", status, {}, hdf5::Element::i32);
 }
 
 }  // namespace granary::io

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <granary/error.hpp>
 
@@ -26,38 +24,6 @@ Id file_access() {
   H5Pset_file_locking(access, false, true);
 #endif
   return access;
-}
-
-std::vector<hsize_t> sizes(Shape const& shape) {
-  return {shape.begin(), shape.end()};
-}
-
-/// The selection in the file, and its shape in memory.
-std::pair<Id, Id> spaces(Internals const& dataset, Slab const& slab) {
-  Id file = dataset.own(H5Dget_space(dataset.id()));
-  auto const count = sizes(slab.count);
-  if (!count.empty())
-    dataset.check(H5Sselect_hyperslab(file, H5S_SELECT_SET, sizes(slab.start).data(), nullptr, count.data(), nullptr));
-  return {std::move(file), dataset.own(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr))};
-}
-
-Node create_dataset(Internals const& group, std::string const& name, Shape const& shape, hid_t type) {
-  Id const space = group.own(H5Screate_simple(static_cast<int>(shape.size()), sizes(shape).data(), nullptr));
-  group.check(
-      group.own(H5Dcreate2(group.id(), name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).close());
-  return group.node[name];
-}
-
-void require_filters(Internals const& dataset) {
-  Id const creation = dataset.own(H5Dget_create_plist(dataset.id()));
-  for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
-    std::string name(64, '\0');
-    H5Z_filter_t const filter =
-        H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
-    if (H5Zfilter_avail(filter) <= 0)
-      dataset.node.fail(fmt::format("is compressed with {} (filter {}), which this HDF5 lacks; save it with gzip",
-                                    name.c_str(), filter));
-  }
 }
 
 }  // namespace
@@ -89,7 +55,7 @@ std::string library_version() {
   unsigned major = 0, minor = 0, release = 0;
   prepare_library();
   H5get_libversion(&major, &minor, &release);
-  return fmt::format("{}.{}.{}", major, minor, release);
+  return fmt::format("{}.{}.{}, {}", major, minor, release, is_parallel() ? "parallel" : "serial");
 }
 
 bool is_hdf5(std::string const& path) {
@@ -115,6 +81,26 @@ Node Node::create(std::string const& path, std::string const& shown) {
   Id const access = file_access();
   node.handle_ = std::make_shared<Handle>(
       Handle{Internals{node}.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access))});
+  return node;
+}
+
+bool is_parallel() {
+#ifdef H5_HAVE_PARALLEL
+  return true;
+#else
+  return false;
+#endif
+}
+
+Node Node::open_together([[maybe_unused]] MPI_Comm comm, std::string const& path, std::string const& shown) {
+  Node node;
+  node.file_ = shown;
+  node.writing_ = node.together_ = true;
+  Id const access = file_access();
+#ifdef H5_HAVE_PARALLEL
+  Internals{node}.check(H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL));
+#endif
+  node.handle_ = std::make_shared<Handle>(Handle{Internals{node}.own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access))});
   return node;
 }
 
@@ -158,47 +144,6 @@ std::vector<std::string> Node::children() const {
   return names;
 }
 
-Shape Node::shape() const {
-  Internals const self{*this};
-  if (H5Iget_type(self.id()) != H5I_DATASET) fail("is not a dataset");
-  H5T_class_t const kind = H5Tget_class(self.own(H5Dget_type(self.id())));
-  if (kind != H5T_INTEGER && kind != H5T_FLOAT)
-    fail(fmt::format("holds {}, but real numbers are wanted", kind == H5T_STRING     ? "text"
-                                                              : kind == H5T_COMPOUND ? "complex numbers or records"
-                                                                                     : "something else"));
-  Id const space = self.own(H5Dget_space(self.id()));
-  std::vector<hsize_t> extents(self.check(H5Sget_simple_extent_ndims(space)));
-  self.check(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
-  return {extents.begin(), extents.end()};
-}
-
-void Node::require_shape(Shape const& wanted, std::string const& why) const {
-  if (shape() != wanted)
-    fail(fmt::format("has shape {}, but {} is wanted, {}", shape_text(shape()), shape_text(wanted), why));
-}
-
-std::vector<double> Node::read(std::optional<Slab> const& slab, bool finite) const {
-  Internals const self{*this};
-  Shape const whole = shape();
-  Slab const part = slab.value_or(Slab{Shape(whole.size()), whole});
-  double count = 1;
-  for (Index const extent : part.count) count *= static_cast<double>(extent);
-  if (count > 0x1p56 || count < 0) fail(fmt::format("has shape {}, which no memory holds", shape_text(whole)));
-  std::vector<double> values(static_cast<std::size_t>(count));
-  if (values.empty()) return values;
-  require_filters(self);
-  auto const [file, memory] = spaces(self, part);
-  self.check(H5Dread(self.id(), H5T_NATIVE_DOUBLE, memory, file, H5P_DEFAULT, values.data()));
-
-  auto const bad = std::find_if(values.begin(), values.end(), [](double value) { return !std::isfinite(value); });
-  if (!finite || bad == values.end()) return values;
-  Shape place = part.start;
-  Index rest = bad - values.begin();
-  for (std::size_t axis = place.size(); axis-- > 0; rest /= part.count[axis]) place[axis] += rest % part.count[axis];
-  fail(fmt::format("holds {} at [{}], but finite numbers are wanted", std::isnan(*bad) ? "NaN" : "infinity",
-                   fmt::join(place, ", ")));
-}
-
 Node Node::add_group(std::string const& name) const {
   Internals const self{*this};
   Id const links = self.own(H5Pcreate(H5P_LINK_CREATE));
@@ -207,29 +152,6 @@ Node Node::add_group(std::string const& name) const {
   self.check(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED));
   self.check(self.own(H5Gcreate2(self.id(), name.c_str(), links, creation, H5P_DEFAULT)).close());
   return (*this)[name];
-}
-
-Node Node::add_dataset(std::string const& name, Shape const& shape, bool single_precision) const {
-  return create_dataset({*this}, name, shape, single_precision ? H5T_IEEE_F32LE : H5T_IEEE_F64LE);
-}
-
-void Node::store_integers(std::string const& name, std::span<double const> values) const {
-  create_dataset({*this}, name, {std::ssize(values)}, H5T_STD_I32LE).write(values);
-}
-
-void Node::write(std::span<double const> values, std::optional<Slab> const& slab) const {
-  if (values.empty()) return;
-  Internals const self{*this};
-  Shape const whole = shape();
-  auto const [file, memory] = spaces(self, slab.value_or(Slab{Shape(whole.size()), whole}));
-  if (H5Sget_select_npoints(memory) != std::ssize(values)) fail("was given the wrong number of values");
-  self.check(H5Dwrite(self.id(), H5T_NATIVE_DOUBLE, memory, file, H5P_DEFAULT, values.data()));
-  self.check(H5Dflush(self.id()));  // a full disk must show here, since closing a node reports nothing
-}
-
-void Node::store(std::string const& name, std::span<double const> values, Shape shape, bool single_precision) const {
-  if (shape.empty()) shape = {std::ssize(values)};
-  add_dataset(name, shape, single_precision).write(values);
 }
 
 void Node::adopt(Node const& other) const {

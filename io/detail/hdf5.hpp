@@ -2,6 +2,8 @@
 // ResourceError; both name the file and the object.
 #pragma once
 
+#include <mpi.h>
+
 #include <cstdint>
 #include <granary/index.hpp>
 #include <memory>
@@ -23,6 +25,16 @@ void start_library();
 std::string library_version();
 bool is_hdf5(std::string const& path);
 
+/// Whether the library was built for MPI.
+bool is_parallel();
+
+/// In memory all are doubles, two for a complex number.
+enum class Element { f64, f32, i32, complex_f64, complex_f32 };
+
+inline bool is_complex(Element element) {
+  return element >= Element::complex_f64;
+}
+
 struct Slab {
   Shape start;
   Shape count;
@@ -34,6 +46,9 @@ class Node {
   static Node open(std::string const& path);
   /// `shown` is the name for messages.
   static Node create(std::string const& path, std::string const& shown);
+  /// For writing into datasets that exist, in a parallel library. This, opening them, writing and closing are
+  /// collective.
+  static Node open_together(MPI_Comm comm, std::string const& path, std::string const& shown);
   /// For a file whose other nodes are gone: closes it, and throws if not everything was written.
   void close();
 
@@ -44,21 +59,22 @@ class Node {
   /// Throws: "<file>: <this object> <what>".
   [[noreturn]] void fail(std::string const& what) const;
 
-  /// Of a dataset of real numbers; anything else is refused.
-  [[nodiscard]] Shape shape() const;
+  /// Of a dataset of real numbers, or if allowed of complex ones; anything else is refused.
+  [[nodiscard]] Shape shape(bool may_be_complex = false) const;
   /// Throws unless the shape is `wanted`, saying `why` it must be.
   void require_shape(Shape const& wanted, std::string const& why) const;
   /// Throws, naming the element, on NaN and infinity unless they are allowed.
   [[nodiscard]] std::vector<double> read(std::optional<Slab> const& slab = std::nullopt, bool finite = true) const;
+  /// Real and imaginary parts in turn, also of real numbers.
+  [[nodiscard]] std::vector<double> read_complex(Slab const& slab) const;
 
   /// Also makes the groups above it.
   [[nodiscard]] Node add_group(std::string const& name) const;
-  [[nodiscard]] Node add_dataset(std::string const& name, Shape const& shape, bool single_precision = false) const;
+  [[nodiscard]] Node add_dataset(std::string const& name, Shape const& shape, Element element = Element::f64) const;
   void write(std::span<double const> values, std::optional<Slab> const& slab = std::nullopt) const;
   /// Both of the above. Without a shape it has one axis.
   void store(std::string const& name, std::span<double const> values, Shape shape = {},
-             bool single_precision = false) const;
-  void store_integers(std::string const& name, std::span<double const> values) const;
+             Element element = Element::f64) const;
   /// Copies the children and attributes of `other` whose names this node lacks.
   void adopt(Node const& other) const;
 
@@ -81,6 +97,7 @@ class Node {
   std::string file_;
   std::string path_;
   bool writing_ = false;
+  bool together_ = false;
 };
 
 }  // namespace granary::io::hdf5

@@ -17,8 +17,13 @@ class OutputFile {
   /// Tries all but the renaming, for use before a long computation.
   static void require_writable(std::string const& destination) { OutputFile const trial(destination); }
 
+  /// Removes what killed processes have left beside a destination. No other process may be writing it.
+  static void remove_leftovers(std::string const& destination);
+
   /// Where to write.
   [[nodiscard]] std::string const& path() const { return temporary_; }
+  /// Has the file system set aside room for the holes in the file, if it can.
+  void reserve() const;
   void commit();
 
  private:
@@ -29,6 +34,9 @@ class OutputFile {
   std::string temporary_;
   int descriptor_ = -1;
 };
+
+/// Also where they do not exist yet.
+bool same_file(std::filesystem::path const& a, std::filesystem::path const& b);
 
 /// Through an OutputFile.
 void write_text_file(std::string const& path, std::string const& text);

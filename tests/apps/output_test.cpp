@@ -1,7 +1,7 @@
 #include "apps/output.hpp"
 
-#include "apps/command_line.hpp"
 #include "apps/comparison.hpp"
+#include "apps/shell.hpp"
 #include "apps/table.hpp"
 #include "tests/support.hpp"
 
@@ -23,7 +23,7 @@ TEST(Output, ColumnsStayApartAtAnyRate) {
 TEST(Output, TextStaysText) {
   EXPECT_EQ(app::csv_line({"=1+1", "-2.5", "a,\"b\"", "@x"}), "'=1+1,-2.5,\"a,\"\"b\"\"\",'@x\n");
   EXPECT_EQ(app::table_text({{"a\033[2Jb"}}, "l"), "a [2Jb\n");
-  EXPECT_EQ(app::quoted_command_line({"fit", "a*x", "it's", ""}), R"(granary fit 'a*x' 'it'\''s' '')");
+  EXPECT_EQ("granary " + app::shell_line({"fit", "a*x", "it's", ""}), R"(granary fit 'a*x' $'it\'s' '')");
 }
 
 TEST(Comparison, PairsLikeWithLikeAndSaysWhatDiffers) {

@@ -87,6 +87,20 @@ TYPED_TEST(Nbody, MutualSumsAddUpOverSeveralLaunches) {
   }
 }
 
+TEST(MpiNbody, EveryShapeAddsUpOverTheRanks) {
+  runtime::Ranks const ranks(MPI_COMM_WORLD);
+  for (Index const n : {2, 1601}) {
+    State const state = random_state(n);
+    Plain const plain(state, 0);
+    Integrator<double> integrator(Exec(), bodies_of<double>(state), 0, ranks, runtime::mpi_reads_device_memory());
+    for (Shape const shape : nbody::detail::shapes_for<double>(Index{1} << 20, ranks)) {
+      auto const found = on_host(integrator.accelerations(shape));
+      EXPECT_TRUE(nbody::check_accelerations(state, 0, found, runtime::Precision::f64).passed()) << shape.name();
+    }
+    EXPECT_NEAR(integrator.energy(), plain.kinetic + plain.potential, -1e-12 * plain.potential);
+  }
+}
+
 TYPED_TEST(Nbody, AstronomicalUnitsStayInRange) {
   State state = random_state(70);
   for (double& x : state.position) x *= 0x1p50;

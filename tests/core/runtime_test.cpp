@@ -30,10 +30,39 @@ TEST(Placement, RanksAreDealtOverGpusAndSharingIsNamed) {
 
 TEST(Placement, BadBindingComesWithItsCure) {
   EXPECT_EQ(warning_for({on_cores(8, 8, true)}, false), "");
-  EXPECT_EQ(warning_for(std::vector(8, on_cores(1, 1, true)), false), "");
+  std::vector eight(8, on_cores(1, 1, true));
+  EXPECT_THAT(warning_for(eight, false), HasSubstr("overlap on processor 0 of node"));
+  for (int rank = 0; rank < 8; ++rank) eight[rank].binding = std::to_string(rank);
+  EXPECT_EQ(warning_for(eight, false), "");
   EXPECT_THAT(warning_for({on_cores(8, 8, false)}, false), HasSubstr("OMP_PROC_BIND=spread"));
   EXPECT_THAT(warning_for({on_cores(8, 1, true)}, false), HasSubstr("--cpus-per-task"));
   EXPECT_THAT(warning_for({on_cores(1, 1, true)}, false), HasSubstr("--bind-to none"));
+}
+
+TEST(Placement, ARankFarFromItsGpuIsNamed) {
+  Placement near{.host = "node", .device = {"H100", "GPU-1"}, .binding = "0-3", .near_gpu = "0-15,32-47"};
+  Placement other{.host = "node", .device = {"H100", "GPU-2"}, .binding = "16", .near_gpu = "16-31"};
+  EXPECT_EQ(warning_for({near, other}, true), "");
+  other.binding = "4-7";
+  EXPECT_THAT(warning_for({near, other}, true), HasSubstr("rank 1 sits far from its GPU"));
+  near.binding = "0-63";
+  EXPECT_THAT(warning_for({near, other}, true), HasSubstr("rank 0 is free to move far"));
+}
+
+TEST(MpiPacer, SavesOnItsIntervalAndStopsAllRanksOnOnesSignal) {
+  Ranks const ranks(MPI_COMM_WORLD);
+  Index done = 0;
+  std::vector<Index> saved;
+  Pacer pacer(ranks, {10}, [&] { return done > 33 && ranks.rank() == ranks.size() - 1 ? 15 : 0; });
+  auto const advance = [&](Index steps) {
+    pacer.advance(
+        steps, [&](Index leg) { done += leg; }, [&](Index at) { saved.push_back(at); });
+  };
+  advance(20);
+  EXPECT_THAT(saved, testing::ElementsAre(10));
+  advance(14);
+  EXPECT_THROW(advance(1000), Interrupted);
+  EXPECT_THAT(saved, testing::ElementsAre(10, 20, 30, 34));
 }
 
 TEST(Placement, AnotherArchitectureIsNamedWithOurs) {

@@ -1,6 +1,7 @@
 // Times granary and its native peers in turn, and prints granary's ratio to each.
 //
 //   granary-peers [--rounds N] [WORD...]     only the contests whose title has one of the words
+//   mpirun -n 2 granary-peers                pingpong instead
 #include <fmt/format.h>
 
 #include <functional>
@@ -8,10 +9,12 @@
 
 #include "apps/output.hpp"
 #include "apps/table.hpp"
+#include "core/fft/detail/driver.hpp"
 #include "core/fit/detail/driver.hpp"
 #include "core/jacobi/detail/driver.hpp"
 #include "core/lu/detail/driver.hpp"
 #include "core/nbody/detail/driver.hpp"
+#include "core/pingpong/detail/driver.hpp"
 #include "core/runtime/detail/session.hpp"
 #include "core/stream/detail/driver.hpp"
 #include "io/detail/text.hpp"
@@ -99,6 +102,18 @@ Pairs fit_round(Context const& context) {
   return {{ours.rate, 1e-9 * static_cast<double>(counts.size()) / seconds}};
 }
 
+std::vector<Contest> pingpong_contests() {
+  std::vector<Contest> all;
+  for (int const power : {3, 10, 16, 20, 24, 28})
+    all.push_back(
+        {"pingpong", [bytes = Index{1} << power](Context const& context) {
+           auto const ours = pingpong::between_ranks(context, {bytes}).front();
+           auto const size = static_cast<double>(bytes);
+           return Pairs{{ours, 1e-9 * size / peers::pingpong(bytes, static_cast<Index>(ours.bytes / size / 2))}};
+         }});
+  return all;
+}
+
 std::vector<Contest> contests(bool gpu) {
   Index const bodies = gpu ? 270336 : 32768;
   Index const side = gpu ? 16384 : 8192;
@@ -118,6 +133,13 @@ std::vector<Contest> contests(bool gpu) {
   };
   for (Index const n : gpu ? std::vector<Index>{4500, 16384, 45000} : std::vector<Index>{4500})
     all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, {n}); }});
+#ifndef PEERS_WITHOUT_FFT
+  all.push_back({"fft", [n = Index{gpu ? 512 : 256}](Context const& context) {
+                   auto const ours = fft::transform(context, std::nullopt, {{n, n, n}}).rate;
+                   auto const points = static_cast<double>(n * n * n);
+                   return Pairs{{ours, 5e-9 * points * std::log2(points) / peers::fft(n)}};
+                 }});
+#endif
   Index const n = gpu ? 45000 : 4500;
   all.push_back({"mixed-condition-1e4", [n](auto const& c) { return lu_round(c, {n, Precision::f64, 1e4, true}); }});
   all.push_back({"mixed-uniform", [n](auto const& c) { return lu_round(c, {n, Precision::f64, std::nullopt, true}); }});
@@ -153,20 +175,22 @@ int compare(std::vector<std::string> words) {
     rounds = io::parse_integer(words[1]).value_or(0);
     words.erase(words.begin(), words.begin() + 2);
   }
-  auto chosen = contests(runtime::build().gpu);
+  runtime::MpiSession const mpi;
+  runtime::Ranks const ranks(MPI_COMM_WORLD);
+  auto chosen = ranks.size() == 2 ? pingpong_contests() : contests(runtime::build().gpu);
   std::erase_if(chosen, [&](Contest const& contest) {
     return !words.empty() && std::none_of(words.begin(), words.end(), [&](auto const& word) {
       return contest.title.find(word) != std::string::npos;
     });
   });
-  if (rounds < 1 || chosen.empty())
-    throw InputError("usage: granary-peers [--rounds N] [stream] [jacobi] [nbody] [fit] [lu] [mixed]");
+  if (rounds < 1 || chosen.empty() || ranks.size() > 2)
+    throw InputError("usage: granary-peers [--rounds N] [stream] [jacobi] [nbody] [fit] [lu] [mixed] [fft]");
 
-  runtime::MpiSession const mpi;
-  runtime::KokkosSession const session(runtime::Ranks(), {});
+  runtime::KokkosSession const session(ranks, {});
   for (auto const& warning : session.warnings()) fmt::print(stderr, "warning: {}\n", warning.text);
   runtime::Tuner tuner;
-  Context const context{runtime::Ranks(), session.budget(), &tuner, std::nullopt};
+  Context context{ranks, session.budget(), &tuner, std::nullopt};
+  context.direct_mpi = runtime::mpi_reads_device_memory();
   std::vector<app::Row> rows{{"contest", "rate", "size", "", "granary", "peer", "unit", "ratio", "range", "shape"}};
   int status = 0;
   for (auto const& contest : chosen) {
@@ -180,7 +204,8 @@ int compare(std::vector<std::string> words) {
       status = 1;
     }
   }
-  app::print(fmt::format("{}\n\n{}", session.placements().front().device.name, app::table_text(rows, "llrlrrlrll")));
+  if (ranks.is_root())
+    app::print(fmt::format("{}\n\n{}", session.placements().front().device.name, app::table_text(rows, "llrlrrlrll")));
   return status;
 }
 

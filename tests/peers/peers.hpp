@@ -31,6 +31,12 @@ double nbody(std::vector<T> const& bodies, T softening, std::vector<T>& accelera
 /// `sweeps` sweeps in f64, one per pass. A 2-D grid has ny = 1.
 double jacobi(Size nx, Size ny, Size nz, int sweeps);
 
+/// One forward transform of a cube of complex f64, whose side is even, out of place.
+double fft(Size side);
+
+/// One way, between the two ranks of MPI_COMM_WORLD.
+double pingpong(Size bytes, Size round_trips);
+
 struct LuSeconds {
   double factor;
   double solve;
@@ -132,5 +138,12 @@ PEER_INLINE double bin(double const* p, double t, double decay, double envelope,
 }
 
 }  // namespace muon
+
+/// The highest frequency along x of the transform of noise: the sum of the real parts with alternating signs.
+inline void require_nyquist(Size points, double found) {
+  double sum = 0;
+  for (Size i = 0; i < points; ++i) sum += i % 2 == 0 ? noise(2 * i) : -noise(2 * i);
+  require(std::abs(found - sum) < 1e-9 * std::sqrt(static_cast<double>(points)), "fft");
+}
 
 }  // namespace peers

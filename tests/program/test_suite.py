@@ -13,7 +13,7 @@ import pytest
 RATES = {
     **{f"stream.{what}": "GB/s" for what in ["copy", "scale", "add", "triad", "dot"]},
     "nbody.interactions": "Gpair/s", "jacobi.updates": "GLUP/s", "jacobi.unfused": "GLUP/s", "fit.bins": "Gbin/s",
-    "lu.factor": "GFLOP/s",
+    "lu.factor": "GFLOP/s", "fft.forward": "GFLOP/s",
 }
 QUICK = ["stream", "-n", 1000, "--repeat", 1]
 
@@ -32,8 +32,8 @@ def test_table_csv_and_json_agree(granary):
 
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_each_rank_keeps_its_own_rate(granary, ranks):
-    result = granary.json("run", "--size", "small", "--only", "jacobi,nbody", "--repeat", 1, "--no-tune", ranks=ranks)
-    assert [rate["rank"] for rate in result["results"]] == [*range(ranks), -1, -1]
+    result = granary.json("run", "--size", "small", "--only", "nbody,lu", "--repeat", 1, "--no-tune", ranks=ranks)
+    assert [rate["rank"] for rate in result["results"]] == [-1, *range(ranks)]
     assert len(result["provenance"]["ranks"]) == ranks
 
 
@@ -71,7 +71,8 @@ def test_compare_gives_speed_ups_and_names_differences(granary):
     assert "no rate in common" in granary.refusal("compare", "a.h5", "c.h5")
 
 
-@pytest.mark.parametrize("command", ["run", "stream", "nbody", "jacobi", "fit", "lu", "show", "compare"])
+@pytest.mark.parametrize("command", ["run", "stream", "nbody", "jacobi", "fit", "lu", "fft", "pingpong", "info",
+                                     "jobscript", "show", "compare"])
 def test_examples_in_the_help_work(granary, command):
     examples = granary.run(command, "--help").stdout.split("Examples:")[1].strip().splitlines()
     assert examples

@@ -9,25 +9,37 @@ namespace granary::fit {
 using namespace runtime;
 
 void require_memory(Context const& context, double bins) {
-  context.budget.require("a fit of " + number_text(bins) + " points",
-                         {.device = 3 * bins * sizeof(double), .host = 6 * bins * sizeof(double)});
+  context.budget.require(
+      "a fit of " + number_text(bins) + " points",
+      {.device = 3 * bins * sizeof(double) / context.ranks.size(), .host = 6 * bins * sizeof(double)});
 }
 
 class Fitter::State {
  public:
   State(Context const& context, Problem const& problem) : context(context), problem(problem) {
-    for (auto const& set : problem.sets)
-      sets.push_back({to_device(exec, "granary::fit::x", set.x), to_device(exec, "granary::fit::y", set.y),
-                      to_device(exec, "granary::fit::sigma", set.sigma)});
+    // A rank's share of all the bins, one set after the other.
+    Share share = context.ranks.share(problem.bins());
+    context.ranks.together([&] {
+      for (auto const& set : problem.sets) {
+        Index const first = std::clamp<Index>(share.first, 0, std::ssize(set.x));
+        Index const end = std::clamp<Index>(share.first + share.count, 0, std::ssize(set.x));
+        auto const own = [&](std::vector<double> const& all) {
+          return to_device(exec, "granary::fit::data",
+                           all.empty() ? std::span(all) : std::span(all).subspan(first, end - first));
+        };
+        sets.push_back({own(set.x), own(set.y), own(set.sigma)});
+        share.first -= std::ssize(set.x);
+      }
+    });
     auto const map = problem.map();
     auto const start = problem.start();
     auto const shapes = detail::shapes();
     auto const seconds_with = [&](std::size_t which) {
-      detail::Objective trial(exec, map, sets, shapes[which]);
+      detail::Objective trial(exec, map, sets, shapes[which], context.ranks);
       trial.pass(start);
       return seconds_for(exec, context.ranks, [&] { trial.pass(start); });
     };
-    auto const bins = static_cast<double>(problem.bins());
+    auto const bins = static_cast<double>(problem.bins()) / context.ranks.size();
     std::string const kernel = "fit" + std::to_string(map.parts().front().free_names.size());
     shape = shapes[bins < 1e5 ? 0 : context.choose({kernel, "f64", bins}, names_of(shapes), seconds_with)];
   }
@@ -36,7 +48,7 @@ class Fitter::State {
   detail::Objective& objective() {
     std::vector<bool> fixed;
     for (auto const& parameter : problem.parameters) fixed.push_back(parameter.fixed);
-    if (!objective_ || fixed != fixed_) objective_.emplace(exec, problem.map(), sets, shape);
+    if (!objective_ || fixed != fixed_) objective_.emplace(exec, problem.map(), sets, shape, context.ranks);
     fixed_ = fixed;
     return *objective_;
   }
@@ -128,9 +140,11 @@ Run Fitter::conclude(minimize::Result result) {
   double bytes = 0;
   for (auto const& set : problem.sets)
     bytes += static_cast<double>((set.x.size() + set.y.size() + set.sigma.size()) * sizeof(double));
+  std::array flops{objective.flops()};
+  context.ranks.sum(flops);
   auto const passes = static_cast<double>(calls);
   finish_measurement(run.rate, std::move(samples),
-                     {passes * static_cast<double>(problem.bins()) / 1e9, passes * bytes, passes * objective.flops()},
+                     {passes * static_cast<double>(problem.bins()) / 1e9, passes * bytes, passes * flops[0]},
                      host.check);
   return run;
 }

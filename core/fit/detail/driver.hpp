@@ -17,7 +17,8 @@ struct Run {
 /// Throws ResourceError if a fit of this many bins does not fit.
 void require_memory(runtime::Context const& context, double bins);
 
-/// A problem's data on the device. Between calls, the problem's parameters may change, but not its sets.
+/// A problem's data on the ranks' devices, a share on each; all members are collective. Between calls, the problem's
+/// parameters may change, but not its sets.
 class Fitter {
  public:
   Fitter(runtime::Context const& context, Problem const& problem);

@@ -17,8 +17,9 @@ TableSource range_of(Exec const& exec, Vector<double const> const& x) {
   return x.size() > 0 ? TableSource{range.min_val, range.max_val} : TableSource{};
 }
 
-Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape)
-    : exec_(exec), map_(std::move(map)) {
+Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape,
+                     runtime::Ranks const& ranks)
+    : exec_(exec), ranks_(ranks), map_(std::move(map)) {
   for (auto const& part : map_.parts()) {
     Program const program(part.formula, part.free_names);
     std::vector<Data> own;
@@ -50,6 +51,7 @@ void Objective::pass_with(Values const& values_in) {
   Table const* const tables = tables_.compute(exec_);
   for (auto& compiled : compiled_) compiled.pass.start(tables);
   exec_.fence();
+  for (auto& compiled : compiled_) ranks_.sum(compiled.pass.all_sums());
 }
 
 template <class Visit>

@@ -5,6 +5,7 @@
 #include "core/fit/detail/kubo_toyabe/tables.hpp"
 #include "core/fit/detail/parameter_map.hpp"
 #include "core/fit/detail/pass.hpp"
+#include "core/runtime/detail/ranks.hpp"
 
 namespace granary::fit::detail {
 
@@ -12,8 +13,9 @@ namespace granary::fit::detail {
 /// for the parameters that it uses, and the host adds each set's sums into their places.
 class Objective {
  public:
-  /// Takes the bins from `sets`, and all else about them from the map.
-  Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape);
+  /// Takes this rank's bins from `sets`, and all else about them from the map. Passes are collective.
+  Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape,
+            runtime::Ranks const& ranks = runtime::Ranks());
 
   /// The kernels' work alone.
   void pass(std::span<double const> values);
@@ -24,7 +26,7 @@ class Objective {
   /// For the minimiser; they refer to this object. Throws InputError if the points are too few.
   minimize::Options options(Errors errors, Index points, Index free);
 
-  /// Of a pass: two for each instruction, with a function counted as one, and two for each sum.
+  /// Of this rank's pass: two for each instruction, with a function counted as one, and two for each sum.
   [[nodiscard]] double flops() const { return flops_; }
 
  private:
@@ -44,6 +46,7 @@ class Objective {
   void for_sets(Visit const& visit) const;
 
   Exec exec_;
+  runtime::Ranks ranks_;
   ParameterMap map_;
   std::vector<Compiled> compiled_;
   Tables tables_;

@@ -7,6 +7,11 @@ namespace granary::fit::detail {
 /// The partial sums of a task, for each term.
 inline constexpr int partials = threads * lanes<double>;
 
+GRANARY_OUT_OF_LINE Contribution left_out(Contribution bin, V mu, V y) {
+  auto const skipped = mu <= splat(double{least_mean});
+  return {skipped ? skipped_count_cost * y : bin.statistic, skipped ? V{} : bin.r, bin.w};
+}
+
 /// With a `Capacity`, each thread keeps its sums in registers and its slots in fast scratch. Without, both are in
 /// memory, and there is no limit to their number.
 template <int Capacity>
@@ -63,10 +68,7 @@ struct PassKernel {
         bin = is_poisson
                   ? poisson(mu, y[k])
                   : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
-        if (skips_nonpositive) {
-          auto const skipped = mu <= splat(double{least_mean});
-          bin = {skipped ? skipped_count_cost * y[k] : bin.statistic, skipped ? V{} : bin.r, bin.w};
-        }
+        if (skips_nonpositive && (!on_gpu || lane(mu, 0) <= least_mean)) bin = left_out(bin, mu, y[k]);
         bin = only_first(bin, task.count - at);
         statistic += bin.statistic;
       }
@@ -193,6 +195,7 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Mod
 
 template <int Capacity>
 void Pass::launch(Table const* tables) {
+  if (tasks_.size() == 0) return;
   int const level = scratch_level_for(slots_);
   // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
   BoundedTeams<on_gpu ? (Capacity > 6 ? 384 : 512) : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);

@@ -45,6 +45,7 @@ class Pass {
   }
   void start(Table const* tables);
   /// Valid after a fence.
+  std::span<double> all_sums() { return {sums_.data(), sums_.size()}; }
   [[nodiscard]] double const* sums(std::size_t set) const { return sums_.data() + set * sum_count(derivatives_); }
 
  private:

@@ -63,7 +63,7 @@ class Driver {
         domain_(domain),
         input_(input),
         settings_(settings),
-        relaxation_(exec_, context.ranks, domain, input && input->f, settings.direct_mpi),
+        relaxation_(exec_, context.ranks, domain, input && input->f, context.direct_mpi),
         transfer_(exec_, relaxation_.block()),
         known_(exec_, domain, settings.tolerance ? 1000 : settings.iterations) {}
 
@@ -106,6 +106,29 @@ class Driver {
     })];
   }
 
+  std::vector<double> field_on_host() {
+    std::vector<double> u;
+    context_.ranks.together([&] { u = transfer_.store(relaxation_.field().u, relaxation_.field().layout); });
+    return u;
+  }
+
+  Index solve_in_legs(Shape const& shape, Stop const& stop, Progress const& progress,
+                      std::function<Check(Index)> const& check_after) {
+    Index done = 0;
+    auto const leg = [&](Index sweeps) {
+      if (!stop.tolerance) progress(static_cast<double>(done) / static_cast<double>(stop.iterations));
+      relaxation_.sweep(shape, sweeps);
+      exec_.fence();
+      done += sweeps;
+    };
+    auto const save = [&](Index sweeps) {
+      if (!check_after(sweeps).passed()) throw Untrusted(sweeps);
+      settings_.checkpoint(field_on_host(), sweeps);
+    };
+    return relaxation_.solve(shape, stop, progress, [&](Index sweeps) { context_.pacer->advance(sweeps, leg, save); })
+        .iterations;
+  }
+
   /// Solves, verifies and times. The answer goes to `answer`, if there is one.
   Measurement measure(char const* name, Shape const& shape, Stop const& stop, Run* answer) {
     auto const extents = domain_.extents_of(domain_.decomposition().whole());
@@ -121,20 +144,24 @@ class Driver {
       if (input_ && !checksum) checksum.emplace(exec_, context_.ranks, domain_, relaxation_);
     };
     auto const advance = [&](Index steps) { relaxation_.sweep(shape, steps, progress); };
+    auto const check_after = [&](Index done) {
+      return input_ ? worse(checksum->check(relaxation_, done),
+                            detail::check_last_sweep(exec_, context_.ranks, domain_.dimensions(), relaxation_))
+                    : known_.check(context_.ranks, relaxation_, done);
+    };
     auto const solve = [&] {
+      if (answer != nullptr && context_.pacer != nullptr)
+        return sweeps = solve_in_legs(shape, stop, progress, check_after);
       if (stop.tolerance) return sweeps = relaxation_.solve(shape, stop, progress).iterations;
       advance(sweeps);
       return sweeps;
     };
     auto const keep = [&] {
-      check = input_ ? worse(checksum->check(relaxation_, sweeps),
-                             detail::check_last_sweep(exec_, context_.ranks, domain_.dimensions(), relaxation_))
-                     : known_.check(context_.ranks, relaxation_, sweeps);
+      check = check_after(sweeps);
       if (answer == nullptr) return;
       answer->iterations = sweeps;
       answer->residual = relaxation_.residual();
-      auto const field = relaxation_.field();
-      if (settings_.wants_field) context_.ranks.together([&] { answer->u = transfer_.store(field.u, field.layout); });
+      if (settings_.wants_field) answer->u = field_on_host();
     };
     auto samples = sample_steps(exec_, context_, restart, solve, keep, advance);
 

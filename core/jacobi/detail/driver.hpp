@@ -9,8 +9,9 @@ struct Settings {
   Index iterations = 0;
   std::optional<double> tolerance;
   runtime::Precision precision = runtime::Precision::f64;
-  bool direct_mpi = false;   ///< hand device buffers to MPI
   bool wants_field = false;  ///< copy the final field back
+  /// If the context has a pacer: told this rank's block after some of the sweeps, once that has been verified.
+  std::function<void(std::vector<double> const& u, Index sweeps)> checkpoint = {};
 };
 
 /// This rank's block, with x fastest.

@@ -146,9 +146,10 @@ double Relaxation<T>::residual() {
 }
 
 template <class T>
-Result Relaxation<T>::solve(Shape const& shape, Stop const& stop, Progress const& progress) {
+Result Relaxation<T>::solve(Shape const& shape, Stop const& stop, Progress const& progress,
+                            std::function<void(Index)> const& advance) {
   if (!stop.tolerance) {
-    sweep(shape, stop.iterations, progress);
+    advance ? advance(stop.iterations) : sweep(shape, stop.iterations, progress);
     return {stop.iterations, residual()};
   }
   double const noise_per_value =
@@ -160,7 +161,8 @@ Result Relaxation<T>::solve(Shape const& shape, Stop const& stop, Progress const
   auto const report = [&](double) { progress(done); };
   for (Index next = 1; next > 0 && result.iterations < stop.iterations;) {
     next = smaller(next, stop.iterations - result.iterations);
-    sweep(shape, next, progress ? report : Progress());
+    if (progress) progress(done);
+    advance ? advance(next) : sweep(shape, next, progress ? report : Progress());
     result = {result.iterations + next, residual()};
     if (result.residual <= *stop.tolerance) break;
     first = larger(first, result.residual);

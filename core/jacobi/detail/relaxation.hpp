@@ -55,7 +55,9 @@ class Relaxation {
   /// The last sweep is a pass of its own, so that `previous` is the field just before it.
   void sweep(Shape const& shape, Index sweeps, Progress const& progress = {});
   double residual();
-  Result solve(Shape const& shape, Stop const& stop, Progress const& progress = {});
+  /// `advance`, if given, does the sweeps in the place of `sweep`.
+  Result solve(Shape const& shape, Stop const& stop, Progress const& progress = {},
+               std::function<void(Index)> const& advance = {});
   /// The largest |u|, the outer layer included.
   double largest_value();
 

@@ -31,20 +31,22 @@ std::vector<double> doubles_of(Exec const& exec, View const& view) {
 template <class T>
 detail::Shape tuned_shape(Exec const& exec, Context const& context, Bodies<T> const& bodies, double softening) {
   auto const count = static_cast<Index>(bodies.mass.size());
-  auto const shapes = detail::shapes_for<T>(count);
-  Index const some = smaller<Index>(count, Index{limits().units} * (on_gpu ? 1024 : 256) + 4096);
+  auto const shapes = detail::shapes_for<T>(count, context.ranks);
+  double const enough = (limits().units * (on_gpu ? 1024 : 256) + 4096) * std::sqrt(context.ranks.size());
+  Index const some = smaller(count, static_cast<Index>(context.ranks.max(enough)));
   Kokkos::pair<Index, Index> const rows(0, some);
   Bodies<T> const trial{Triples<T>(bodies.position.data(), some), Triples<T>(bodies.velocity.data(), some),
                         Kokkos::subview(bodies.mass, rows)};
-  detail::Integrator<T> integrator(exec, trial, softening);
+  detail::Integrator<T> integrator(exec, trial, softening, context.ranks, context.direct_mpi);
   return shapes[context.choose(
-      {"nbody", name_of(precision_of<T>), static_cast<double>(count)}, names_of(shapes), [&](std::size_t shape) {
+      {context.ranks.size() > 1 ? "nbody-mpi" : "nbody", name_of(precision_of<T>), static_cast<double>(count)},
+      names_of(shapes), [&](std::size_t shape) {
         return seconds_for(exec, context.ranks, [&] { integrator.advance(shapes[shape], some < 2048 ? 50 : 0, 0); });
       })];
 }
 
 template <class T>
-Run simulate_in(Context const& context, State const& start, Settings const& settings) {
+Run simulate_in(Context const& context, State const& start, Settings const& settings, Checkpoint const& checkpoint) {
   Region const region("granary::nbody");
   Exec const exec;
   Index const count = start.count();
@@ -54,7 +56,7 @@ Run simulate_in(Context const& context, State const& start, Settings const& sett
   auto const reset = [&] { load(exec, start, bodies); };
   reset();
   auto const shape = tuned_shape(exec, context, bodies, settings.softening);
-  detail::Integrator<T> integrator(exec, bodies, settings.softening);
+  detail::Integrator<T> integrator(exec, bodies, settings.softening, context.ranks, context.direct_mpi);
 
   Run run;
   run.rate = begin_measurement("nbody.interactions", "Gpair/s", std::to_string(count), settings.precision);
@@ -64,15 +66,30 @@ Run simulate_in(Context const& context, State const& start, Settings const& sett
   Check check;
   auto const progress = context.progress_of("nbody");
   auto const advance = [&](Index steps) { integrator.advance(shape, steps, settings.dt, progress); };
+  auto const take_state = [&] {
+    run.state = {doubles_of(exec, bodies.position), doubles_of(exec, bodies.velocity), start.mass};
+    check = check_accelerations(run.state, settings.softening, doubles_of(exec, integrator.accelerations(shape)),
+                                settings.precision);
+    check.error = context.ranks.max(std::isnan(check.error) ? infinity : check.error);
+  };
+  Index done = 0;
+  auto const leg = [&](Index steps) {
+    progress(static_cast<double>(done) / static_cast<double>(settings.steps));
+    integrator.advance(shape, steps, settings.dt, {}, std::exchange(done, done + steps) > 0);
+    exec.fence();
+  };
+  auto const save = [&](Index steps) {
+    take_state();
+    if (!check.passed()) throw Untrusted(steps);
+    checkpoint(run.state, steps, run.energy_start);
+  };
   auto const solve = [&] {
-    advance(settings.steps);
+    context.pacer != nullptr ? context.pacer->advance(settings.steps, leg, save) : advance(settings.steps);
     return settings.steps;
   };
   auto const keep = [&] {
-    run.state = {doubles_of(exec, bodies.position), doubles_of(exec, bodies.velocity), start.mass};
+    take_state();
     run.energy_end = integrator.energy();
-    check = check_accelerations(run.state, settings.softening, doubles_of(exec, integrator.accelerations(shape)),
-                                settings.precision);
   };
   auto samples = sample_steps(exec, context, reset, solve, keep, advance);
 
@@ -90,16 +107,16 @@ void require_memory(Context const& context, Index count, Precision precision) {
   // On the device: the state, the packed sources, the accelerations and the partial sums. On the host: the state before
   // and after, the accelerations and copies in transit.
   double const values =
-      7 + 4 + 3 + 3 * static_cast<double>(detail::partial_sums_for(smaller<Index>(count, Index{1} << 40)));
+      7 + 4 + 6 + 3 * static_cast<double>(detail::partial_sums_for(smaller<Index>(count, Index{1} << 40)));
   context.budget.require("nbody with " + std::to_string(count) + " bodies",
-                         {.device = bodies * values * bytes_of(precision), .host = bodies * 23 * sizeof(double)});
+                         {.device = bodies * values * bytes_of(precision), .host = bodies * 26 * sizeof(double)});
 }
 
-Run simulate(Context const& context, State start, Settings const& settings) {
+Run simulate(Context const& context, State start, Settings const& settings, Checkpoint const& checkpoint) {
   round_to(start, settings.precision);
   if (settings.softening == 0) require_apart(start);
-  return settings.precision == Precision::f32 ? simulate_in<float>(context, start, settings)
-                                              : simulate_in<double>(context, start, settings);
+  return settings.precision == Precision::f32 ? simulate_in<float>(context, start, settings, checkpoint)
+                                              : simulate_in<double>(context, start, settings, checkpoint);
 }
 
 }  // namespace granary::nbody

@@ -25,6 +25,10 @@ void require_memory(runtime::Context const& context, Index count, runtime::Preci
 /// A seeded Plummer sphere of total mass 1 and energy near -1/4.
 State plummer_sphere(Index count);
 
-Run simulate(runtime::Context const& context, State start, Settings const& settings);
+/// Told the state after some of the steps, once that has been verified, and the energy before the first.
+using Checkpoint = std::function<void(State const& state, Index steps, double energy_start)>;
+
+/// Collective; every rank has the whole state. `checkpoint` is called if the context has a pacer.
+Run simulate(runtime::Context const& context, State start, Settings const& settings, Checkpoint const& checkpoint = {});
 
 }  // namespace granary::nbody

@@ -24,50 +24,72 @@ Index offsets_per_launch(Index count) {
 }
 
 template <class T, int Group>
-bool fits_in_scratch() {
-  return scratch_bytes<T>(MutualSums<T, Group, Sum::force>::scratch_values) <= limits().scratch;
+bool fits_in_scratch(Ranks const& ranks) {
+  return ranks.max(scratch_bytes<T>(MutualSums<T, Group, Sum::force>::scratch_values) > limits().scratch ? 1 : 0) == 0;
 }
 
 }  // namespace
 
 template <class T>
-std::vector<Shape> shapes_for(Index count) {
+std::vector<Shape> shapes_for(Index count, Ranks const& ranks) {
   Shape const resident{.kind = Kind::resident};
+  if (count <= 512 && ranks.size() > 1) return {{1}};
   if (count <= (on_gpu ? 128 : 48)) return {resident, {1}};
   if (count <= 512) return {{1}, {2}, resident};
   std::vector<Shape> shapes = !on_gpu         ? std::vector<Shape>{{2}, {1}, {4}}
                               : count < 16384 ? std::vector<Shape>{{1}, {2}, {4}}
                                               : std::vector<Shape>{{4}, {2}, {1}};
   // Mutual sums come first once their teams fill the device a few times over.
-  Index const teams = count / largest_block * (count / largest_block) / 2;
+  Index const teams = count / largest_block * (count / largest_block / 2 / ranks.size());
+  auto const units = static_cast<Index>(ranks.max(limits().units));
   auto const offer = [&](int group) {
-    shapes.insert(teams >= limits().units * 16 ? shapes.begin() : shapes.end(), {group, Kind::mutual});
+    shapes.insert(teams >= units * 16 ? shapes.begin() : shapes.end(), {group, Kind::mutual});
   };
-  if (teams >= limits().units && fits_in_scratch<T, mutual_groups[1]>()) offer(mutual_groups[1]);
-  if (teams >= limits().units && fits_in_scratch<T, mutual_groups[0]>()) offer(mutual_groups[0]);
+  if (teams >= units && fits_in_scratch<T, mutual_groups[1]>(ranks)) offer(mutual_groups[1]);
+  if (teams >= units && fits_in_scratch<T, mutual_groups[0]>(ranks)) offer(mutual_groups[0]);
   return shapes;
 }
 
-template std::vector<Shape> shapes_for<float>(Index);
-template std::vector<Shape> shapes_for<double>(Index);
+template std::vector<Shape> shapes_for<float>(Index, Ranks const&);
+template std::vector<Shape> shapes_for<double>(Index, Ranks const&);
 
 Index partial_sums_for(Index count) {
   return larger(chunks_for(count), 2 * offsets_per_launch(count));
 }
 
 template <class T>
-Integrator<T>::Integrator(Exec const& exec, Bodies<T> bodies, double softening)
+Integrator<T>::Integrator(Exec const& exec, Bodies<T> bodies, double softening, Ranks const& ranks, bool direct_mpi)
     : exec_(exec),
       bodies_(std::move(bodies)),
       count_(static_cast<Index>(bodies_.mass.size())),
       softening2_(static_cast<T>(softening * softening)),
-      points_(allocate<Vector<Point<T>>>("granary::nbody::points", count_)) {
+      points_(allocate<Vector<Point<T>>>("granary::nbody::points", count_)),
+      ranks_(ranks),
+      direct_mpi_(direct_mpi) {
   if (bodies_.position.extent(0) != bodies_.mass.size() || bodies_.velocity.extent(0) != bodies_.mass.size())
     throw InputError("position, velocity and mass differ in their number of bodies");
   Index const stride = round_up(count_, largest_block);
-  Index const chunks = chunks_for(count_);
+  Index const chunks = divide_up(chunks_for(count_), ranks.size());
+  Share const sources = ranks.share(count_);
   storage_ = allocate<Vector<T>>("granary::nbody::partial_sums", 3 * partial_sums_for(count_) * stride);
-  sums_ = {storage_.data(), stride, chunks, round_up(divide_up(count_, chunks), 8)};
+  sums_ = {storage_.data(), stride, chunks, round_up(divide_up(sources.count, chunks), 8), sources};
+  if (ranks.size() > 1) totals_ = Vector<T>("granary::nbody::totals", 3 * stride);
+  if (!direct_mpi) staged_totals_ = allocate<decltype(staged_totals_)>("granary::nbody::staged", totals_.size());
+}
+
+template <class T>
+PartialSums<T> Integrator<T>::over_ranks(PartialSums<T> const& own, int axes) {
+  if (ranks_.size() == 1) return own;
+  PartialSums<T> const all{totals_.data(), own.stride, 1, 0, {}};
+  Kokkos::parallel_for(
+      "granary::nbody::own_totals", Range(exec_, 0, count_), KOKKOS_LAMBDA(Index i) {
+        for (int axis = 0; axis < axes; ++axis) all.row(0, axis)[i] = own.total(i, axis);
+      });
+  if (!direct_mpi_) Kokkos::deep_copy(exec_, staged_totals_, totals_);
+  exec_.fence();
+  ranks_.sum(std::span(direct_mpi_ ? totals_.data() : staged_totals_.data(), axes * own.stride));
+  if (!direct_mpi_) Kokkos::deep_copy(exec_, totals_, staged_totals_);
+  return all;
 }
 
 template <class T>
@@ -92,11 +114,14 @@ template <class T>
 template <class Kernel>
 PartialSums<T> Integrator<T>::sum_mutual() {
   Kernel kernel{points_.data(), count_, softening2_, sums_, 0};
-  Index const offsets = kernel.blocks() / 2 + 1;
-  Index const at_once = divide_up(offsets, divide_up(offsets, offsets_per_launch(count_)));
+  Share const offsets = ranks_.share(kernel.blocks() / 2 + 1);
+  Index const end = offsets.first + offsets.count;
+  Index const at_once =
+      divide_up(offsets.count, larger<Index>(1, divide_up(offsets.count, offsets_per_launch(count_))));
   kernel.sums.chunks = 2 * at_once;
-  for (; kernel.first_offset < offsets; kernel.first_offset += at_once) {
-    auto const teams = static_cast<int>(kernel.blocks() * smaller(at_once, offsets - kernel.first_offset));
+  for (kernel.first_offset = offsets.first; kernel.first_offset < end;
+       kernel.first_offset += at_once, kernel.adds = true) {
+    auto const teams = static_cast<int>(kernel.blocks() * smaller(at_once, end - kernel.first_offset));
     BoundedTeams<mutual_threads> policy(exec_, teams, mutual_threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(Kernel::scratch_values)));
     Kokkos::parallel_for("granary::nbody::mutual_forces", light(policy), kernel);
@@ -120,12 +145,13 @@ PartialSums<T> Integrator<T>::sum_forces_as(Shape shape) {
 template <class T>
 PartialSums<T> Integrator<T>::sum_forces(Shape shape) {
   // Below this, mass / softening^3 could overflow, and a body's pull on itself would be 0 times infinity.
-  return softening2_ > static_cast<T>(1e-10) ? sum_forces_as<Sum::softened_force>(shape)
-                                             : sum_forces_as<Sum::force>(shape);
+  bool const softened = softening2_ > static_cast<T>(1e-10);
+  return latest_ =
+             over_ranks(softened ? sum_forces_as<Sum::softened_force>(shape) : sum_forces_as<Sum::force>(shape), 3);
 }
 
 template <class T>
-void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const& progress) {
+void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const& progress, bool goes_on) {
   if (count_ == 0) return;
   pack_points();
   KickDrift<T> move{points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false,
@@ -138,7 +164,7 @@ void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const&
           {points_.data(), count_, softening2_, sums_}, move, step, smaller(step + per_launch - 1, steps), steps};
       run_resident("granary::nbody::resident_steps", exec_, kernel.forces.items(), kernel);
     } else {
-      move.sums = sum_forces(shape);
+      move.sums = step == 0 && goes_on ? latest_ : sum_forces(shape);
       move.ends_step = step > 0;
       move.begins_step = step < steps;
       Kokkos::parallel_for("granary::nbody::kick_drift", Range(exec_, 0, count_), move);
@@ -166,7 +192,7 @@ double Integrator<T>::energy() {
   pack_points();
   PairSums<T, 2, Sum::potential> const potential{points_.data(), count_, softening2_, sums_};
   Kokkos::parallel_for("granary::nbody::potential", Range(exec_, 0, potential.items()), potential);
-  auto const sums = sums_;
+  auto const sums = over_ranks(sums_, 1);
   auto const bodies = bodies_;
   double total = 0;
   Kokkos::parallel_reduce(

@@ -23,26 +23,29 @@ struct Shape {
 
 inline constexpr int mutual_groups[] = {on_gpu ? 8 : 2, 4};
 
-/// The candidates for this many bodies, the default first.
+/// The candidates for this many bodies, the default first. Collective, and the same on all ranks.
 template <class T>
-std::vector<Shape> shapes_for(Index count);
+std::vector<Shape> shapes_for(Index count, Ranks const& ranks = Ranks());
 
 /// The most partial sums that any shape keeps of an acceleration.
 Index partial_sums_for(Index count);
 
-/// Holds the work space, so that steps allocate nothing.
+/// Holds the work space, so that steps allocate nothing. Each rank has all the bodies, sums a share of the pairs, and
+/// adds the other ranks' sums to its own. All members but the constructor are collective.
 template <class T>
 class Integrator {
  public:
-  Integrator(Exec const& exec, Bodies<T> bodies, double softening);
+  Integrator(Exec const& exec, Bodies<T> bodies, double softening, Ranks const& ranks = Ranks(),
+             bool direct_mpi = false);
 
-  /// Takes steps + 1 force evaluations.
-  void advance(Shape shape, Index steps, double dt, Progress const& progress = {});
+  /// Takes steps + 1 force evaluations; one less if it `goes_on` from the last call of this or of `accelerations`.
+  void advance(Shape shape, Index steps, double dt, Progress const& progress = {}, bool goes_on = false);
   Triples<T> accelerations(Shape shape);
   double energy();
 
   // Public because CUDA allows device lambdas in public members only.
   void pack_points();
+  PartialSums<T> over_ranks(PartialSums<T> const& own, int axes);
 
  private:
   /// Returns where it put the sums.
@@ -61,6 +64,11 @@ class Integrator {
   Vector<Point<T>> points_;
   Vector<T> storage_;
   PartialSums<T> sums_;
+  PartialSums<T> latest_{};
+  Ranks ranks_;
+  bool direct_mpi_;
+  Vector<T> totals_;
+  Kokkos::View<T*, PinnedSpace> staged_totals_;
 };
 
 }  // namespace granary::nbody::detail

@@ -4,6 +4,7 @@
 #include <granary/nbody.hpp>
 
 #include "core/runtime/detail/launch.hpp"
+#include "core/runtime/detail/ranks.hpp"
 #include "core/runtime/detail/simd_math.hpp"
 
 namespace granary::nbody::detail {
@@ -25,6 +26,7 @@ struct PartialSums {
   Index stride;
   Index chunks;
   Index chunk_length;
+  Share sources;  ///< this rank's, which the chunks cover
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* row(Index chunk, int axis) const {
     return data + (3 * chunk + axis) * stride;
@@ -94,8 +96,8 @@ struct PairSums {
         }
       }
     };
-    Index index = chunk * sums.chunk_length;
-    Index const end = smaller(index + sums.chunk_length, count);
+    Index index = sums.sources.first + chunk * sums.chunk_length;
+    Index const end = smaller(index + sums.chunk_length, sums.sources.first + sums.sources.count);
     for (; index + unroll <= end; index += unroll) {
       GRANARY_UNROLL
       for (int k = 0; k < unroll; ++k) add(index + k);

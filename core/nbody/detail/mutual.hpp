@@ -26,6 +26,7 @@ struct MutualSums {
   T softening2;
   PartialSums<T> sums;
   Index first_offset;
+  bool adds = false;  ///< to the sums of an earlier launch
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index blocks() const { return divide_up(count, block); }
 
@@ -62,7 +63,7 @@ struct MutualSums {
       for (int axis = 0; axis < 3; ++axis) {
         T const* const pull = tile + (4 + axis) * row + i;
         T& total = sums.row(2 * turn + 1, axis)[sources + i];
-        total = (first_offset > 0 ? total : 0) + (met_twice ? 0 : pull[0] + (i < width ? pull[block] : 0));
+        total = (adds ? total : 0) + (met_twice ? 0 : pull[0] + (i < width ? pull[block] : 0));
       }
     });
   }
@@ -108,7 +109,7 @@ struct MutualSums {
     GRANARY_UNROLL
     for (int k = 0; k < 3 * Group; ++k) {
       T* const total = sums.row(chunk, k % 3) + first + k / 3 * width;
-      store(total, (first_offset > 0 ? load(total) : V{}) + a[k % 3][k / 3]);
+      store(total, (adds ? load(total) : V{}) + a[k % 3][k / 3]);
     }
   }
 };

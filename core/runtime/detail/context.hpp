@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/runtime/detail/memory.hpp"
+#include "core/runtime/detail/pacer.hpp"
 #include "core/runtime/detail/ranks.hpp"
 #include "core/runtime/detail/tuning.hpp"
 
@@ -39,6 +40,8 @@ struct Context {
   std::optional<int> repeat;  ///< samples; each kernel has a default
   std::function<void(std::string const& what, double done)> progress = [](auto const&, double) {};
   std::function<void(std::string const&)> warn = [](auto const&) {};
+  bool direct_mpi = false;  ///< whether MPI is handed device memory
+  Pacer* pacer = nullptr;   ///< without one, a run writes no checkpoints
 
   [[nodiscard]] Progress progress_of(std::string const& what) const {
     return [this, what](double done) { progress(what, done); };

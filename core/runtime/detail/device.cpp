@@ -100,7 +100,15 @@ Device describe_gpu(int id) {
   auto const device = properties(id);
   int driver = 0;
   check(GRANARY_VENDOR(DriverGetVersion)(&driver), "query the GPU's driver");
-  Device result{device.name, "", "", std::to_string(driver), static_cast<double>(device.l2CacheSize)};
+  Device result{device.name,
+                "",
+                "",
+                std::to_string(driver),
+                static_cast<double>(device.l2CacheSize),
+                static_cast<double>(device.totalGlobalMem)};
+  char bus_id[32] = {};
+  check(GRANARY_VENDOR(DeviceGetPCIBusId)(bus_id, sizeof bus_id, id), "query the GPU");
+  result.bus_id = bus_id;
 #ifdef KOKKOS_ENABLE_CUDA
   result.uuid = uuid_text(device.uuid.bytes);
   result.architecture = "sm_" + std::to_string(10 * device.major + device.minor);
@@ -167,7 +175,7 @@ Device describe_gpu(int /*id*/) {
 }
 
 Device current_device() {
-  return {processor_name(), "", build().architecture, "", cache_bytes(thread_masks())};
+  return {processor_name(), "", build().architecture, "", cache_bytes(thread_masks()), host_memory_bytes()};
 }
 
 std::optional<double> free_gpu_bytes() {

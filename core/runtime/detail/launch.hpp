@@ -85,10 +85,15 @@ void upload(Exec const& exec, std::span<T const> from, T* to) {
 }
 
 template <class T>
-Vector<T> to_device(Exec const& exec, std::string const& label, std::vector<T> const& values) {
+Vector<T> to_device(Exec const& exec, std::string const& label, std::span<T const> values) {
   auto view = allocate<Vector<T>>(label, values.size());
   upload<T>(exec, values, view.data());
   return view;
+}
+
+template <class T>
+Vector<T> to_device(Exec const& exec, std::string const& label, std::vector<T> const& values) {
+  return to_device(exec, label, std::span(values));
 }
 
 /// Copies from contiguous device memory, and waits.
@@ -104,6 +109,16 @@ auto to_host(Exec const& exec, View const& view) {
   std::vector<typename View::non_const_value_type> values(view.size());
   download<typename View::non_const_value_type>(exec, view.data(), values);
   return values;
+}
+
+/// Without a copy where the type is the same.
+template <class To, class From>
+std::vector<To> converted(std::vector<From> values) {
+  if constexpr (std::is_same_v<To, From>) {
+    return values;
+  } else {
+    return std::vector<To>(values.begin(), values.end());
+  }
 }
 
 /// A few sums at once, as the value of a parallel_reduce.

@@ -17,6 +17,8 @@ struct Placement {
   int processors = 1;         ///< and the hardware threads
   int host_cores = 1;         ///< the cores that the job has on that host
   bool threads_bound = true;  ///< whether each thread stays on one core
+  std::string numa = {};      ///< the NUMA nodes of its processors
+  std::string near_gpu = {};  ///< the processors nearest to its GPU, if known
 };
 
 struct Warning {

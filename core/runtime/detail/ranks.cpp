@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <granary/error.hpp>
+#include <memory>
 #include <numeric>
 
 #include "core/runtime/detail/memory.hpp"
@@ -15,6 +16,13 @@ constexpr std::size_t piece = std::size_t{1} << 26;
 
 int piece_length(std::size_t total, std::size_t first) {
   return static_cast<int>(std::min(piece, total - first));
+}
+
+template <class T>
+void reduce(Ranks const& ranks, std::span<T> values, MPI_Datatype type, MPI_Op operation) {
+  for (std::size_t first = 0; first < values.size() && ranks.size() > 1; first += piece)
+    check_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, &values[first], piece_length(values.size(), first), type, operation, ranks.comm()));
 }
 
 }  // namespace
@@ -39,13 +47,50 @@ void Ranks::barrier() const {
   if (size_ > 1) check_mpi(MPI_Barrier(comm_));
 }
 
+Share Ranks::share(Index items, int of_rank) const {
+  Index const longer = items % size_;
+  return {items / size_ * of_rank + std::min<Index>(of_rank, longer), items / size_ + (of_rank < longer ? 1 : 0)};
+}
+
 void Ranks::sum(std::span<double> values) const {
-  if (size_ > 1)
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, comm_));
+  reduce(*this, values, MPI_DOUBLE, MPI_SUM);
+}
+
+void Ranks::sum(std::span<float> values) const {
+  reduce(*this, values, MPI_FLOAT, MPI_SUM);
+}
+
+void Ranks::max(std::span<double> values) const {
+  reduce(*this, values, MPI_DOUBLE, MPI_MAX);
+}
+
+void Ranks::all_to_all(std::vector<std::span<std::byte>> const& out,
+                       std::vector<std::span<std::byte>> const& in) const {
+  std::vector<MPI_Request> requests;
+  // Each rank begins with another partner, so that they do not all call on the same one.
+  for (bool const receiving : {true, false})
+    for (int turn = 0; turn < size_; ++turn) {
+      int const other = (rank_ + (receiving ? size_ - turn : turn)) % size_;
+      auto const bytes = (receiving ? in : out)[other];
+      for (std::size_t first = 0; first < bytes.size(); first += piece) {
+        int const length = piece_length(bytes.size(), first);
+        check_mpi(receiving ? MPI_Irecv(&bytes[first], length, MPI_BYTE, other, 1, comm_, &requests.emplace_back())
+                            : MPI_Isend(&bytes[first], length, MPI_BYTE, other, 1, comm_, &requests.emplace_back()));
+      }
+    }
+  check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+}
+
+void Ranks::in_groups(int colour, std::function<void(Ranks const&)> const& work) const {
+  if (size_ == 1) return colour < 0 ? void() : work(*this);
+  MPI_Comm group = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split(comm_, colour < 0 ? MPI_UNDEFINED : colour, rank_, &group));
+  std::unique_ptr<MPI_Comm, int (*)(MPI_Comm*)> const owner(colour < 0 ? nullptr : &group, MPI_Comm_free);
+  if (owner) work(Ranks(group));
 }
 
 double Ranks::max(double value) const {
-  if (size_ > 1) check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, comm_));
+  max(std::span(&value, 1));
   return value;
 }
 

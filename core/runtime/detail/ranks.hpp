@@ -1,9 +1,10 @@
-// The few collective operations that granary needs, on host memory only.
+// The few collective operations that granary needs. Their memory must be the host's, unless MPI reads the device's.
 #pragma once
 
 #include <mpi.h>
 
 #include <functional>
+#include <granary/index.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,12 @@ namespace granary::runtime {
 
 /// Throws ResourceError unless an MPI call succeeded.
 void check_mpi(int status);
+
+/// A rank's stretch of some items.
+struct Share {
+  Index first = 0;
+  Index count = 0;
+};
 
 /// A communicator that somebody else owns. Where MPI has not been started, it is this process alone.
 class Ranks {
@@ -23,8 +30,18 @@ class Ranks {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
+  /// Earlier ranks get one item more where the division is uneven.
+  [[nodiscard]] Share share(Index items, int of_rank) const;
+  [[nodiscard]] Share share(Index items) const { return share(items, rank_); }
+
   void barrier() const;
   void sum(std::span<double> values) const;
+  void sum(std::span<float> values) const;
+  void max(std::span<double> values) const;
+  /// Sends the first list's entry r to rank r, and receives the second's from it.
+  void all_to_all(std::vector<std::span<std::byte>> const& out, std::vector<std::span<std::byte>> const& in) const;
+  /// Calls `work` with the ranks that gave the same colour; not at all for a negative one.
+  void in_groups(int colour, std::function<void(Ranks const&)> const& work) const;
   [[nodiscard]] double max(double value) const;
   /// Every rank's text, on every rank.
   [[nodiscard]] std::vector<std::string> gather(std::string const& text) const;

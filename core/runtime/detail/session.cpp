@@ -21,6 +21,11 @@ bool in_environment(char const* name) {
   return std::getenv(name) != nullptr;
 }
 
+long slurm_tasks() {
+  char const* const tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  return tasks != nullptr ? std::strtol(tasks, nullptr, 10) : 0;
+}
+
 std::optional<int> choose_gpu(KokkosSettings const& settings, int rank_on_host) {
   int const gpus = gpu_count();
   if (gpus == 0) return std::nullopt;
@@ -50,29 +55,33 @@ void check_tools(std::string const& tools) {
       throw InputError(fmt::format("--kokkos-tools-libs: {}", dlerror()));
 }
 
-Placement own_placement() {
+Placement own_placement(Device const& device) {
   auto masks = thread_masks();
   if (masks.empty()) masks.push_back(this_thread_mask());
   std::set<int> all;
   for (auto const& mask : masks) all.insert(mask.begin(), mask.end());
   std::vector<int> const mask(all.begin(), all.end());
   return {.host = host_name(),
-          .device = current_device(),
+          .device = device,
           .threads = static_cast<int>(masks.size()),
           .binding = mask_text(mask),
           .cores = cores_in(mask),
           .processors = static_cast<int>(mask.size()),
           .host_cores = usable_cores(),
-          .threads_bound = std::all_of(masks.begin(), masks.end(), [](auto const& m) { return cores_in(m) == 1; })};
+          .threads_bound = std::all_of(masks.begin(), masks.end(), [](auto const& m) { return cores_in(m) == 1; }),
+          .numa = mask_text(numa_nodes(mask)),
+          .near_gpu = device.bus_id.empty() ? "" : processors_near(device.bus_id)};
 }
 
 /// Hands each field to `visit`, so that writing and reading cannot disagree.
 template <class P, class Visit>
 void for_fields(P& p, Visit const& visit) {
-  for (auto* text : {&p.host, &p.device.name, &p.device.uuid, &p.device.architecture, &p.device.driver, &p.binding})
+  for (auto* text : {&p.host, &p.device.name, &p.device.uuid, &p.device.architecture, &p.device.driver, &p.binding,
+                     &p.numa, &p.near_gpu})
     visit(std::quoted(*text));
   for (auto* count : {&p.threads, &p.cores, &p.processors, &p.host_cores}) visit(*count);
   visit(p.device.cache_bytes);
+  visit(p.device.memory_bytes);
   visit(p.threads_bound);
 }
 
@@ -113,7 +122,7 @@ void MpiSession::abort(int status) {
 }
 
 bool MpiSession::launched() {
-  // What the launchers of Open MPI, MPICH, Intel, MVAPICH, Slurm, Cray, HPE, IBM and Flux set, and a way to insist.
+  // What the launchers of Open MPI, MPICH, Intel, MVAPICH, Cray, HPE, IBM and Flux set, and a way to insist.
   auto const signs = {"PMIX_RANK",
                       "PMI_RANK",
                       "PMI_ID",
@@ -122,7 +131,7 @@ bool MpiSession::launched() {
                       "MPI_LOCALRANKID",
                       "MV2_COMM_WORLD_RANK",
                       "MPIRUN_RANK",
-                      "SLURM_STEP_ID",
+
                       "PALS_RANKID",
                       "ALPS_APP_PE",
                       "MPT_MPI_RANK",
@@ -130,7 +139,7 @@ bool MpiSession::launched() {
                       "MP_CHILD",
                       "FLUX_TASK_RANK",
                       "GRANARY_START_MPI"};
-  return std::any_of(signs.begin(), signs.end(), in_environment);
+  return slurm_tasks() > 1 || std::any_of(signs.begin(), signs.end(), in_environment);
 }
 
 MpiSession::~MpiSession() {
@@ -158,13 +167,19 @@ KokkosSession::KokkosSession(Ranks const& ranks, KokkosSettings const& settings)
   ranks.together([&] {
     check_tools(settings.tools);
     gpu = choose_gpu(settings, rank_on_host);
-    if (gpu) mismatch = check_architecture(build().architecture, describe_gpu(*gpu).architecture);
+    try {
+      if (gpu) mismatch = check_architecture(build().architecture, describe_gpu(*gpu).architecture);
+    } catch (ResourceError const& error) {
+      if (!settings.only_looking) throw;
+      mismatch = error.what();
+    }
   });
+  bool const starts = !settings.only_looking || !gpu;
   Placement own;
   try {
     ranks.together([&] {
-      start_kokkos(choose_threads(settings, ranks_on_host), gpu, settings.tools);
-      own = own_placement();
+      if (starts) start_kokkos(choose_threads(settings, ranks_on_host), gpu, settings.tools);
+      own = own_placement(starts ? current_device() : describe_gpu(*gpu));
     });
   } catch (...) {
     stop_kokkos();
@@ -173,7 +188,14 @@ KokkosSession::KokkosSession(Ranks const& ranks, KokkosSettings const& settings)
 
   placements_ = gather(ranks, own);
   warnings_ = placement_warnings(placements_, build().gpu);
-  if (!mismatch.empty()) warnings_.push_back({mismatch, true});
+  auto const mismatches = ranks.gather(mismatch);
+  for (auto const& text : std::set(mismatches.begin(), mismatches.end()))
+    if (!text.empty()) warnings_.push_back({text, true});
+  if (slurm_tasks() > 1 && ranks.size() == 1)
+    warnings_.push_back(
+        {"srun started several tasks, but MPI sees each one alone. Use srun --mpi=pmix or --mpi=pmi2, or mpirun.",
+         true});
+  if (!starts) return;
   budget_.host = free_host_bytes() / ranks_on_host;
   if (auto const free = free_gpu_bytes()) {
     auto const same_gpu = [&](Placement const& other) { return other.device.uuid == own.device.uuid; };

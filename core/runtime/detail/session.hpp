@@ -36,6 +36,7 @@ struct KokkosSettings {
   std::optional<int> device;
   bool random_device = false;
   std::string tools;
+  bool only_looking = false;  ///< no kernel will run, so a GPU that cannot run them is just a warning
 };
 
 /// Collective. Gives each rank its GPU, or its share of the cores, unless the settings or the environment choose.

@@ -42,14 +42,16 @@ struct SteppedSamples {
 template <class Reset, class Solve, class Keep, class Advance>
 SteppedSamples sample_steps(Exec const& exec, Context const& context, Reset const& reset, Solve const& solve,
                             Keep const& keep, Advance const& advance) {
-  constexpr double long_run = 10;
+  // Nor should samples stand between a run that may be stopped at any time and its output.
+  double const long_run = context.pacer != nullptr ? 0.3 : 10;
   SteppedSamples samples;
   reset();
   double const whole = seconds_for(exec, context.ranks, [&] { samples.steps = solve(); });
   keep();
   int const count = context.repeat.value_or(default_samples);
-  if (whole > long_run && count > 1) {
-    samples.steps = smaller(samples.steps, static_cast<Index>(static_cast<double>(samples.steps) / whole) + 1);
+  if (whole > long_run && (count > 1 || context.pacer != nullptr)) {
+    double const part = smaller(long_run, 1.0) / whole;
+    samples.steps = smaller(samples.steps, static_cast<Index>(part * static_cast<double>(samples.steps)) + 1);
   } else if (whole > 1) {
     samples.seconds.push_back(whole);  // long enough that having had no warm-up does not show
   }

@@ -3,7 +3,9 @@
 #include <hwloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <fstream>
 #include <granary/error.hpp>
 #include <memory>
 
@@ -27,6 +29,12 @@ Bitmap to_bitmap(std::vector<std::vector<int>> const& masks) {
   for (auto const& mask : masks)
     for (int const processor : mask) hwloc_bitmap_set(bitmap.get(), processor);
   return bitmap;
+}
+
+std::vector<int> to_mask(Bitmap const& bitmap) {
+  std::vector<int> mask;
+  for (int i = hwloc_bitmap_first(bitmap.get()); i >= 0; i = hwloc_bitmap_next(bitmap.get(), i)) mask.push_back(i);
+  return mask;
 }
 
 std::vector<hwloc_obj_t> touched(hwloc_obj_type_t type, Bitmap const& bitmap) {
@@ -55,9 +63,7 @@ std::vector<int> this_thread_mask() {
   Bitmap const bitmap = to_bitmap({});
   if (hwloc_get_cpubind(topology(), bitmap.get(), HWLOC_CPUBIND_THREAD) != 0)
     hwloc_bitmap_copy(bitmap.get(), hwloc_topology_get_allowed_cpuset(topology()));
-  std::vector<int> mask;
-  for (int i = hwloc_bitmap_first(bitmap.get()); i >= 0; i = hwloc_bitmap_next(bitmap.get(), i)) mask.push_back(i);
-  return mask;
+  return to_mask(bitmap);
 }
 
 int usable_cores() {
@@ -77,6 +83,29 @@ double cache_bytes(std::vector<std::vector<int>> const& masks) {
     if (bytes > 0) return bytes;
   }
   return 0;
+}
+
+double host_memory_bytes() {
+  return static_cast<double>(hwloc_get_root_obj(topology())->total_memory);
+}
+
+std::vector<int> numa_nodes(std::vector<int> const& mask) {
+  Bitmap const nodes = to_bitmap({});
+  hwloc_cpuset_to_nodeset(topology(), to_bitmap({mask}).get(), nodes.get());
+  return to_mask(nodes);
+}
+
+std::string processors_near(std::string bus_id) {
+  std::transform(bus_id.begin(), bus_id.end(), bus_id.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::string list;
+  std::ifstream("/sys/bus/pci/devices/" + bus_id + "/local_cpulist") >> list;
+  return list;
+}
+
+std::vector<int> mask_from(std::string const& text) {
+  Bitmap const bitmap = to_bitmap({});
+  bool const valid = hwloc_bitmap_list_sscanf(bitmap.get(), text.c_str()) == 0 && hwloc_bitmap_weight(bitmap.get()) > 0;
+  return valid ? to_mask(bitmap) : std::vector<int>();
 }
 
 std::string mask_text(std::vector<int> const& mask) {

@@ -14,7 +14,13 @@ int usable_cores();
 int cores_in(std::vector<int> const& mask);
 /// The total of the last-level caches that the masks touch.
 double cache_bytes(std::vector<std::vector<int>> const& masks);
+double host_memory_bytes();
+/// The numbers of the NUMA nodes that a mask touches.
+std::vector<int> numa_nodes(std::vector<int> const& mask);
+/// The processors nearest to a PCI device, as Linux lists them; empty if it does not.
+std::string processors_near(std::string bus_id);
 /// As in "0-3,8".
 std::string mask_text(std::vector<int> const& mask);
+std::vector<int> mask_from(std::string const& text);
 
 }  // namespace granary::runtime

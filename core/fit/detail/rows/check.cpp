@@ -18,7 +18,7 @@ void require_row_memory(runtime::Context const& context, double fits, double bin
   // Counts and sigma, and starts, values and errors for up to 16 parameters.
   double const bytes = fits * (2 * bins + 50) * sizeof(double);
   context.budget.require(runtime::number_text(fits) + " fits of " + runtime::number_text(bins) + " points",
-                         {.device = bytes, .host = bytes});
+                         {.device = bytes / context.ranks.size(), .host = bytes});
 }
 
 runtime::Check check_rows(RowProblem const& problem, RowResults const& results) {

@@ -8,16 +8,17 @@ namespace {
 
 using namespace runtime;
 
-/// A problem's rows on the device, with room for their results.
+/// A rank's rows on its device.
 class Rows {
  public:
-  Rows(Exec const& exec, RowProblem const& problem)
+  Rows(Exec const& exec, RowProblem const& problem, Share share)
       : exec_(exec),
         problem_(problem),
+        share_(share),
         x_(to_device(exec, "granary::fit::x", problem.x)),
-        y_(to_device(exec, "granary::fit::y", problem.y)),
-        sigma_(to_device(exec, "granary::fit::sigma", problem.sigma)),
-        starts_(to_device(exec, "granary::fit::starts", problem.starts)) {}
+        y_(to_device(exec, "granary::fit::y", own(problem.y))),
+        sigma_(to_device(exec, "granary::fit::sigma", own(problem.sigma))),
+        starts_(to_device(exec, "granary::fit::starts", own(problem.starts))) {}
 
   /// One thread for each fit.
   std::vector<double> fit_at_once(Context const& context, detail::Program const& program, RowResults& results) const {
@@ -40,7 +41,7 @@ class Rows {
                              {},
                              problem_.statistic == Statistic::poisson,
                              problem_.errors(),
-                             problem_.fits(),
+                             share_.count,
                              static_cast<int>(problem_.bins()),
                              x_.data(),
                              y_.data(),
@@ -55,9 +56,8 @@ class Rows {
       kernel.free[i] = {program.wanted()[i], program.outputs()[1 + program.column_of()[i]], factors[i], parameter.lower,
                         parameter.upper};
     }
-    Index const teams =
-        smaller(divide_up(problem_.fits(), detail::threads), Index{limits().units} * (on_gpu ? 128 : 1));
-    BoundedTeams<on_gpu ? 512 : 1> policy(exec_, static_cast<int>(teams), detail::threads);
+    Index const teams = smaller(divide_up(share_.count, detail::threads), Index{limits().units} * (on_gpu ? 128 : 1));
+    BoundedTeams<on_gpu ? 512 : 1> policy(exec_, static_cast<int>(larger<Index>(teams, 1)), detail::threads);
     policy.set_scratch_size(kernel.scratch_level, Kokkos::PerTeam(detail::slot_bytes(program.slots())));
     auto const seconds = sample(context, [&] { Kokkos::parallel_for("granary::fit::rows", light(policy), kernel); });
     results = {to_host(exec_, values), to_host(exec_, errors), to_host(exec_, statistic), to_host(exec_, status),
@@ -70,12 +70,13 @@ class Rows {
     auto parameters = problem_.parameters;
     auto const n = std::ssize(parameters);
     auto const fit_row = [&](Index row) {
-      context.progress("fit", static_cast<double>(row) / static_cast<double>(problem_.fits()));
+      context.progress("fit", static_cast<double>(row) / static_cast<double>(share_.count));
       auto const part = [&](Vector<double> const& all) {
         return Vector<double const>(all.data() + (all.size() > 0 ? row * problem_.bins() : 0),
                                     all.size() > 0 ? x_.size() : 0);
       };
-      for (Index i = 0; i < n; ++i) parameters[i].value = results.values[row * n + i] = problem_.starts[row * n + i];
+      for (Index i = 0; i < n; ++i)
+        parameters[i].value = results.values[row * n + i] = own(problem_.starts)[row * n + i];
       try {
         auto const found = fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_)}}, parameters, problem_.statistic);
         std::copy_n(found.values.begin(), n, &results.values[row * n]);
@@ -89,11 +90,16 @@ class Rows {
       }
     };
     return sample(context, [&] {
-      for (Index row = 0; row < problem_.fits(); ++row) fit_row(row);
+      for (Index row = 0; row < share_.count; ++row) fit_row(row);
     });
   }
 
  private:
+  [[nodiscard]] std::span<double const> own(std::vector<double> const& matrix) const {
+    Index const columns = std::ssize(matrix) / problem_.fits();
+    return std::span(matrix).subspan(share_.first * columns, share_.count * columns);
+  }
+
   /// A long run is its own only sample, unless more are asked for.
   template <class Work>
   std::vector<double> sample(Context const& context, Work const& work) const {
@@ -107,8 +113,24 @@ class Rows {
 
   Exec exec_;
   RowProblem const& problem_;
+  Share share_;
   Vector<double> x_, y_, sigma_, starts_;
 };
+
+/// Each rank's part of a matrix, on all ranks.
+template <class T>
+std::vector<T> joined(Ranks const& ranks, std::vector<T> own, Index rows, Index columns) {
+  if (ranks.size() == 1) return own;
+  std::vector<double> all(rows * columns);
+  std::transform(own.begin(), own.end(), all.begin() + ranks.share(rows).first * columns,
+                 [](T value) { return static_cast<double>(value); });
+  ranks.sum(all);
+  own.resize(all.size());
+  std::transform(all.begin(), all.end(), own.begin(), [](double value) {
+    return static_cast<T>(static_cast<std::conditional_t<std::is_enum_v<T>, int, T>>(value));
+  });
+  return own;
+}
 
 }  // namespace
 
@@ -120,25 +142,35 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
                      std::to_string(problem.bins() - problem.ndf() + needed) + " are needed");
   detail::Formula const formula(problem.formula);
   std::vector<int> free;
-  for (int i = 0; i < std::ssize(problem.parameters); ++i)
+  auto const n = std::ssize(problem.parameters);
+  for (int i = 0; i < n; ++i)
     if (!problem.parameters[i].fixed) free.push_back(i);
+  Index const fits = problem.fits();
+  Share const share = context.ranks.share(fits);
   // A thread cannot make tables, and a few long rows would leave the other threads idle.
   bool const in_turn = detail::Program(formula, free).has_tables() || std::ssize(free) > detail::most_free ||
-                       (problem.bins() > 4096 && problem.fits() < (on_gpu ? problem.bins() / 64 : limits().units)) ||
+                       (problem.bins() > 4096 && share.count < (on_gpu ? problem.bins() / 64 : limits().units)) ||
                        problem.bins() > Index{1} << 30;
 
-  auto const fits = static_cast<double>(problem.fits());
-  std::vector const unknown(problem.starts.size(), std::numeric_limits<double>::quiet_NaN());
-  RowResults results{
-      unknown, unknown, std::vector(problem.fits(), std::numeric_limits<double>::quiet_NaN()),
-      std::vector(problem.fits(), RowStatus::no_minimum),
-      begin_measurement("fit.fits", "Mfit/s", size_text(std::vector{problem.fits(), problem.bins()}), Precision::f64)};
-  results.rate.shape = in_turn ? "in_turn" : "at_once";
-  Rows const rows(Exec(), problem);
-  auto seconds = in_turn ? rows.fit_in_turn(context, results)
-                         : rows.fit_at_once(context, detail::Program(formula, free, true), results);
+  auto rate = begin_measurement("fit.fits", "Mfit/s", size_text(std::vector{fits, problem.bins()}), Precision::f64);
+  rate.shape = in_turn ? "in_turn" : "at_once";
+  constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+  RowResults own{std::vector(share.count * n, unknown),
+                 std::vector(share.count * n, unknown),
+                 std::vector(share.count, unknown),
+                 std::vector(share.count, RowStatus::no_minimum),
+                 {}};
+  std::optional<Rows> rows;
+  context.ranks.together([&] { rows.emplace(Exec(), problem, share); });
+  auto seconds =
+      in_turn ? rows->fit_in_turn(context, own) : rows->fit_at_once(context, detail::Program(formula, free, true), own);
+  RowResults results{joined(context.ranks, std::move(own.values), fits, n),
+                     joined(context.ranks, std::move(own.errors), fits, n),
+                     joined(context.ranks, std::move(own.statistic), fits, 1),
+                     joined(context.ranks, std::move(own.status), fits, 1), rate};
   finish_measurement(results.rate, std::move(seconds),
-                     {fits / 1e6, static_cast<double>((problem.y.size() + problem.sigma.size()) * sizeof(double))},
+                     {static_cast<double>(fits) / 1e6,
+                      static_cast<double>((problem.y.size() + problem.sigma.size()) * sizeof(double))},
                      check_rows(problem, results));
   return results;
 }

@@ -34,6 +34,7 @@ struct RowResults {
 
 void require_row_memory(runtime::Context const& context, double fits, double bins);
 
+/// Collective. Each rank fits a share of the rows, and gets the results of all.
 RowResults fit_rows(runtime::Context const& context, RowProblem const& problem);
 
 /// For up to 256 converged rows: their statistics on the host, and that no parameter's neighbours have a lower one.

@@ -60,6 +60,8 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     for gpu in ("+cuda", "+rocm"):
         variant("openmp", default=False, when=gpu, description="Give Kokkos an OpenMP host back end beside the GPU's")
 
+    variant("fftw", default=True, when="~cuda ~rocm", description="Run `granary fft` on FFTW, which is under the GPL")
+
     conflicts("%gcc@:10", msg="C++20 and std::from_chars for doubles need GCC 11 or later")
     conflicts("+cuda +rocm", msg="a build has one GPU back end: install +cuda and +rocm as two specs")
     conflicts("+cuda cuda_arch=none", msg="+cuda needs the GPU's architecture, such as cuda_arch=80 for an A100")
@@ -114,6 +116,9 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
         depends_on("kokkos-kernels +blas")
         depends_on("blas")
 
+    depends_on("fftw@3.3: ~mpi precision=float,double", when="+fftw")
+    depends_on("fftw +openmp", when="+fftw +openmp")
+
     for library, threads in THREADED_BLAS.items():
         requires(
             f"^{library} {threads}",
@@ -130,6 +135,7 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
         # Without a bound, the concretizer falls back to 4.2 merely to do without rocThrust.
         depends_on("kokkos@4.3: +rocm")
         depends_on("kokkos-kernels +rocblas")
+        depends_on("hipfft")
 
     sanity_check_is_file = ["bin/granary"]
 
@@ -145,6 +151,7 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
         spec = self.spec
         args = [
             self.define("GRANARY_BACKEND", self.backend),
+            self.define("GRANARY_ENABLE_FFTW", spec.satisfies("+fftw")),
             self.define("GRANARY_ENABLE_NATIVE", False),  # Spack's target chooses the instruction set
             self.define("GRANARY_ENABLE_TESTS", self.run_tests),
             self.define("HDF5_PREFER_PARALLEL", spec["hdf5"].satisfies("+mpi")),

@@ -1,0 +1,1 @@
+granary_module(HEADERS fft.hpp KERNELS driver.cpp transform.cpp)

@@ -1,0 +1,111 @@
+"""Runs that are stopped, killed or out of room, and then finished."""
+
+import random
+import resource
+import signal
+import subprocess
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+# The flags up to the number of steps, and the dataset that holds the answer.
+RUNS = {"nbody": (["-n", 700, "--precision", "f64", "--softening", 0.1, "--steps"], "position"),
+        "jacobi": (["-i", "in.h5", "--iterations"], "u")}
+QUIET = ["--no-tune", "--repeat", 1]
+
+
+@pytest.fixture(autouse=True)
+def field(granary):
+    u, f = np.random.default_rng(1).normal(size=(2, 401, 700))
+    granary.write(u=u, f=f)
+
+
+def start(granary, *words, ranks=None):
+    return subprocess.Popen(granary.command(*words, *QUIET, ranks=ranks), cwd=granary.folder, env=granary.environment,
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def steps_done(granary):
+    if not (granary.folder / "out.h5").exists():
+        return 0
+    with h5py.File(granary.folder / "out.h5", locking=False) as file:
+        return file["checkpoint"].attrs["done"]
+
+
+def await_checkpoint(granary, process):
+    before, deadline = steps_done(granary), time.monotonic() + 120
+    while steps_done(granary) == before and process.poll() is None:
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+@pytest.mark.parametrize("command", RUNS)
+def test_sigkill_at_random_moments_leaves_a_file_that_ends_in_the_same_answer(granary, command):
+    words, dataset = RUNS[command]
+    words = [*words, 1000]
+    whole = granary.answer(command, *words, *QUIET, "-o", "whole.h5")
+    generator = random.Random(1)
+    for attempt in range(6):
+        with start(granary, command, *(["--resume", "out.h5"] if attempt else [*words, "-o", "out.h5"]),
+                   "--checkpoint-every", 7) as process:
+            await_checkpoint(granary, process)
+            time.sleep(generator.uniform(0, 0.02))
+            process.kill()
+        assert granary.run("show", "out.h5").stdout
+    assert granary.answer(command, "--resume", "out.h5", "--checkpoint-every", "1h", *QUIET) == pytest.approx(whole, rel=1e-13)
+    assert np.array_equal(granary.read("out.h5", dataset), granary.read("whole.h5", dataset))
+    assert not list(granary.folder.glob(".granary*"))
+    assert "finished run" in granary.run(command, "--resume", "out.h5", "-o", "copy.h5").stderr
+    assert np.array_equal(granary.read("copy.h5", dataset), granary.read("whole.h5", dataset))
+
+
+@pytest.mark.parametrize("command, number, first, second", [
+    ("nbody", signal.SIGTERM, None, 3), ("jacobi", signal.SIGTERM, None, 4), ("nbody", signal.SIGUSR1, 2, None),
+    ("jacobi", signal.SIGUSR1, 3, 2)])
+def test_a_signal_stops_the_run_at_a_checkpoint_for_any_rank_count(granary, command, number, first, second):
+    words, dataset = RUNS[command]
+    with start(granary, command, *words, 10**9, "--checkpoint-every", "0.05s", "-o", "out.h5", ranks=first) as process:
+        await_checkpoint(granary, process)
+        process.send_signal(number)
+        assert f"Finish the run with: granary {command} --resume out.h5" in process.communicate(timeout=120)[1]
+    assert process.returncode == 128 + number or first
+    done = int(steps_done(granary))
+    with h5py.File(granary.folder / "out.h5", "r+") as file:
+        assert file["checkpoint"].attrs["remaining"] == 10**9 - done
+        file["checkpoint"].attrs["remaining"] = 20
+    granary.answer(command, "--resume", "out.h5", *QUIET, ranks=second)
+    granary.answer(command, *words, done + 20, *QUIET, "-o", "whole.h5")
+    assert np.allclose(granary.read("out.h5", dataset), granary.read("whole.h5", dataset), rtol=0, atol=1e-9)
+
+
+def test_a_run_to_a_tolerance_stops_at_the_same_sweep(granary):
+    words = ["jacobi", "-i", "examples/heated-plate.h5", "--tolerance", 1e-9]
+    whole = granary.answer(*words, *QUIET)
+    with start(granary, *words, "--checkpoint-every", 3, "-o", "out.h5") as process:
+        await_checkpoint(granary, process)
+        process.kill()
+    assert granary.answer("jacobi", "--resume", "out.h5", "--checkpoint-every", 1000, *QUIET) == whole
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_full_disk_keeps_the_previous_checkpoint(granary, ranks):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**25, 2**25))
+
+    with start(granary, "jacobi", "--grid", 2100, 2100, "--iterations", 10**6, "--checkpoint-every", 2, "-o", "out.h5") as process:
+        await_checkpoint(granary, process)
+        process.terminate()
+        process.communicate()
+    before = (granary.folder / "out.h5").read_bytes()
+    assert "out.h5" in granary.refusal("jacobi", "--resume", "out.h5", *QUIET, status=3, preexec_fn=limit, ranks=ranks)
+    assert (granary.folder / "out.h5").read_bytes() == before and not list(granary.folder.glob(".granary*"))
+
+
+def test_flags_that_do_not_go_together(granary):
+    granary.run("nbody", "-n", 5, "-o", "out.h5")
+    assert "give -o" in granary.refusal("nbody", "--checkpoint-every", 5)
+    assert "--dt does not go with it" in granary.refusal("nbody", "--resume", "out.h5", "--dt", 1)
+    assert "no checkpoint of `granary jacobi`" in granary.refusal("jacobi", "--resume", "out.h5")
+    assert "whole number" in granary.refusal("nbody", "--checkpoint-every", 0.5, "-o", "out.h5")
