@@ -63,8 +63,8 @@ bool Computation::output_replaces_input() const {
 void Computation::require_outputs() const {
   if (output_replaces_input() && !io::hdf5::is_hdf5(*input_))
     throw InputError(fmt::format("{}: the HDF5 output would replace this text input; give -o another name", *output_));
-  if (profile_ && !io::lower_case(*profile_).ends_with(".csv"))
-    throw InputError("--profile: a name that ends in .csv is wanted");
+  if (profile_ && !io::lower_case(*profile_).ends_with(".csv") && std::filesystem::exists(*profile_))
+    throw InputError(fmt::format("--profile would replace {}, which is no .csv file", *profile_));
   for (auto const& other : {input_, output_})
     if (profile_ && other && io::same_file(*profile_, *other)) throw InputError("--profile would replace " + *other);
   for (auto const& path : {output_, profile_})

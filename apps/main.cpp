@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
       if (invocation.prints) print(request.text);
       return done;
     }
+    // Only a started library can say whether it takes device memory.
+    if (!mpi && request.command->about().name == "info" && runtime::build().gpu) mpi.emplace();
     invocation.command_line = "granary " + shell_line(words);
     return request.command->execute(invocation);
   } catch (InputError const& error) {

@@ -23,6 +23,8 @@ std::string version_line() {
 io::Provenance describe_run(std::string const& command_line, std::vector<runtime::Placement> const& placements,
                             bool direct_mpi, bool mpi_forced, bool tuned) {
   auto const build = runtime::build();
+  int mpi_started = 0;
+  runtime::check_mpi(MPI_Initialized(&mpi_started));
   io::Provenance provenance;
   provenance.run = {{"command_line", command_line},
                     {"time", runtime::time_now()},
@@ -39,7 +41,7 @@ io::Provenance describe_run(std::string const& command_line, std::vector<runtime
                     {"hdf5", io::hdf5::library_version()},
                     {"gpu_aware_mpi", fmt::format("{} ({})", direct_mpi && (build.gpu || mpi_forced) ? "on" : "off",
                                                   mpi_forced  ? "chosen"
-                                                  : build.gpu ? "detected"
+                                                  : build.gpu ? (mpi_started != 0 ? "detected" : "MPI not started")
                                                               : "no GPU")},
                     {"tuning", tuned ? "on" : "off"}};
   for (auto const& rank : placements)

@@ -53,7 +53,7 @@ def springs() -> None:
 
 
 def precession(random: np.random.Generator) -> None:
-    """Two muSR detectors in WKM's format: an asymmetry of 0.24 at 100 G, with a Gaussian rate of 0.3 per microsecond."""
+    """Two muSR detectors in WKM's format: an asymmetry of 0.24 at 100 G, with a Gaussian rate of 0.3 per us."""
     t = (np.arange(600) - 50) * 0.02
     signal = 0.24 * np.exp(-((0.3 * t) ** 2) / 2) * np.cos(2 * np.pi * 0.01355388094 * 100 * t + np.radians(10))
     lines = ["Temp: 5", "Field: 100", "Groups: 2", "Channels: 600", "Resolution: 0.02"]

@@ -54,7 +54,8 @@ def test_sigkill_at_random_moments_leaves_a_file_that_ends_in_the_same_answer(gr
             time.sleep(generator.uniform(0, 0.02))
             process.kill()
         assert granary.run("show", "out.h5").stdout
-    assert granary.answer(command, "--resume", "out.h5", "--checkpoint-every", "1h", *QUIET) == pytest.approx(whole, rel=1e-13)
+    assert granary.answer(command, "--resume", "out.h5", "--checkpoint-every", "1h", *QUIET) == pytest.approx(whole,
+                                                                                                              rel=1e-13)
     assert np.array_equal(granary.read("out.h5", dataset), granary.read("whole.h5", dataset))
     assert not list(granary.folder.glob(".granary*"))
     assert "finished run" in granary.run(command, "--resume", "out.h5", "-o", "copy.h5").stderr
@@ -94,7 +95,8 @@ def test_a_full_disk_keeps_the_previous_checkpoint(granary, ranks):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**25, 2**25))
 
-    with start(granary, "jacobi", "--grid", 2100, 2100, "--iterations", 10**6, "--checkpoint-every", 2, "-o", "out.h5") as process:
+    with start(granary, "jacobi", "--grid", 2100, 2100, "--iterations", 10**6, "--checkpoint-every", 2, "-o",
+               "out.h5") as process:
         await_checkpoint(granary, process)
         process.terminate()
         process.communicate()

@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
-SITE = ["--nodes", 3, "--gpus-per-node", 4, "--gpu-type", "a100", "--time", "1h30m", "--account", "p1", "--queue", "gpu",
+SITE = ["--nodes", 3, "--gpus-per-node", 4, "--gpu-type", "a100", "--time", "1h30m", "--account", "p1", "--queue",
+        "gpu",
         "--memory", "64G", "--modules", "gcc/12,cuda"]
-AWKWARD = ["$(touch ran)", "`touch ran`", "a b'c\"d\\", "x\n#SBATCH --nodes=99\n#PBS -q other", "", "[1,2]", "*", "~", "--",
+AWKWARD = ["$(touch ran)", "`touch ran`", "a b'c\"d\\", "x\n#SBATCH --nodes=99\n#PBS -q other", "", "[1,2]", "*", "~",
+           "--",
            "; touch ran", "µ“", "-o"]
 
 
@@ -19,7 +21,8 @@ def test_slurm_script_has_the_sites_choices_and_this_program(granary):
     script = granary.run("jobscript", "--scheduler", "slurm", *SITE, "--", "jacobi", "-o", "out.h5").stdout
     assert {"--nodes=3", "--ntasks-per-node=4", "--gpus-per-node=a100:4", "--time=01:30:00", "--account=p1",
             "--partition=gpu", "--mem=65536M", "--signal=USR1@120"} < set(directives(script))
-    assert "module load gcc/12 cuda" in script and "srun --ntasks=12" in script and "/granary jacobi -o out.h5" in script
+    assert "module load gcc/12 cuda" in script and "srun --ntasks=12" in script
+    assert "/granary jacobi -o out.h5" in script
     assert "--signal" not in granary.run("jobscript", "--scheduler", "slurm", "--", "granary", "run").stdout
 
 
@@ -33,7 +36,8 @@ def test_pbs_script_runs_with_this_machines_mpi(granary):
     (granary.folder / "job").write_text(granary.run(
         "jobscript", "--scheduler", "pbs", "--cores-per-rank", 1, "--launcher", granary.command(ranks=1)[0], "--",
         "stream", "-n", 1000, "-o", "out.h5").stdout)
-    subprocess.run(["bash", granary.folder / "job"], env={**granary.environment, "PBS_O_WORKDIR": str(granary.folder)}, check=True)
+    subprocess.run(["bash", granary.folder / "job"], env={**granary.environment, "PBS_O_WORKDIR": str(granary.folder)},
+                   check=True)
     assert granary.json("show", "out.h5")["provenance"]["ranks"][0]["cores"] == "1"
 
 
@@ -42,16 +46,19 @@ def test_arguments_stay_text(granary, scheduler):
     words = ["jobscript", "--scheduler", scheduler, "--launcher", "env", "--", "printf", "%s\\0"]
     script = granary.run(*words, *AWKWARD).stdout
     assert directives(script) == directives(granary.run(*words).stdout)
-    printed = subprocess.run(["bash", "-c", script], cwd=granary.folder, env={**granary.environment, "PBS_O_WORKDIR": "."},
+    printed = subprocess.run(["bash", "-c", script], cwd=granary.folder,
+                             env={**granary.environment, "PBS_O_WORKDIR": "."},
                              capture_output=True, check=True).stdout
     assert printed.decode().split("\0")[:-1] == AWKWARD and not (granary.folder / "ran").exists()
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="shellcheck is not installed")
 @pytest.mark.parametrize("scheduler", ["slurm", "pbs"])
-@pytest.mark.parametrize("words", [["--", "run"], [*SITE, "--launcher", "mpirun", "--", "echo", *AWKWARD]], ids=["plain", "full"])
+@pytest.mark.parametrize("words", [["--", "run"], [*SITE, "--launcher", "mpirun", "--", "echo", *AWKWARD]],
+                         ids=["plain", "full"])
 def test_scripts_pass_shellcheck(granary, scheduler, words):
-    subprocess.run(["shellcheck", "-"], input=granary.run("jobscript", "--scheduler", scheduler, *words).stdout.encode(), check=True)
+    subprocess.run(["shellcheck", "-"],
+                   input=granary.run("jobscript", "--scheduler", scheduler, *words).stdout.encode(), check=True)
 
 
 @pytest.mark.parametrize("words, cause", [

@@ -73,15 +73,18 @@ def test_errors_name_the_file_the_line_and_the_cause(granary):
 
 
 @pytest.mark.parametrize("good, bad, cause", [
-    ("norm 5\n", "", "needs a norm"), ("fit 0.02 2.2\n", "", "needs a fit range"), ("THEORY", "", "THEORY block is missing"),
-    ("simplExpo 2", "simplExpo map2", "no parameter for map2"), ("* par3", "* En", "uses En, but run does not record it")])
+    ("norm 5\n", "", "needs a norm"), ("fit 0.02 2.2\n", "", "needs a fit range"),
+    ("THEORY", "", "THEORY block is missing"),
+    ("simplExpo 2", "simplExpo map2", "no parameter for map2"),
+    ("* par3", "* En", "uses En, but run does not record it")])
 def test_what_is_missing_is_named(granary, good, bad, cause):
     (granary.folder / "in.msr").write_text(CLEAN.replace(good, bad))
     assert cause in granary.refusal("fit", "in.msr")
 
 
 def test_written_file_keeps_all_but_the_results(granary):
-    text = CLEAN.replace("none 0 0.33", "none 0 0.21 # too tight").replace("Bkg 10 1", "Bkg 8.0 0").replace("HESSE", "MINOS")
+    text = CLEAN.replace("none 0 0.33", "none 0 0.21 # too tight").replace("Bkg 10 1", "Bkg 8.0 0").replace("HESSE",
+                                                                                                            "MINOS")
     text += "\n####\nNOTES\nkeep µ me\n\nSTATISTIC --- 2001\n  chisq = 1, NDF = 2\n# last word\n"
     (granary.folder / "in.msr").write_text(text.replace("\n", "\r\n"), newline="")
     first = granary.answer("fit", "in.msr", "--msr-out", "new.msr")

@@ -47,7 +47,8 @@ def test_bin_widths_from_codes(granary, content):
 ])
 def test_tables_as_users_save_them(granary, word, text, columns):
     (granary.folder / "run.dat").write_text(text, newline="")
-    (granary.folder / "in.msr").write_text(files.msr(source=f"run A B {word}", **XY).replace("1 2\nfit", columns + "\nfit"))
+    (granary.folder / "in.msr").write_text(files.msr(source=f"run A B {word}", **XY).replace("1 2\nfit",
+                                                                                             columns + "\nfit"))
     found = granary.answer("fit", "in.msr")["parameters"]
     assert [found["B"]["value"], found["A"]["value"]] == pytest.approx(
         np.polyfit([1, 2, 3], [2.5, 4, 6.5], 1, w=[2, 4, 1]))
@@ -106,7 +107,8 @@ def test_damaged_files_get_a_message_and_the_scan_goes_on(granary, name):
     for k, path in enumerate(inputs):
         text = files.msr(source=f"run{k} MUE4 PSI {word}", run=files.HISTOGRAM + "\nt0 100", commands="").encode()
         (granary.folder / path).write_bytes(damaged(text, generator) if name == "msr" and k > 0 else text)
-        (granary.folder / f"run{k}.{extension}").write_bytes(data if name == "msr" or k == 0 else damaged(data, generator))
+        (granary.folder / f"run{k}.{extension}").write_bytes(data if name == "msr" or k == 0 else damaged(data,
+                                                                                                          generator))
     rows = list(csv.DictReader(granary.run("fit", *inputs, "--csv", "--repeat", 1, status=2).stdout.splitlines()))
     assert [row["file"] for row in rows] == inputs and rows[0]["verified"] == "true"
     assert all(row["verified"] == "true" or row["failure"].startswith(row["file"]) for row in rows)

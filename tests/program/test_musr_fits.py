@@ -29,7 +29,8 @@ def values(answer):
 
 
 def signal(p, t):
-    return p["Asy"] * np.exp(-p["Rate"] * t) * np.cos(2 * np.pi * 0.01355388094 * p["Field"] * t + np.radians(p["Phase"]))
+    return p["Asy"] * np.exp(-p["Rate"] * t) * np.cos(
+        2 * np.pi * 0.01355388094 * p["Field"] * t + np.radians(p["Phase"]))
 
 
 def packed(counts, first, end, t0, packing, begin, finish):
@@ -55,7 +56,8 @@ def assert_is_minimum(answer, statistic):
         if not parameter["error"]:
             continue
         path = dict(zip(best, 0.1 * np.array(answer["covariance"][k]) / parameter["error"]))
-        low, high = (statistic({key: best[key] + side * path[key] for key in best}) - answer["statistic"] for side in (-1, 1))
+        low, high = (statistic({key: best[key] + side * path[key] for key in best}) - answer["statistic"]
+                     for side in (-1, 1))
         assert (low, high) == pytest.approx((0.01, 0.01), rel=0.02), name
 
 
@@ -67,7 +69,8 @@ def test_histogram_by_chi_square_and_by_likelihood(fit):
     assert_is_minimum(answer, lambda p: histogram_statistic(p, likelihood=True))
     assert [line[:2] for line in answer["differences"]] == ["Q3"]
     for parameter in answer["parameters"].values():
-        assert (-parameter["minos_lower"], parameter["minos_upper"]) == pytest.approx([parameter["error"]] * 2, rel=0.05)
+        assert (-parameter["minos_lower"], parameter["minos_upper"]) == pytest.approx([parameter["error"]] * 2,
+                                                                                      rel=0.05)
 
 
 def test_unscaled_norm_and_fitted_lifetime(fit):
@@ -100,7 +103,8 @@ def test_added_runs_and_groups_are_aligned_at_t0(granary, fit):
 
 
 def test_asymmetry_has_no_leak_into_its_first_bin(fit):
-    answer = fit(parameters=files.PARAMETERS.replace("5 N0 480 10", "5 Alpha 1.1 0.1").replace("6 Bkg 10 1", "6 Beta 0.9 0"),
+    answer = fit(parameters=files.PARAMETERS.replace("5 N0 480 10", "5 Alpha 1.1 0.1").replace("6 Bkg 10 1",
+                                                                                               "6 Beta 0.9 0"),
                  run="fittype 2\nalpha 5\nbeta 6\nforward 1\nbackward 2\nbackground 10 90 20 80\n"
                      "data 110 2990 106 2000\nfit fgb lgb-300\npacking 25")
 
@@ -108,7 +112,8 @@ def test_asymmetry_has_no_leak_into_its_first_bin(fit):
         t, raw = packed(counts, first, first + 2880, t0, 25, 10 * DT, 2590 * DT)
         return t, (raw - quiet.mean()).mean(axis=1), (raw + quiet.mean() / len(quiet)).sum(axis=1) / 625
 
-    (t, f, f_variance), (_, b, b_variance) = side(COUNTS[0], 110, 100, COUNTS[0, 10:91]), side(COUNTS[1], 114, 104, COUNTS[1, 20:81])
+    (t, f, f_variance), (_, b, b_variance) = side(COUNTS[0], 110, 100, COUNTS[0, 10:91]), side(COUNTS[1], 114, 104,
+                                                                                               COUNTS[1, 20:81])
 
     def statistic(p):
         a, both = signal(p, t), p["Alpha"] * p["Beta"]
@@ -153,8 +158,10 @@ def test_commands_fix_release_and_move_the_range(fit):
 
 
 def test_phases_lose_whole_turns_only_where_that_changes_nothing(fit):
-    assert values(fit(parameters=files.PARAMETERS.replace("Phase 15", "Phase -705")))["Phase"] == pytest.approx(-340, abs=5)
-    scaled = fit(parameters=files.PARAMETERS.replace("Phase 15", "Phase 1500"), theory=files.THEORY.replace("4", "fun2"),
+    assert values(fit(parameters=files.PARAMETERS.replace("Phase 15", "Phase -705")))["Phase"] == pytest.approx(-340,
+                                                                                                                abs=5)
+    scaled = fit(parameters=files.PARAMETERS.replace("Phase 15", "Phase 1500"),
+                 theory=files.THEORY.replace("4", "fun2"),
                  functions="fun1 = gamma_mu * par3\nfun2 = par4 / 100")
     assert values(scaled)["Phase"] == pytest.approx(2000, abs=500)
 

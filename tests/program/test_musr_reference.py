@@ -31,7 +31,8 @@ def test_fits_agree_with_musrfit(granary, reference, cases):
             assert (ours["fixed"], ours["at_limit"]) == (theirs.get("fixed", False), theirs.get("at_limit", False))
             assert abs(ours["value"] - theirs["value"]) <= 0.05 * theirs["error"], (name, key)
             for kind in {"error", "minos_lower", "minos_upper"} & set(theirs) if not ours["at_limit"] else []:
-                assert ours[kind] == pytest.approx(theirs[kind] * math.sqrt(2 if likelihood else 1), rel=0.03), (name, key)
+                assert ours[kind] == pytest.approx(theirs[kind] * math.sqrt(2 if likelihood else 1), rel=0.03), (name,
+                                                                                                                 key)
 
 
 def test_statistics_at_the_start_agree(granary, reference, cases):
@@ -42,7 +43,8 @@ def test_statistics_at_the_start_agree(granary, reference, cases):
     found = granary.answer("fit", *(case["msr"] for case in same.values()),
                            env={"MUSRFULLDATAPATH": str(reference / "musr")})["files"]
     for (name, case), answer in zip(same.items(), found):
-        assert answer["statistic"] == pytest.approx(case["statistic_at_start"], rel=1e-6 if "kt" in name else 1e-9), name
+        assert answer["statistic"] == pytest.approx(case["statistic_at_start"],
+                                                    rel=1e-6 if "kt" in name else 1e-9), name
 
 
 def test_every_theory_function_has_its_values(granary, reference):

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -52,7 +53,8 @@ def test_generated_fields_do_not_depend_on_the_ranks(granary):
 
 @pytest.mark.parametrize("words", [
     ["nbody", "-n", 3, "--precision", "f64"], ["nbody", "-n", 1001, "--precision", "f64"], ["fit", "-n", 1001],
-    ["fit", "examples/precession.msr"], ["fit", "--rows", 3], ["fit", "-i", "in.h5", "--model", "a*x", "--start", "a=1"],
+    ["fit", "examples/precession.msr"], ["fit", "--rows", 3],
+    ["fit", "-i", "in.h5", "--model", "a*x", "--start", "a=1"],
 ], ids=lambda words: " ".join(map(str, words[:3])))
 def test_divided_problems_have_one_ranks_answer(granary, words):
     granary.write(x=[1, 2], y=[2, 5])
@@ -69,7 +71,8 @@ def test_divided_problems_have_one_ranks_answer(granary, words):
 
 
 @pytest.mark.skipif("GRANARY_SANITIZED" in os.environ, reason="the sanitizers hold on to freed memory")
-@pytest.mark.parametrize("words", [["jacobi", "--grid", 4000, 4000, "--iterations", 1], ["fft", "--grid", 256, 256, 128]],
+@pytest.mark.parametrize("words",
+                         [["jacobi", "--grid", 4000, 4000, "--iterations", 1], ["fft", "--grid", 256, 256, 128]],
                          ids=["jacobi", "fft"])
 def test_memory_per_rank_falls(granary, on_gpu, words):
     def peak(ranks):
@@ -86,7 +89,8 @@ def test_memory_per_rank_falls(granary, on_gpu, words):
 def test_pingpong_has_every_size_and_kind(granary, on_gpu, ranks):
     result = granary.json("pingpong", "--max-bytes", 1000, "--gpu-aware-mpi", "off", "--repeat", 1, ranks=ranks)
     memories = ["pageable", "pinned"] if on_gpu else [] if ranks else ["pageable"]
-    kinds = (["host", "staged"] if ranks else []) + [f"{way}_device_{kind}" for kind in memories for way in ["to", "from"]]
+    kinds = (["host", "staged"] if ranks else []) + [f"{way}_device_{kind}" for kind in memories
+                                                     for way in ["to", "from"]]
     assert [(rate["name"], rate["size"]) for rate in result["results"]] == [
         (f"pingpong.{kind}", str(8 << k)) for kind in kinds for k in range(7)]
     for rate in result["results"]:
@@ -137,7 +141,8 @@ def tool(granary):
 
 
 def test_a_rank_slowed_on_purpose_is_named(granary, tool):
-    result = granary.json("run", "--size", "small", "--only", "stream", "--repeat", 1, tool, ranks=2, env={"SLOW_RANK": "1"})
+    result = granary.json("run", "--size", "small", "--only", "stream", "--repeat", 1, tool, ranks=2,
+                          env={"SLOW_RANK": "1"})
     verdict, facts = result["answer"]["verdict"], result["provenance"]["ranks"][1]
     assert (1, facts["host"], facts["uuid"]) in [(slow["rank"], slow["host"], slow["uuid"]) for slow in verdict["slow"]]
     assert f"rank 1 ({facts['host']}, " in " ".join(verdict["lines"])
@@ -149,8 +154,19 @@ def test_profile_counts_kernels_and_transfers_beside_an_external_tool(granary, t
     calls = {row["label"]: int(row["calls"]) for row in rows if row["kind"] == "kernel"}
     assert calls["granary::nbody::kick_drift"] == 10 and sum(float(row["share"]) for row in rows) == pytest.approx(1)
     assert sum(float(row["bytes"]) for row in rows if row["kind"] == "transfer") > 600 * 7 * 4
-    assert int(re.search(r"the tool saw (\d+)", done.stderr)[1]) >= sum(calls.values()) - calls["granary::nbody::energy"]
+    assert int(re.search(r"the tool saw (\d+)",
+                         done.stderr)[1]) >= sum(calls.values()) - calls["granary::nbody::energy"]
     granary.run("fft", "--grid", 8, 8, 8, "--profile", "p.csv", ranks=2)
     rows = list(csv.DictReader((granary.folder / "p.csv").open()))
     assert [row["rank"] for row in rows if row["kind"] == "library"] == ["0", "1"]
     assert "would replace" in granary.refusal("fit", "-i", "p.csv", "--model", "x", "--profile", "p.csv")
+
+
+def test_scaling_model_follows_its_formulas(granary):
+    granary.run("run", "--size", "small", "--only", "stream,jacobi,fft", "--repeat", 1, "--no-tune", "-o", "one.h5")
+    granary.run("pingpong", "--max-bytes", 64, "--repeat", 1, "-o", "link.h5", ranks=2)
+    printed = subprocess.check_output([sys.executable, "examples/predict_scaling.py", "one.h5", "link.h5", "--ranks=1"],
+                                      cwd=granary.folder, text=True)
+    measured = granary.json("show", "one.h5")["results"][5]["value"]
+    assert float(re.search(r"([\d.e+]+) GLUP/s", printed)[1]) == pytest.approx(measured, rel=1e-3)
+    assert "not a measurement" in printed and "GFLOP/s" in printed

@@ -47,4 +47,5 @@ def test_bad_rows_are_named(granary):
 
 def test_generated_rows(granary):
     answer = granary.answer("fit", "--rows", 500)
-    assert answer["statuses"]["converged"] == 500 and answer["parameters"]["width"]["value"] == pytest.approx(4, abs=0.2)
+    assert answer["statuses"]["converged"] == 500 and answer["parameters"]["width"]["value"] == pytest.approx(4,
+                                                                                                              abs=0.2)

@@ -1,0 +1,63 @@
+"""Predicts jacobi's and fft's rates on many ranks. docs/scaling.md explains the model.
+
+    granary run --only stream,jacobi,fft -o one.h5        # on one rank
+    mpirun -n 2 granary pingpong -o link.h5               # between two nodes
+    python3 predict_scaling.py one.h5 link.h5 --ranks 1000 --fft-side 4000
+"""
+
+import argparse
+import math
+import re
+from typing import Any, Callable
+
+import h5py
+import numpy as np
+
+
+def message_time(link: Any) -> Callable[[float], float]:
+    """Seconds for so many bytes, for the buffers that the kernels would use."""
+    kind = next(name for name in ["device", "staged", "host"] if f"pingpong.{name}" in link["runs"])
+    points = sorted((float(run.attrs["size"]), run.attrs["value"]) for run in link[f"runs/pingpong.{kind}"].values())
+    sizes, rates = np.transpose(points)
+    return lambda size: float(size / (1e9 * np.exp(np.interp(np.log(size), np.log(sizes), np.log(rates)))))
+
+
+def jacobi(one: Any, ranks: int, time_of: Callable[[float], float]) -> None:
+    """Every rank has a block of the size that was measured."""
+    run = one["runs/jacobi.updates/0"].attrs
+    side = int(run["size"].split("x")[0])
+    fused = re.match(r"fused(\d+)", run["shape"])
+    depth = int(fused[1]) if fused else 1
+    compute = depth * side**2 / (1e9 * run["value"])
+    edges, corners = min(4, ranks - 1), min(4, max(0, ranks - 5))
+    trade = edges * time_of(8 * depth * side) + corners * time_of(8 * depth**2)
+    rate = ranks * depth * side**2 / (compute + trade) / 1e9
+    print(f"jacobi, {side}^2 on each rank: {rate:.4g} GLUP/s; a pass computes for {1e3 * compute:.3g} ms "
+          f"and trades for {1e3 * trade:.3g} ms")
+
+
+def fft(one: Any, ranks: int, side: int, time_of: Callable[[float], float]) -> None:
+    planes = math.ceil(side / ranks)
+    flops = 5 * side**3 * math.log2(side**3)
+    compute = flops * planes / side / (1e9 * one["runs/fft.forward/0"].attrs["value"])
+    packing = 4 * 16 * planes * side**2 / (1e9 * one["runs/stream.copy/0"].attrs["value"])
+    trade = 2 * min(ranks, side) * time_of(16 * planes**2 * side)
+    print(f"fft, {side}^3 in all: {flops / (compute + packing + trade) / 1e9:.4g} GFLOP/s; it computes for "
+          f"{1e3 * (compute + packing):.3g} ms and trades for {1e3 * trade:.3g} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("one", help="the results of one rank, in f64")
+    parser.add_argument("link", help="the results of pingpong")
+    parser.add_argument("--ranks", type=int, default=1000)
+    parser.add_argument("--fft-side", type=int, default=4000)
+    options = parser.parse_args()
+    with h5py.File(options.one) as one, h5py.File(options.link) as link:
+        print(f"A prediction, not a measurement, for {options.ranks} ranks:")
+        jacobi(one, options.ranks, message_time(link))
+        fft(one, options.ranks, options.fft_side, message_time(link))
+
+
+if __name__ == "__main__":
+    main()
