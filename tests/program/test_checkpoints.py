@@ -1,5 +1,6 @@
 """Runs that are stopped, killed or out of room, and then finished."""
 
+import contextlib
 import random
 import resource
 import signal
@@ -22,9 +23,15 @@ def field(granary):
     granary.write(u=u, f=f)
 
 
+@contextlib.contextmanager
 def start(granary, *words, ranks=None):
-    return subprocess.Popen(granary.command(*words, *QUIET, ranks=ranks), cwd=granary.folder, env=granary.environment,
-                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    with subprocess.Popen(granary.command(*words, *QUIET, ranks=ranks), cwd=granary.folder, env=granary.environment,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def steps_done(granary):
@@ -35,7 +42,7 @@ def steps_done(granary):
 
 
 def await_checkpoint(granary, process):
-    before, deadline = steps_done(granary), time.monotonic() + 120
+    before, deadline = steps_done(granary), time.monotonic() + 60
     while steps_done(granary) == before and process.poll() is None:
         assert time.monotonic() < deadline
         time.sleep(0.002)
@@ -70,7 +77,7 @@ def test_a_signal_stops_the_run_at_a_checkpoint_for_any_rank_count(granary, comm
     with start(granary, command, *words, 10**9, "--checkpoint-every", "0.05s", "-o", "out.h5", ranks=first) as process:
         await_checkpoint(granary, process)
         process.send_signal(number)
-        assert f"Finish the run with: granary {command} --resume out.h5" in process.communicate(timeout=120)[1]
+        assert f"Finish the run with: granary {command} --resume out.h5" in process.communicate(timeout=60)[1]
     assert process.returncode == 128 + number or first
     done = int(steps_done(granary))
     with h5py.File(granary.folder / "out.h5", "r+") as file:

@@ -75,6 +75,9 @@ def test_divided_problems_have_one_ranks_answer(granary, words):
                          [["jacobi", "--grid", 4000, 4000, "--iterations", 1], ["fft", "--grid", 256, 256, 128]],
                          ids=["jacobi", "fft"])
 def test_memory_per_rank_falls(granary, on_gpu, words):
+    if on_gpu:
+        pytest.skip("the host's memory says little about a GPU build")
+
     def peak(ranks):
         process = subprocess.Popen(granary.command(*words, "--no-tune", "--repeat", 1, "-o", "out.h5", ranks=ranks),
                                    cwd=granary.folder, env=granary.environment, stdout=subprocess.DEVNULL)
@@ -82,7 +85,7 @@ def test_memory_per_rank_falls(granary, on_gpu, words):
         assert status == 0
         return usage.ru_maxrss
 
-    assert peak(4) < (0.95 if on_gpu else 0.7) * peak(2)
+    assert peak(4) < 0.7 * peak(2)
 
 
 @pytest.mark.parametrize("ranks", RANKS)

@@ -7,7 +7,8 @@ namespace granary::fit::detail {
 /// The partial sums of a task, for each term.
 inline constexpr int partials = threads * lanes<double>;
 
-GRANARY_OUT_OF_LINE Contribution left_out(Contribution bin, V mu, V y) {
+/// Without a bin whose mean is not positive.
+KOKKOS_FORCEINLINE_FUNCTION Contribution left_out(Contribution const& bin, V mu, V y) {
   auto const skipped = mu <= splat(double{least_mean});
   return {skipped ? skipped_count_cost * y : bin.statistic, skipped ? V{} : bin.r, bin.w};
 }
@@ -64,13 +65,18 @@ struct PassKernel {
       for (int k = 0; k < batch; ++k) {
         int const at = first + k * ThreadSlots::stride;
         V const mu = slots.get(output[0], k);
-        Contribution& bin = bins[k];
-        bin = is_poisson
-                  ? poisson(mu, y[k])
-                  : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
-        if (skips_nonpositive && (!on_gpu || lane(mu, 0) <= least_mean)) bin = left_out(bin, mu, y[k]);
-        bin = only_first(bin, task.count - at);
-        statistic += bin.statistic;
+        bins[k] = is_poisson
+                      ? poisson(mu, y[k])
+                      : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
+      }
+      if (skips_nonpositive) {
+        GRANARY_UNROLL
+        for (int k = 0; k < batch; ++k) bins[k] = left_out(bins[k], slots.get(output[0], k), y[k]);
+      }
+      GRANARY_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        bins[k] = only_first(bins[k], task.count - first - k * ThreadSlots::stride);
+        statistic += bins[k].statistic;
       }
 
       if constexpr (Capacity > 0) {

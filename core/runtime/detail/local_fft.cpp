@@ -107,7 +107,7 @@ struct LocalFft<T>::Plan {
     int const threads = stride / batch.stride * batch.count < 16384 ? 1 : limits().units;
     if (threaded) sizeof(T) == 4 ? fftwf_plan_with_nthreads(threads) : fftw_plan_with_nthreads(threads);
 #endif
-    constexpr double search_seconds = 3;
+    constexpr double search_seconds = 30;  // a search that is cut short can leave a plan five times slower
     if constexpr (sizeof(T) == 4) {
       fftwf_set_timelimit(search_seconds);
       single_plan = fftwf_plan_guru64_dft(rank, axes.data(), 1, &repeats, source, target, sign, effort);

@@ -21,7 +21,7 @@ struct FftBatch {
   Index stride = 1;
   Index distance = 0;
   bool inverse = false;
-  /// Whether to search for a fast plan, for up to a few seconds. That overwrites both arrays.
+  /// Whether to search for a fast plan, for up to half a minute. That overwrites both arrays.
   bool tuned = false;
 };
 

@@ -12,7 +12,7 @@ double fft(Size side) {
               out = make_array(2 * points, [](Size) { return 0.0; });
   fftw_init_threads();
   fftw_plan_with_nthreads(omp_get_max_threads());
-  fftw_set_timelimit(3);
+  fftw_set_timelimit(30);
   std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> const plan(
       fftw_plan_dft_3d(n, n, n, reinterpret_cast<fftw_complex*>(in.get()), reinterpret_cast<fftw_complex*>(out.get()),
                        FFTW_FORWARD, FFTW_MEASURE),
