@@ -1,6 +1,7 @@
 """Runs that are stopped, killed or out of room, and then finished."""
 
 import contextlib
+import os
 import random
 import resource
 import signal
@@ -32,6 +33,12 @@ def start(granary, *words, ranks=None):
             yield process
         finally:
             process.kill()
+
+
+def last_rank(process):
+    """Schedulers signal the ranks themselves. One is enough."""
+    children = subprocess.run(["pgrep", "-P", str(process)], capture_output=True).stdout.split()
+    return last_rank(int(children[-1])) if children else process
 
 
 def steps_done(granary):
@@ -76,7 +83,7 @@ def test_a_signal_stops_the_run_at_a_checkpoint_for_any_rank_count(granary, comm
     words, dataset = RUNS[command]
     with start(granary, command, *words, 10**9, "--checkpoint-every", "0.05s", "-o", "out.h5", ranks=first) as process:
         await_checkpoint(granary, process)
-        process.send_signal(number)
+        os.kill(last_rank(process.pid), number)
         assert f"Finish the run with: granary {command} --resume out.h5" in process.communicate(timeout=60)[1]
     assert process.returncode == 128 + number or first
     done = int(steps_done(granary))

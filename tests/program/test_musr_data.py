@@ -43,6 +43,7 @@ def test_bin_widths_from_codes(granary, content):
     ("ascii", "\ufeffdata\r\nx;y;error\r\n1;2.5;0.5\r\n;;\r\n2\t4\t0.25 % odd\r\n3 6.5 1\r\n", "1 2"),
     ("ASCII", "Results of run 7\n1,2.5,0.5\n2,4,0.25\n3,6.5,1", "1 2"),
     ("DAT", files.DAT, "1 2"),
+    ("DAT", files.DAT.replace(" ", "\xa0"), "1 2"),
     ("DAT", "Scan of 3 runs in zero field\n\n" + files.DAT.replace(" ", "\t"), "t RATE"),
 ])
 def test_tables_as_users_save_them(granary, word, text, columns):

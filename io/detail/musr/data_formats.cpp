@@ -33,7 +33,9 @@ void require_sensible(RunData const& data) {
 RunData read_run_data(std::string const& path, Format format) {
   bool const is_text = format == Format::wkm || format == Format::ascii || format == Format::dat;
   RunData data = format == Format::nexus ? read_nexus(path) : RunData();
-  std::string const content = format == Format::nexus ? "" : is_text ? read_text(path) : read_bytes(path);
+  std::string const content = format == Format::nexus ? ""
+                              : is_text               ? with_plain_spaces(read_text(path))
+                                                      : read_bytes(path);
   try {
     switch (format) {
       case Format::psi: data = parse_psi(content); break;
