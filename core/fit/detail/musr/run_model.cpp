@@ -14,7 +14,7 @@ class Builder {
   Builder(Setup const& setup, RunBlock const& run) : setup_(setup), run_(run) {}
 
   [[nodiscard]] std::string formula() const {
-    std::string const signal = theory();
+    std::string signal = theory();
     if (run_.type == FitType::histogram)
       return fmt::format("scale * ({} * exp(-x / {}) * (1 + {}) + {})", role("norm", ""),
                          role("lifetime", muon_lifetime), signal, role("backgr.fit", "background"));
