@@ -59,7 +59,7 @@ class Rows {
     Index const teams = smaller(divide_up(share_.count, detail::threads), Index{limits().units} * (on_gpu ? 128 : 1));
     BoundedTeams<on_gpu ? 512 : 1> policy(exec_, static_cast<int>(larger<Index>(teams, 1)), detail::threads);
     policy.set_scratch_size(kernel.scratch_level, Kokkos::PerTeam(detail::slot_bytes(program.slots())));
-    auto const seconds = sample(context, [&] { Kokkos::parallel_for("granary::fit::rows", light(policy), kernel); });
+    auto seconds = sample(context, [&] { Kokkos::parallel_for("granary::fit::rows", light(policy), kernel); });
     results = {to_host(exec_, values), to_host(exec_, errors), to_host(exec_, statistic), to_host(exec_, status),
                results.rate};
     return seconds;
