@@ -1,24 +1,16 @@
 find_package(GTest 1.11 REQUIRED CONFIG)
 
-add_library(granary_kernel_tests OBJECT core/fft_test.cpp core/fit_test.cpp core/jacobi_test.cpp core/lu_test.cpp core/nbody_test.cpp
-                                        core/profiling_test.cpp core/stream_test.cpp)
+# Tests that include Kokkos go through its compiler; all others through the host's.
+file(GLOB host_tests CONFIGURE_DEPENDS */*_test.cpp)
+set(kernel_tests ${host_tests})
+set(with_kokkos "/core/(amplitude|fft|fit|jacobi|lu|nbody|profiling|stream|wilson)_test")
+list(FILTER kernel_tests INCLUDE REGEX ${with_kokkos})
+list(FILTER host_tests EXCLUDE REGEX ${with_kokkos})
+
+add_library(granary_kernel_tests OBJECT ${kernel_tests})
 target_link_libraries(granary_kernel_tests PRIVATE granary::core granary_kernel_options GTest::gmock)
 
-add_executable(
-  granary-tests
-  main.cpp
-  apps/output_test.cpp
-  apps/verdict_test.cpp
-  core/formula_test.cpp
-  core/halo_test.cpp
-  core/minimize_test.cpp
-  core/rows_test.cpp
-  core/runtime_test.cpp
-  core/theory_test.cpp
-  io/columns_test.cpp
-  io/files_test.cpp
-  io/isolated_test.cpp
-  $<TARGET_OBJECTS:granary_kernel_tests>)
+add_executable(granary-tests main.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
 target_link_libraries(granary-tests PRIVATE granary_app GTest::gmock)
 
 # Open MPI refuses root, and more ranks than cores, unless told; other MPIs ignore these.
