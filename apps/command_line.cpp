@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <granary/error.hpp>
+#include <map>
 #include <numeric>
 
 #include "apps/manual.hpp"
@@ -13,9 +14,26 @@
 namespace granary::app {
 namespace {
 
+/// The names of a flag, split into one such as -geom, which CLI11 would read as -g -e -o -m, and the rest.
+struct Names {
+  std::string single_dash, standard;
+
+  explicit Names(std::string const& all) : standard(all) {
+    auto const comma = all.find(',');
+    if (comma == std::string::npos || comma <= 2 || all.starts_with("--")) return;
+    single_dash = all.substr(0, comma);
+    standard = all.substr(comma + 1);
+  }
+};
+
 class HelpFormatter : public CLI::Formatter {
  public:
+  std::map<CLI::Option const*, std::string> names;  ///< as the flags give them
+
   HelpFormatter() { column_width(36); }
+  std::string make_option_name(CLI::Option const* option, bool positional) const override {
+    return names.contains(option) ? names.at(option) : Formatter::make_option_name(option, positional);
+  }
   std::string make_option_opts(CLI::Option const* option) const override {
     return option->get_type_name().empty() || option->get_positional() ? "" : ' ' + option->get_type_name();
   }
@@ -45,7 +63,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   throw InputError(fmt::format("'{}' is not known here.{} See `{} --help`.", typed, hint, usage));
 }
 
-void add_flag(CLI::App& parser, Flag const& flag) {
+CLI::Option const* add_flag(CLI::App& parser, Flag const& flag) {
   auto const take = [flag](Flag::Words const& words) {
     try {
       flag.take(words);
@@ -54,21 +72,21 @@ void add_flag(CLI::App& parser, Flag const& flag) {
     }
     return true;
   };
-  if (flag.most_words == 0) {
-    parser.add_flag_callback(
-        flag.names, [take] { take({}); }, flag.help);
-    return;
-  }
-  auto* const option = parser.add_option(flag.names, CLI::callback_t(take), flag.help)->type_name(flag.value);
+  auto const names = Names(flag.names).standard;
+  if (flag.most_words == 0)
+    return parser.add_flag_callback(
+        names, [take] { take({}); }, flag.help);
+  auto* const option = parser.add_option(names, CLI::callback_t(take), flag.help)->type_name(flag.value);
   option->expected(flag.least_words, flag.most_words)->allow_extra_args(flag.most_words > 1);
-  option->required(!flag.names.starts_with('-') && !flag.optional);
+  return option->required(!flag.names.starts_with('-') && !flag.optional);
 }
 
 }  // namespace
 
 Request parse_command_line(Commands const& commands, std::vector<std::string> words) {
   CLI::App parser(program_summary, "granary");
-  parser.formatter(std::make_shared<HelpFormatter>())->allow_extras()->require_subcommand(0, 1);
+  auto const formatter = std::make_shared<HelpFormatter>();
+  parser.formatter(formatter)->allow_extras()->require_subcommand(0, 1);
   parser.set_version_flag("--version", version_line(), "Print the version, commit, back end and architecture");
   bool manual = false;
   bool completion = false;
@@ -79,9 +97,12 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
     auto* const sub = parser.add_subcommand(about.name, about.summary);
     sub->footer(fmt::format("Examples:\n  {}", fmt::join(about.examples, "\n  ")));
     for (auto const& flag : command->flags()) {
-      add_flag(*sub, flag);
+      formatter->names[add_flag(*sub, flag)] = flag.names;
+      if (words.empty() || words.front() != about.name) continue;
       auto const dashes = std::find(words.begin(), words.end(), "--");
-      if (!flag.verbatim || dashes == words.end() || words.front() != about.name) continue;
+      if (Names const names(flag.names); !names.single_dash.empty())
+        std::replace(words.begin(), dashes, names.single_dash, names.standard);
+      if (!flag.verbatim || dashes == words.end()) continue;
       flag.take({dashes + 1, words.end()});
       words.erase(dashes, words.end());
     }

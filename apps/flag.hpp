@@ -16,7 +16,7 @@ struct Flag {
   using Words = std::vector<std::string>;
   static constexpr int any_number = 1 << 20;
 
-  std::string names;  ///< "-o,--output"; a name without dashes is a positional argument
+  std::string names;  ///< "-o,--output" or "-geom,--geom"; a name without dashes is a positional argument
   std::string value;  ///< what to call the value; empty for a switch
   std::string help;
   /// Throws InputError on a bad value; the parser adds the flag's name.
