@@ -93,8 +93,14 @@ class Kernel : public Computation {
   [[nodiscard]] virtual std::string unavailable() const { return ""; }
   /// Otherwise the suite leaves it out, unless it is asked for by name.
   [[nodiscard]] virtual bool needs_several_ranks() const { return false; }
+  /// To take part in `sweep`, a kernel lists sizes here, ascending, in a measure of its own; they are tried until time
+  /// or memory runs out. With `swept_size` set to one of them, `compute` generates a problem of that size, does no more
+  /// than it must, and fills in the `cost` of its main rate, all but `transfer_seconds`. The sweep times copies of the
+  /// cost's input and output, and keeps the rates that have a cost. commands/stream.cpp is the shortest example.
+  [[nodiscard]] virtual std::vector<Index> sweep_sizes() const { return {}; }
 
-  bool in_suite = false;
+  bool in_suite = false;  ///< also in a sweep
+  std::optional<Index> swept_size;
   /// The generated problem where no flag says otherwise.
   SuiteSize size = SuiteSize::medium;
   std::optional<runtime::Precision> precision;
@@ -113,6 +119,9 @@ class Kernel : public Computation {
       throw InputError((input_ ? *input_ + ": " : "") + error.what());
     }
   }
+
+  /// For `sweep_sizes`: 16, 32, 64, ...; with half steps 16, 24, 32, 48, ...
+  static std::vector<Index> geometric(Index first, Index last, bool half_steps = false);
 
   template <class T>
   [[nodiscard]] T by_size(T small, T medium, T large) const {

@@ -4,8 +4,10 @@
 
 namespace granary {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, job, counted, job_seconds, input_bytes, output_bytes, real_bytes, real_flops,
+                                   matrix_product, transfer_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, name, unit, size, precision, shape, start_time, rank, seconds, value,
-                                   bytes, flops, error, tolerance)
+                                   bytes, flops, error, tolerance, cost)
 
 namespace app {
 
@@ -33,6 +35,15 @@ void gather_rates(runtime::Ranks const& ranks, Outcome& outcome) {
       if (k < rates.size()) outcome.rates.push_back(rates[k]);
     found = outcome.rates.size() - found;
   }
+}
+
+std::vector<Index> Kernel::geometric(Index first, Index last, bool half_steps) {
+  std::vector<Index> sizes;
+  for (Index base = first; base <= last; base *= 2) {
+    sizes.push_back(base);
+    if (half_steps && base * 3 / 2 <= last) sizes.push_back(base * 3 / 2);
+  }
+  return sizes;
 }
 
 Outcome Kernel::outcome(Job const& job) {

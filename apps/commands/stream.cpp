@@ -10,6 +10,8 @@ class Stream : public Kernel {
     return {"stream", "Measure memory bandwidth with copy, scale, add, triad and dot", {"granary stream -n 1e7"}};
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(1 << 8, Index{1} << 28); }
+
  protected:
   Flags own_flags() override {
     return {integer_flag("-n", "N", "Elements in each of the three arrays (default: 512 MiB of them)", length_, 1),
@@ -19,7 +21,19 @@ class Stream : public Kernel {
   Outcome compute(Job const& job) override {
     auto const chosen = precision.value_or(runtime::Precision::f64);
     Index const bytes = Index{1} << by_size(25, 29, 31);
-    return {stream::benchmark(job.context, length_.value_or(bytes / bytes_of(chosen)), chosen)};
+    Index const length = swept_size.value_or(length_.value_or(bytes / bytes_of(chosen)));
+    Outcome result{stream::benchmark(job.context, length, chosen)};
+    auto const array = static_cast<double>(length * bytes_of(chosen));
+    for (auto& rate : result.rates)
+      if (swept_size && rate.name == "stream.triad")
+        rate.cost = {.job = "one triad",
+                     .counted = "elements",
+                     .job_seconds = 3 * array / 1e9 / rate.value,
+                     .input_bytes = 2 * array,
+                     .output_bytes = array,
+                     .real_bytes = rate.bytes,
+                     .real_flops = rate.flops};
+    return result;
   }
 
  private:

@@ -5,6 +5,23 @@
 
 namespace granary {
 
+/// What a sweep knows of a rate beyond its speed. A job is what a user would do between copying a problem to the device
+/// and fetching the answer. Where ranks share the problem, the counts are those of all ranks together.
+struct Cost {
+  std::string job;         ///< in a few words, the same at every size: "100 sweeps". Empty outside a sweep.
+  std::string counted;     ///< what the product of the rate's extents counts: "bodies"
+  double job_seconds = 0;  ///< with the data already on the device
+  double input_bytes = 0;  ///< that a job copies to the device
+  double output_bytes = 0;
+  double real_bytes = 0;        ///< per sample: the traffic with memory that the algorithm needs, as it is written
+  double real_flops = 0;        ///< per sample; a fused multiply-add is two
+  bool matrix_product = false;  ///< whether the flops are mostly those of products, which may have units of their own
+  double transfer_seconds = 0;  ///< for the input and the output; 0 on a CPU
+
+  [[nodiscard]] bool known() const { return !job.empty(); }
+  [[nodiscard]] double end_to_end_seconds() const { return job_seconds + transfer_seconds; }
+};
+
 /// One rate, with its samples and its verification. Tables, JSON, CSV and result files are all made from this record.
 struct Measurement {
   static constexpr int all_ranks = -1;
@@ -22,6 +39,7 @@ struct Measurement {
   double flops = 0;
   double error = 0;
   double tolerance = 0;
+  Cost cost = {};
 
   /// A NaN error fails.
   [[nodiscard]] bool verified() const { return error <= tolerance; }
