@@ -5,46 +5,34 @@
 #include <granary/error.hpp>
 #include <limits>
 
+#include "core/halo/detail/rank_grid.hpp"
+
 namespace granary::halo {
 namespace {
 
-double product(Point const& point) {
+double product(std::span<Index const> values) {
   double result = 1;
-  for (Index const value : point) result *= static_cast<double>(value);
+  for (Index const value : values) result *= static_cast<double>(value);
   return result;
-}
-
-/// Tries every way to deal out the factors of `ranks` over the axes from `axis` on.
-void search(Point const& extents, Index ranks, int axis, Point parts, std::optional<Point>& best, double& least) {
-  if (axis == axes) {
-    if (ranks != 1) return;
-    double cut = 0;
-    // A cut across the fastest axis is packed from strided memory and shortens the rows, so it counts fourfold.
-    for (int a = 0; a < axes; ++a)
-      cut += (a == 0 ? 4.0 : 1.0) * static_cast<double>(parts[a] - 1) / static_cast<double>(extents[a]);
-    if (cut < least) {
-      least = cut;
-      best = parts;
-    }
-    return;
-  }
-  for (parts[axis] = 1; parts[axis] <= std::min(ranks, extents[axis]); ++parts[axis])
-    if (ranks % parts[axis] == 0) search(extents, ranks / parts[axis], axis + 1, parts, best, least);
 }
 
 }  // namespace
 
+void require_ranks(std::span<Index const> parts, int ranks) {
+  if (product(parts) != ranks)
+    throw InputError(fmt::format("the geometry asks for {:.0f} ranks, but {} {} running", product(parts), ranks,
+                                 ranks == 1 ? "is" : "are"));
+}
+
 Decomposition::Decomposition(Point extents, int ranks, std::optional<Point> parts) : extents_(extents) {
   if (parts) {
-    if (product(*parts) != ranks)
-      throw InputError(fmt::format("the geometry asks for {:.0f} ranks, but {} are running", product(*parts), ranks));
+    require_ranks(*parts, ranks);
     for (int axis = 0; axis < axes; ++axis)
       if ((*parts)[axis] < 1 || (*parts)[axis] > extents[axis])
         throw InputError(fmt::format("the geometry puts {} ranks along an axis of {} points; 1 to {} are possible",
                                      (*parts)[axis], extents[axis], extents[axis]));
   }
-  double least = std::numeric_limits<double>::infinity();
-  for (Index used = ranks; !parts; --used) search(extents, used, 0, {}, parts, least);
+  for (Index used = ranks; !parts; --used) parts = least_halo(extents, used, [](Index, Index) { return true; });
   parts_ = *parts;
 }
 
@@ -54,17 +42,10 @@ Box Decomposition::whole() const {
   return box;
 }
 
-Point Decomposition::coordinates(int rank) const {
-  Point place{};
-  Index rest = rank;
-  for (int axis = 0; axis < axes; rest /= parts_[axis++]) place[axis] = rest % parts_[axis];
-  return place;
-}
-
 Box Decomposition::block(int rank) const {
   Box box;
   if (rank >= product(parts_)) return box;
-  Point const place = coordinates(rank);
+  Point const place = place_of(rank, parts_);
   for (int axis = 0; axis < axes; ++axis) {
     auto const start = [&](Index part) {
       return part * (extents_[axis] / parts_[axis]) + std::min(part, extents_[axis] % parts_[axis]);
@@ -101,24 +82,18 @@ std::vector<Link> Decomposition::links(int rank, Index depth) const {
   Box const own = block(rank);
   if (own.empty()) return found;
   Box around;
-  Point const place = coordinates(rank);
+  Point const place = place_of(rank, parts_);
   for (int axis = 0; axis < axes; ++axis) {
     around.lo[axis] = std::max<Index>(place[axis] - 1, 0);
     around.hi[axis] = std::min(place[axis] + 2, parts_[axis]);
   }
   for (Index n = 0; n < around.cells(); ++n) {
-    Index other = 0;
-    Index stride = 1;
-    Index rest = n;
-    for (int axis = 0; axis < axes; ++axis) {
-      other += stride * (around.lo[axis] + rest % around.extent(axis));
-      rest /= around.extent(axis);
-      stride *= parts_[axis];
-    }
+    Point theirs = place_of(n, Point{around.extent(0), around.extent(1), around.extent(2)});
+    for (int axis = 0; axis < axes; ++axis) theirs[axis] += around.lo[axis];
+    int const other = rank_at(theirs, parts_);
     if (other == rank) continue;
-    Box const theirs = block(static_cast<int>(other));
-    found.push_back(
-        {static_cast<int>(other), intersection(own, grown(theirs, depth)), intersection(theirs, grown(own, depth))});
+    Box const cells = block(other);
+    found.push_back({other, intersection(own, grown(cells, depth)), intersection(cells, grown(own, depth))});
   }
   return found;
 }

@@ -34,8 +34,6 @@ class Decomposition {
   [[nodiscard]] std::vector<Link> links(int rank, Index depth) const;
 
  private:
-  [[nodiscard]] Point coordinates(int rank) const;
-
   Point extents_;
   Point parts_{};
 };

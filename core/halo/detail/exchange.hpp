@@ -4,7 +4,7 @@
 
 #include "core/halo/detail/decomposition.hpp"
 #include "core/halo/detail/layout.hpp"
-#include "core/runtime/detail/ranks.hpp"
+#include "core/halo/detail/messenger.hpp"
 
 namespace granary::halo {
 
@@ -21,16 +21,10 @@ class Exchange {
   void finish(T* field, Layout const& layout);
 
  private:
-  using Pinned = Kokkos::View<T*, runtime::PinnedSpace>;
-
   Exec exec_;
-  runtime::Ranks ranks_;
   std::vector<std::vector<Link>> links_;  ///< by depth
   Index depth_ = 0;
-  bool direct_;
-  Vector<T> outgoing_, incoming_;
-  Pinned staged_outgoing_, staged_incoming_;
-  std::vector<MPI_Request> requests_;
+  Messenger<T> messenger_;
 };
 
 }  // namespace granary::halo
