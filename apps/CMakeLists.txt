@@ -52,5 +52,7 @@ add_custom_target(
 add_dependencies(granary_app granary_version)
 set_source_files_properties(provenance.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR})
 
+add_subdirectory(wilson)
+
 add_executable(granary main.cpp)
 target_link_libraries(granary PRIVATE granary_app)

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/output.hpp"
+#include "apps/wilson/answer.hpp"
 
 namespace granary::app {
 namespace {
@@ -73,6 +74,7 @@ std::string single_text(Json const& answer) {
       if (count != 0) rows.push_back({"status " + status, value_text(count)});
   std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
   if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
+  if (answer.contains("propagators")) text += propagators_text(answer["propagators"]);
   if (answer.contains("microseconds")) text += '\n' + latencies_text(answer["microseconds"]);
   for (char const* part : {"burn_in", "verdict"}) {
     if (!answer.contains(part) || !answer[part].contains("lines")) continue;

@@ -28,6 +28,7 @@ add_library(
   detail/tuning_cache.cpp)
 add_library(granary::io ALIAS granary_io)
 target_sources(granary_io PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/granary/io.hpp)
+add_subdirectory(detail/wilson)
 target_compile_features(granary_io PUBLIC cxx_std_20)
 # Only linked to the core, so that none of this goes through a GPU compiler.
 target_link_libraries(

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "io/detail/musr/bytes.hpp"
+#include "io/detail/bytes.hpp"
 #include "io/detail/musr/data_formats.hpp"
 
 namespace granary::io {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include "io/detail/musr/bytes.hpp"
+#include "io/detail/bytes.hpp"
 #include "io/detail/musr/data_formats.hpp"
 #include "io/detail/text.hpp"
 

@@ -1,0 +1,207 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "apps/commands.hpp"
+#include "apps/wilson/answer.hpp"
+#include "core/wilson/detail/driver.hpp"
+#include "io/detail/output_file.hpp"
+#include "io/detail/text.hpp"
+#include "io/detail/wilson/chroma.hpp"
+#include "io/detail/wilson/gauge_file.hpp"
+
+namespace granary::app {
+namespace {
+
+using namespace wilson;
+
+/// The benchmark's field has a plaquette like that of a simulation, and its quark takes some forty iterations.
+constexpr Start benchmark_field{0.22, 1974};
+constexpr double benchmark_mass = -0.25;
+
+Flag four_numbers(std::string names, std::string help, std::vector<Index>& target) {
+  Flag flag = extents_flag(std::move(names), "X Y Z T", std::move(help), target, 1);
+  flag.least_words = flag.most_words = directions;
+  return flag;
+}
+
+std::optional<Coordinates> coordinates(std::vector<Index> const& values) {
+  return values.empty() ? std::nullopt : std::optional(Coordinates{values[0], values[1], values[2], values[3]});
+}
+
+class Wilson : public Kernel {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"wilson",
+            "Solve for Wilson quark propagators from Chroma's input, divided among the ranks",
+            {"granary wilson -i examples/propagator.ini.xml -o out.xml",
+             "granary wilson --lattice 8 8 8 8 --precision f32"}};
+  }
+
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(4, 64, true); }
+
+ protected:
+  Flags own_flags() override {
+    return {
+        input_flag("Chroma's input XML. An output named *.xml is written as Chroma's, instead of HDF5."),
+        four_numbers("--lattice", "Sites of a generated field (default: 16 16 16 32)", lattice_),
+        four_numbers("-geom,--geom", "Ranks along each direction (default: for the least halo)", geometry_),
+        real_flag("--mass", "M", fmt::format("Of the quark on a generated field (default: {})", benchmark_mass), mass_),
+        choice_flag("--solver", {"bicgstab", "cg"}, "Default: the input's, or bicgstab", solver_),
+        real_flag("--tolerance", "TOL", "Of the relative residual (default: the input's, or 1e-10)", tolerance_, 0),
+        precision_flag("Of the iteration; f32 has reliable updates in f64 (default: the input's, or f64)", precision),
+        choice_flag("--links", {"12", "18"}, "Reals kept of each link (default: the input's, or 12 where they suffice)",
+                    links_),
+        integer_flag("--sides", "N", "Right-hand sides to work on at once (default: up to 12, as memory allows)",
+                     sides_, 1, most_sides),
+        text_flag("--propagator", "FILE", "Write the propagators, with the results, to this HDF5 file", propagator_)};
+  }
+
+  void validate() const override {
+    if (input_ && !lattice_.empty()) throw InputError("give either -i or --lattice");
+    if (input_ && mass_) throw InputError("--mass is for a generated field; with -i, the mass is in the input");
+    if (tolerance_ && !(*tolerance_ > 0 && *tolerance_ < 1)) throw InputError("--tolerance must be between 0 and 1");
+  }
+
+  void settle(runtime::Ranks const& ranks) override {
+    if (output_ && io::lower_case(*output_).ends_with(".xml")) xml_ = std::exchange(output_, std::nullopt);
+    ranks.together([&] {
+      if (input_) chroma_ = io::read_chroma_input(*input_);
+      if (!ranks.is_root()) return;
+      std::vector<std::optional<std::string>> taken{input_, chroma_ ? chroma_->gauge_file : std::nullopt};
+      for (auto const& path : {output_, xml_, propagator_}) {
+        for (auto const& other : taken)
+          if (path && other && io::same_file(*path, *other))
+            throw InputError(fmt::format("the output {} would replace {}; give it another name", *path, *other));
+        if (path) io::OutputFile::require_writable(*path);
+        taken.push_back(path);
+      }
+    });
+  }
+
+  [[nodiscard]] bool divides_among_ranks() const override { return true; }
+
+  Outcome compute(Job const& job) override {
+    auto const& context = job.context;
+    auto const run = std::make_shared<WilsonRun>(plan(context));
+    std::optional<io::GaugeHeader> header;
+    context.ranks.together([&] {
+      if (chroma_ && chroma_->gauge_file) header = io::read_gauge_header(*chroma_->gauge_file, chroma_->extents);
+      Index const kept = propagator_ ? spinor_width * (most_sides * std::ssize(run->tasks) + 1) : 0;
+      require_memory(context, run->partition, 2 * std::max<Index>(header ? link_width : 1, kept));
+    });
+    if (header && !header->word_sum && !header->scidac_sums)
+      context.warn(header->path + " has no checksum" + (header->has_extents ? "" : ", and does not state its extents"));
+    Driver const driver(context, run->partition,
+                        header ? io::read_links(context.ranks, *header, run->partition.sites(context.ranks.rank()))
+                               : std::vector<double>(),
+                        chroma_ ? chroma_->start : benchmark_field);
+    run->observables = driver.observe();
+    if (header) io::require_averages(*header, run->observables);
+
+    std::vector<Measurement> rates{
+        driver.time_dslash(run->tasks.empty() ? with_flags({}) : run->tasks.front(), 1, swept_size.has_value())};
+    if (!chroma_ && !swept_size) time_more(driver, run->tasks.front(), rates);
+    if (!in_suite)
+      for (auto const& task : run->tasks) {
+        bool const timed = chroma_ && run->propagators.empty();
+        run->propagators.push_back(
+            driver.propagate(task, {most_sides, sides(), timed, propagator_.has_value()}, rates));
+      }
+    Outcome result = wilson_outcome(run);
+    result.rates = rates;
+    write_extras(job, *run, result);
+    return result;
+  }
+
+ private:
+  [[nodiscard]] std::optional<int> sides() const { return sides_ ? std::optional<int>(*sides_) : std::nullopt; }
+
+  [[nodiscard]] Task with_flags(Task task) const {
+    if (solver_) task.inverter.method = solver_ == "cg" ? Method::cg : Method::bicgstab;
+    if (tolerance_) task.inverter.tolerance = *tolerance_;
+    if (precision) task.inverter.mixed = precision == runtime::Precision::f32;
+    if (links_) task.inverter.compress = links_ == "12";
+    return task;
+  }
+
+  [[nodiscard]] WilsonRun plan(runtime::Context const& context) const {
+    int const ranks = context.ranks.size();
+    if (chroma_) {
+      WilsonRun run{about_input([&] {
+                      return Partition({chroma_->extents, coordinates(geometry_)}, ranks);
+                    }),
+                    chroma_->text};
+      for (auto const& task : chroma_->tasks) run.tasks.push_back(with_flags(task));
+      for (auto const& warning : chroma_->warnings) context.warn(warning);
+      return run;
+    }
+    Index const space = swept_size.value_or(by_size(8, 16, 32));
+    Lattice const lattice{
+        coordinates(lattice_).value_or(Coordinates{space, space, space, swept_size.value_or(by_size(8, 32, 32))}),
+        coordinates(geometry_)};
+    return {.partition = Partition(lattice_.empty() ? grown_to_fit(lattice, ranks) : lattice, ranks),
+            .tasks = {with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}})}};
+  }
+
+  /// Several sides at once, and one solve in each precision.
+  void time_more(Driver const& driver, Task task, std::vector<Measurement>& rates) const {
+    if (sides_ != 1) rates.push_back(driver.time_dslash(task, sides()));
+    auto const iterations = [&](bool mixed) {
+      task.inverter.mixed = mixed;
+      return static_cast<double>(driver.propagate(task, {1, 1, true}, rates).solves.front().iterations);
+    };
+    double const exact = iterations(false);
+    double const mixed = iterations(true);
+    // Counted as the work of the f64 solve, so that the ratio of the rates is that of the times.
+    rates.back().value *= exact / mixed;
+    rates.back().flops *= exact / mixed;
+  }
+
+  /// The XML and the propagators, by the rules of the usual output. A failure here leaves the answer to be printed.
+  void write_extras(Job const& job, WilsonRun const& run, Outcome& result) const {
+    bool const trusted = result.problems.empty() &&
+                         std::all_of(result.rates.begin(), result.rates.end(), std::mem_fn(&Measurement::verified));
+    auto const deliver = [&](std::filesystem::path path, std::function<void(std::string const&)> const& write_to) {
+      if (!trusted && job.writes_files && std::filesystem::exists(path)) {
+        std::string const older = path;
+        path.replace_extension(".failed" + path.extension().string());
+        result.problems.push_back(
+            {untrusted, fmt::format("{} is left as it was; this run goes to {}", older, path.string())});
+      }
+      try {
+        write_to(path);
+      } catch (ResourceError const& error) {
+        result.problems.push_back({impossible, error.what()});
+      }
+    };
+    if (xml_)
+      deliver(*xml_, [&](std::string const& path) {
+        job.context.ranks.together([&] {
+          if (job.writes_files)
+            io::write_text_file(
+                path, io::chroma_output(run.input_text, run.partition, run.observables, run.tasks, run.propagators));
+        });
+      });
+    if (propagator_)
+      deliver(*propagator_, [&](std::string const& path) {
+        Outcome whole = result;
+        whole.fields = propagator_fields(run);
+        write(job, whole, path);
+      });
+  }
+
+  std::vector<Index> lattice_, geometry_;
+  std::optional<double> mass_, tolerance_;
+  std::optional<std::string> solver_, links_, propagator_, xml_;
+  std::optional<Index> sides_;
+  std::optional<io::ChromaInput> chroma_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> wilson_command() {
+  return std::make_unique<Wilson>();
+}
+
+}  // namespace granary::app

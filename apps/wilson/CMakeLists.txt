@@ -1,0 +1,1 @@
+target_sources(granary_app PRIVATE ../commands/wilson.cpp answer.cpp)

@@ -1,0 +1,190 @@
+// How the solver keeps the sites of one parity.
+//
+// A row is the sites that differ in x alone. It holds its first number for all its sites, then its second, and so on,
+// so that a CPU's vector lanes and a GPU's threads read neighbouring addresses. On a GPU "a number" is 16 bytes of
+// them.
+#pragma once
+
+#include "core/runtime/detail/simd.hpp"
+#include "core/wilson/detail/plain.hpp"
+#include "core/wilson/detail/traversal.hpp"
+
+namespace granary::wilson {
+
+inline constexpr int even = 0, odd = 1;
+/// All the real parts, by spin and colour, and then the imaginary ones.
+inline constexpr int spinor_reals = 2 * spinor_width;
+
+/// Removes the lowest digit from `number`, and returns it.
+KOKKOS_FORCEINLINE_FUNCTION int take(std::uint32_t& number, Divisor const& base) {
+  auto const rest = static_cast<std::uint32_t>(std::uint64_t{number} * base.multiplier >> base.shift);
+  auto const digit = static_cast<int>(number - rest * base.value);
+  number = rest;
+  return digit;
+}
+
+/// Some of the right-hand sides. Four bits for each, since a GPU cannot index an array in registers.
+struct Sides {
+  int count = 0;
+  std::uint64_t digits = 0;
+
+  static Sides first(int count) { return {count, 0xBA9876543210 & ((std::uint64_t{1} << 4 * count) - 1)}; }
+  void add(int side) { digits |= static_cast<std::uint64_t>(side) << 4 * count++; }
+  KOKKOS_FORCEINLINE_FUNCTION int operator[](int k) const { return static_cast<int>(digits >> 4 * k & 15); }
+
+  template <class Visit>
+  void each(Visit const& visit) const {
+    for (int k = 0; k < count; ++k) visit((*this)[k]);
+  }
+  template <class Test>
+  [[nodiscard]] Sides where(Test const& test) const {
+    Sides some;
+    each([&](int side) {
+      if (test(side)) some.add(side);
+    });
+    return some;
+  }
+};
+
+/// Site x of a row is at `half` = x / 2.
+struct Place {
+  int row = 0;
+  int half = 0;
+};
+
+/// The plain index of the site of that parity.
+KOKKOS_FORCEINLINE_FUNCTION Index plain_site(Sites const& sites, Place place, int parity) {
+  int const first = place.row * sites.extent[0];
+  for (int mu = 1; mu < directions; ++mu) parity += coordinate(sites, first, mu);
+  return first + 2 * place.half + parity % 2;
+}
+
+/// `Reals` numbers for each site of one parity, in several layers: right-hand sides, or parities and directions.
+template <class T, int Reals>
+struct Board {
+  static constexpr int width = !runtime::on_gpu ? 1 : Reals * sizeof(T) % 16 == 0 ? 16 / sizeof(T) : 2;
+  struct alignas(width * sizeof(T)) Pack {
+    T value[width];
+  };
+
+  T* data = nullptr;
+  int pitch = 0;  ///< the sites of a row, rounded up to whole vectors. Those beyond its end hold zeros.
+  Index layer_size = 0;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* at(int layer, Place place) const {
+    return data + layer * layer_size + Index{place.row} * (Reals * pitch) + place.half * width;
+  }
+
+  /// The numbers of one site.
+  struct One {
+    T value[Reals];
+    KOKKOS_FORCEINLINE_FUNCTION T operator[](int k) const { return value[k]; }
+  };
+  /// Those of a vector of sites. They are loaded where they are used, since they would not fit the registers.
+  struct Several {
+    T const* first;
+    Index pitch;
+    KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const { return runtime::load(first + k * pitch); }
+  };
+  /// Likewise, where one lane may have stepped off the row, and reads its other end.
+  template <class Mask>
+  struct Wrapping {
+    Several within;
+    T const* other_end;
+    Mask off;
+    KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const {
+      return off ? runtime::splat(other_end[k * within.pitch]) : within[k];
+    }
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION One one(int layer, Place place) const {
+    One site;
+    auto const* const packs = reinterpret_cast<Pack const*>(at(layer, place));
+    GRANARY_UNROLL
+    for (int p = 0; p < Reals / width; ++p) {
+      Pack const pack = packs[p * pitch];
+      GRANARY_UNROLL
+      for (int k = 0; k < width; ++k) site.value[p * width + k] = pack.value[k];
+    }
+    return site;
+  }
+
+  /// A Simd<T> of sites from `place` on.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place) const {
+    if constexpr (runtime::lanes<T> == 1) {
+      return one(layer, place);
+    } else {
+      return Several{at(layer, place), pitch};
+    }
+  }
+
+  /// Likewise, but the lane that is `off` takes the site `other_end`.
+  template <class Mask>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place, Mask off, int other_end) const {
+    if constexpr (runtime::lanes<T> == 1) {
+      return one(layer, {place.row, off ? other_end : place.half});
+    } else {
+      return Wrapping<Mask>{lanes(layer, place), at(layer, {place.row, other_end}), off};
+    }
+  }
+
+  /// V is T for one site, or Simd<T>.
+  template <class V>
+  KOKKOS_FORCEINLINE_FUNCTION void put(int layer, Place place, V const (&values)[Reals]) const {
+    T* const first = at(layer, place);
+    GRANARY_UNROLL
+    for (int p = 0; p < Reals / width; ++p) {
+      if constexpr (std::is_same_v<V, T>) {
+        Pack pack;
+        GRANARY_UNROLL
+        for (int k = 0; k < width; ++k) pack.value[k] = values[p * width + k];
+        reinterpret_cast<Pack*>(first)[p * pitch] = pack;
+      } else {
+        runtime::store(first + p * pitch, values[p]);
+      }
+    }
+  }
+};
+
+template <class T>
+int pitch_of(Sites const& sites) {
+  return runtime::round_up(sites.extent[0] / 2, runtime::lanes<T>);
+}
+
+/// The memory of a Board, zeroed, with room at both ends for the lane that steps off a row.
+template <class T>
+class Store {
+ public:
+  Store(Domain const& domain, std::string const& what, int reals, int layers)
+      : pitch_(pitch_of<T>(domain.sites)),
+        layer_size_(Index{reals} * pitch_ * domain.sites.face(0)),
+        values_("granary::wilson::" + what, layers * layer_size_ + 2 * margin) {}
+
+  template <int Reals>
+  [[nodiscard]] Board<T, Reals> board() const {
+    return {values_.data() + margin, pitch_, layer_size_};
+  }
+
+ private:
+  static constexpr int margin = 64;
+  int pitch_;
+  Index layer_size_;
+  Vector<T> values_;
+};
+
+template <class T>
+using Spinors = Board<T, spinor_reals>;
+
+/// Spinors that own their memory.
+template <class T>
+class Field : public Spinors<T> {
+ public:
+  Field(Domain const& domain, std::string const& what, int sides) : store_(domain, what, spinor_reals, sides) {
+    static_cast<Spinors<T>&>(*this) = store_.template board<spinor_reals>();
+  }
+
+ private:
+  Store<T> store_;
+};
+
+}  // namespace granary::wilson

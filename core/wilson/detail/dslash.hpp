@@ -1,0 +1,58 @@
+// The hopping term D between the two parities.
+#pragma once
+
+#include "core/runtime/detail/context.hpp"
+#include "core/wilson/detail/checkerboard.hpp"
+#include "core/wilson/detail/gauge.hpp"
+
+namespace granary::wilson {
+
+/// out = factor D in + keep x, on the sites of `parity`. `in` has the other parity; `x` may be absent, or be `out`.
+template <class T>
+struct Hop {
+  Spinors<T> out;
+  int parity = even;
+  Spinors<T> in;
+  double factor = 1;
+  Spinors<T> x = {};
+  double keep = 0;
+  bool adjoint = false;
+};
+
+template <class T>
+class Dslash {
+ public:
+  /// For up to `sides` right-hand sides. Links keep 12 reals if `compress` allows it and they are in SU(3).
+  Dslash(Gauge const& gauge, Hops const& hops, int sides, bool compress);
+
+  /// Collective. The faces travel while the sites within the rank are done.
+  void apply(Sides const& sides, Hop<T> const& hop);
+  /// Chooses the shape, by applying it so. Collective.
+  void tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop);
+
+  [[nodiscard]] int reals() const { return reals_; }
+  [[nodiscard]] std::string shape_name() const { return std::to_string(reals_) + " reals " + shape.name(); }
+
+  Shape shape;
+
+ private:
+  template <int Reals>
+  void apply_with(Sides const& sides, Hop<T> const& hop);
+
+  Domain domain_;
+  Hops hops_;
+  int reals_;
+  Store<T> links_;
+  halo::Messenger<T> messenger_;
+};
+
+/// Of a Dslash with whole links, its halo, and so many fields.
+template <class T>
+double dslash_bytes(Sites const& sites, int sides, int fields) {
+  double const places = static_cast<double>(pitch_of<T>(sites)) * sites.face(0);
+  return (places * (2 * directions * 18 + fields * sides * spinor_reals) +
+          static_cast<double>(sites.surface()) * sides * spinor_reals) *
+         sizeof(T);
+}
+
+}  // namespace granary::wilson

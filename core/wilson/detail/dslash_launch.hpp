@@ -1,0 +1,103 @@
+// The members of Dslash, which are compiled once for each precision.
+#pragma once
+
+#include "core/runtime/detail/timing.hpp"
+#include "core/wilson/detail/faces.hpp"
+#include "core/wilson/detail/interior.hpp"
+#include "core/wilson/detail/repack.hpp"
+
+namespace granary::wilson {
+
+template <class T>
+Dslash<T>::Dslash(Gauge const& gauge, Hops const& hops, int sides, bool compress)
+    : shape(shapes_for(runtime::on_gpu, sides, sizeof(T)).front()),
+      domain_(gauge.domain()),
+      hops_(hops),
+      reals_(compress && gauge.compressible<T>() ? 12 : 18),
+      links_(domain_, "links", reals_, 2 * directions),
+      messenger_(domain_.exec, domain_.ranks, sides * half_reals / 2 * domain_.sites.surface(), domain_.direct_mpi) {
+  if (reals_ == 12) pack_links(domain_, links_.template board<12>(), gauge.links().own);
+  if (reals_ == 18) pack_links(domain_, links_.template board<18>(), gauge.links().own);
+}
+
+template <class T>
+void Dslash<T>::apply(Sides const& sides, Hop<T> const& hop) {
+  if (sides.count > 0) reals_ == 12 ? apply_with<12>(sides, hop) : apply_with<18>(sides, hop);
+}
+
+template <class T>
+template <int Reals>
+void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
+  using namespace runtime;
+  Sites const& sites = domain_.sites;
+  auto const links = links_.template board<Reals>();
+  T const forward = hop.adjoint ? 1 : -1;
+  auto const weight = [&](int mu, bool over_boundary) {
+    return static_cast<T>(hop.factor * hops_.weight[mu] * (over_boundary ? hops_.boundary[mu] : 1));
+  };
+  auto const for_faces = [&](char const* label, Spinors<T> const& field, int parity, auto const& kernel_for) {
+    Index start = 0;
+    for (int mu = 0; mu < directions; ++mu) {
+      if (!sites.split(mu)) continue;
+      Faces<T, Reals> const faces{links, field, parity, sides, sites, mu, forward};
+      Kokkos::parallel_for(label, Range(domain_.exec, 0, 2 * faces.items()), kernel_for(faces, start));
+      start += 2 * half_reals * faces.items();
+    }
+  };
+
+  for_faces("granary::wilson::pack_faces", hop.in, 1 - hop.parity, [&](Faces<T, Reals> const& faces, Index start) {
+    return PackFaces<T, Reals>{faces, messenger_.outgoing() + start};
+  });
+  messenger_.start(domain_.messages(sides.count * half_reals / 2));
+
+  using Kernel = Interior<T, Reals>;
+  int const threads = smaller(shape.items, smaller(Kernel::most_threads, limits().team_size));
+  Kernel kernel{links,
+                hop.out,
+                hop.in,
+                hop.x,
+                hop.parity,
+                sides,
+                Traversal(shape, sites, links.pitch / lanes<T>, sides.count),
+                on_gpu ? threads : shape.items,
+                static_cast<T>(hop.keep),
+                forward};
+  for (int mu = 0; mu < directions; ++mu) {
+    kernel.extent[mu] = sites.extent[mu];
+    kernel.within[mu] = weight(mu, false);
+    kernel.across[mu] = sites.split(mu) ? 0 : weight(mu, true);
+  }
+  Kokkos::parallel_for("granary::wilson::dslash",
+                       light(BoundedTeams<Kernel::most_threads>(
+                           domain_.exec, divide_up(kernel.order.items, kernel.team_items), threads)),
+                       kernel);
+
+  messenger_.finish();
+  for_faces("granary::wilson::add_faces", hop.out, hop.parity, [&](Faces<T, Reals> const& faces, Index start) {
+    int const mu = faces.mu;
+    return AddFaces<T, Reals>{faces, messenger_.incoming() + start, weight(mu, sites.start[mu] == 0),
+                              weight(mu, sites.start[mu] + sites.extent[mu] == sites.whole[mu])};
+  });
+}
+
+template <class T>
+void Dslash<T>::tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop) {
+  using namespace runtime;
+  auto const shapes = shapes_for(on_gpu, sides.count, sizeof(T));
+  TuningKey const key{"wilson" + std::to_string(reals_) + 'x' + std::to_string(sides.count), name_of(precision_of<T>),
+                      static_cast<double>(domain_.sites.count)};
+  double const work = static_cast<double>(domain_.sites.count) * sides.count;
+  int const calls = static_cast<int>(smaller(20.0, 1 + (on_gpu ? 1e7 : 1e5) / work));
+  shape = shapes[context.choose(key, names_of(shapes), [&](std::size_t which) {
+    shape = shapes[which];
+    double const s = seconds_for(domain_.exec, domain_.ranks, [&] {
+      for (int call = 0; call < calls; ++call) apply(sides, hop);
+    });
+    if (getenv("WDEBUG"))
+      fprintf(stderr, "SHAPE %s %s %.0f %s\n", key.kernel.c_str(), key.precision.c_str(), 660e-9 * work * calls / s,
+              shape.name().c_str());
+    return s;
+  })];
+}
+
+}  // namespace granary::wilson

@@ -1,0 +1,33 @@
+// The gauge field as it was given, and what is measured on it.
+#pragma once
+
+#include "core/wilson/detail/plain.hpp"
+
+namespace granary::wilson {
+
+class Gauge {
+ public:
+  /// Collective. The links must outlive it.
+  Gauge(Domain const& domain, Complex const* links);
+
+  [[nodiscard]] Domain const& domain() const { return domain_; }
+  [[nodiscard]] Padded const& links() const { return links_; }
+  /// Whether the first two rows of every link give its third, to the rounding of T.
+  template <class T>
+  [[nodiscard]] bool compressible() const {
+    return third_row_error_ <= 32 * std::numeric_limits<T>::epsilon();
+  }
+  /// Collective.
+  [[nodiscard]] Observables observe() const;
+
+ private:
+  Domain domain_;
+  Padder padder_;
+  Padded links_;
+  double third_row_error_;
+};
+
+/// Links in SU(3), made from 1 + roughness x (normal random numbers). An infinite roughness gives the Haar measure.
+void draw_links(Domain const& domain, Complex* links, double roughness, std::uint32_t seed);
+
+}  // namespace granary::wilson

@@ -1,0 +1,103 @@
+// The kernel of the hopping term. Hops from other ranks have weight 0 here, and are added by faces.hpp.
+#pragma once
+
+#include "core/wilson/detail/dslash.hpp"
+#include "core/wilson/detail/spin.hpp"
+
+namespace granary::wilson {
+
+template <class T, int Reals>
+struct Interior {
+  using V = runtime::Simd<T>;
+  /// Leaves a GPU's thread the registers for a whole site.
+  static constexpr int most_threads = !runtime::on_gpu ? 1 : sizeof(T) == 4 ? 512 : 384;
+
+  Board<T, Reals> links;
+  Spinors<T> out, in, x;
+  int parity;
+  Sides sides;
+  Traversal order;
+  int team_items;
+  T keep;
+  T forward;  ///< the sign of gamma in a hop from above
+  int extent[directions] = {};
+  T within[directions] = {};  ///< the weight of a hop
+  T across[directions] = {};  ///< and of one over the edge of the rank's block
+
+  template <int Mu, int Step, class Link, class Spinor>
+  KOKKOS_FORCEINLINE_FUNCTION void hop(V (&sum)[spinor_reals], V weight, Link const& link, Spinor const& psi) const {
+    V const sign = runtime::splat<T>(Step * forward);
+    V half[half_reals], moved[half_reals];
+    project<Mu>(half, sign, psi);
+    transport<Reals, (Step < 0)>(moved, link, half);
+    expand<Mu>(sum, sign, weight, moved);
+  }
+
+  /// `shifted` is 1 in rows whose sites have odd x.
+  KOKKOS_FORCEINLINE_FUNCTION void hop_along_x(V (&sum)[spinor_reals], int side, Place here, int shifted) const {
+    int const length = extent[0] / 2;
+    V const half = runtime::lane_numbers<T>() + static_cast<T>(here.half);
+    V const inner = half < static_cast<T>(length) ? runtime::splat(within[0]) : V{};
+    V const outer = half < static_cast<T>(length) ? runtime::splat(across[0]) : V{};
+
+    auto const last = half == static_cast<T>(length - shifted);
+    hop<0, 1>(sum, last ? outer : inner, links.lanes(directions * parity, here),
+              in.lanes(side, {here.row, here.half + shifted}, last, 0));
+    auto const first = half == static_cast<T>(-shifted);
+    Place const below{here.row, here.half + shifted - 1};
+    hop<0, -1>(sum, first ? outer : inner, links.lanes(directions * (1 - parity), below, first, length - 1),
+               in.lanes(side, below, first, length - 1));
+  }
+
+  /// The site is at `at` along a direction in which rows are `stride` apart.
+  template <int Mu>
+  KOKKOS_FORCEINLINE_FUNCTION void hop_along(V (&sum)[spinor_reals], int side, Place here, int at, int stride) const {
+    int const back = (extent[Mu] - 1) * stride;
+    bool const last = at == extent[Mu] - 1;
+    Place const above{here.row + (last ? -back : stride), here.half};
+    hop<Mu, 1>(sum, runtime::splat(last ? across[Mu] : within[Mu]), links.lanes(directions * parity + Mu, here),
+               in.lanes(side, above));
+    Place const below{here.row + (at == 0 ? back : -stride), here.half};
+    hop<Mu, -1>(sum, runtime::splat(at == 0 ? across[Mu] : within[Mu]),
+                links.lanes(directions * (1 - parity) + Mu, below), in.lanes(side, below));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t item) const {
+    int const half = take(item, order.x) * runtime::lanes<T>;
+    int k = take(item, order.tile_sides);
+    int y = take(item, order.tile_y);
+    int z = take(item, order.tile_z);
+    int t = take(item, order.tile_t);
+    k += take(item, order.sides) * order.tile_sides.value;
+    y += take(item, order.y) * order.tile_y.value;
+    z += take(item, order.slab) * order.tile_z.value;
+    t += take(item, order.t) * order.tile_t.value;
+    z += item * order.slab.value * order.tile_z.value;
+    Place const here{(t * extent[2] + z) * extent[1] + y, half};
+    int const side = sides[k];
+
+    V sum[spinor_reals] = {};
+    hop_along_x(sum, side, here, (y + z + t + parity) & 1);
+    hop_along<1>(sum, side, here, y, 1);
+    hop_along<2>(sum, side, here, z, extent[1]);
+    hop_along<3>(sum, side, here, t, extent[1] * extent[2]);
+    if (x.data != nullptr) {
+      auto const kept = x.lanes(side, here);
+      GRANARY_UNROLL
+      for (int c = 0; c < spinor_reals; ++c) sum[c] += keep * kept[c];
+    }
+    out.put(side, here, sum);
+  }
+
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Member const& team) const {
+    int const first = team.league_rank() * team_items;
+    if constexpr (runtime::on_gpu) {
+      if (first + team.team_rank() < order.items) visit(first + team.team_rank());
+    } else {
+      for (int item = first; item < runtime::smaller(first + team_items, order.items); ++item) visit(item);
+    }
+  }
+};
+
+}  // namespace granary::wilson

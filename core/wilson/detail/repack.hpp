@@ -1,0 +1,82 @@
+// Copies between plain fields and checkerboards, and between precisions.
+#pragma once
+
+#include "core/wilson/detail/checkerboard.hpp"
+
+namespace granary::wilson {
+
+template <class Visit>
+struct PlaceItems {
+  Divisor row;
+  Visit visit;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
+    auto rest = static_cast<std::uint32_t>(item);
+    int const half = take(rest, row);
+    visit(Place{static_cast<int>(rest), half});
+  }
+};
+
+/// Calls visit(place) for each site of a checkerboard.
+template <class Visit>
+void for_places(Domain const& domain, std::string const& what, Visit const& visit) {
+  Kokkos::parallel_for("granary::wilson::" + what, runtime::Range(domain.exec, 0, domain.sites.count / 2),
+                       PlaceItems<Visit>{Divisor(domain.sites.extent[0] / 2), visit});
+}
+
+/// The layer of a link is 4 x parity + direction, and its reals are those of its first rows, in their plain order.
+template <class T, int Reals>
+void pack_links(Domain const& domain, Board<T, Reals> const to, Complex const* links) {
+  Sites const sites = domain.sites;
+  for_places(
+      domain, "pack_links", KOKKOS_LAMBDA(Place place) {
+        for (int layer = 0; layer < 2 * directions; ++layer) {
+          Complex const* const u =
+              links + plain_site(sites, place, layer / directions) * link_width + 9 * (layer % directions);
+          T values[Reals];
+          for (int k = 0; k < Reals; ++k) values[k] = static_cast<T>(k % 2 == 0 ? u[k / 2].real() : u[k / 2].imag());
+          to.put(layer, place, values);
+        }
+      });
+}
+
+template <class T>
+void pack_spinor(Domain const& domain, Spinors<T> const to, int side, Complex const* plain, int parity) {
+  Sites const sites = domain.sites;
+  for_places(
+      domain, "pack_spinor", KOKKOS_LAMBDA(Place place) {
+        Complex const* const from = plain + plain_site(sites, place, parity) * spinor_width;
+        T values[spinor_reals];
+        for (int k = 0; k < spinor_width; ++k) {
+          values[k] = static_cast<T>(from[k].real());
+          values[spinor_width + k] = static_cast<T>(from[k].imag());
+        }
+        to.put(side, place, values);
+      });
+}
+
+template <class T>
+void unpack_spinor(Domain const& domain, Complex* plain, int parity, Spinors<T> const from, int side) {
+  Sites const sites = domain.sites;
+  for_places(
+      domain, "unpack_spinor", KOKKOS_LAMBDA(Place place) {
+        Complex* const to = plain + plain_site(sites, place, parity) * spinor_width;
+        auto const values = from.one(side, place);
+        for (int k = 0; k < spinor_width; ++k) to[k] = Complex(values[k], values[spinor_width + k]);
+      });
+}
+
+/// to = scale x from, or with `add`, to += scale x from.
+template <class To, class From>
+void convert(Domain const& domain, Spinors<To> const to, Spinors<From> const from, int side, double scale, bool add) {
+  for_places(
+      domain, "convert", KOKKOS_LAMBDA(Place place) {
+        auto const values = from.one(side, place);
+        auto sum = add ? to.one(side, place) : typename Spinors<To>::One{};
+        GRANARY_UNROLL
+        for (int k = 0; k < spinor_reals; ++k) sum.value[k] += static_cast<To>(scale * values[k]);
+        to.put(side, place, sum.value);
+      });
+}
+
+}  // namespace granary::wilson

@@ -1,0 +1,36 @@
+// Solves M x = b for several right-hand sides at once, through the Schur complement on the odd sites.
+#pragma once
+
+#include <memory>
+
+#include "core/runtime/detail/context.hpp"
+#include "core/wilson/detail/gauge.hpp"
+
+namespace granary::wilson {
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  /// Takes a right-hand side from a plain spinor.
+  virtual void load(int side, Complex const* b) = 0;
+  /// Collective. Solves for the first `sides`, each as if it were alone. `residual` and `converged` are left to a
+  /// Verifier.
+  virtual std::vector<Solved> solve(int sides, Index most_iterations, runtime::Progress const& progress) = 0;
+  virtual void store(int side, Complex* x) = 0;
+
+  /// Of the hopping term in the iteration.
+  [[nodiscard]] virtual std::string shape_name() const = 0;
+};
+
+/// Collective, since it tunes. Throws InputError on settings that make no sense.
+std::unique_ptr<Solver> make_solver(runtime::Context const& context, Gauge const& gauge, Hops const& hops,
+                                    Inverter const& inverter, int sides);
+
+/// Device memory, with the halo's.
+double solver_bytes(Sites const& sites, Inverter const& inverter, int sides);
+
+/// The most right-hand sides that divide twelve, and whose `bytes` leave half of the `free` ones; at least one.
+int sides_within(double free, std::function<double(int)> const& bytes);
+
+}  // namespace granary::wilson

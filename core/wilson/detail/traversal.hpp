@@ -1,0 +1,43 @@
+// The order in which the hopping term visits sites and right-hand sides. It decides which loads hit a cache.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/wilson/detail/partition.hpp"
+
+namespace granary::wilson {
+
+/// Each length is lowered to a divisor of what it divides.
+struct Shape {
+  int items = 1;  ///< for a team
+  /// A tile of whole rows along x. Its sides share the links, and its rows their neighbours, in the nearest cache.
+  int sides = 1, y = 1, z = 1, t = 1;
+  /// Tiles along z that go through all of t before the next begin, so that three such slices fit the last cache.
+  int slab = 1;
+
+  [[nodiscard]] std::string name() const;
+};
+
+/// The default comes first.
+std::vector<Shape> shapes_for(bool gpu, int sides, int bytes);
+
+/// Divides numbers below 2^31 with a multiplication and a shift.
+struct Divisor {
+  std::uint32_t value = 1, multiplier = 0, shift = 0;
+
+  Divisor() = default;
+  explicit Divisor(Index by);
+};
+
+/// The digits of an item's number, fastest first. What is left counts the slabs.
+struct Traversal {
+  Divisor x, tile_sides, tile_y, tile_z, tile_t, sides, y, slab, t;
+  int items = 0;
+
+  /// `vectors` make up a row along x.
+  Traversal(Shape const& shape, Sites const& sites, int vectors, int side_count);
+};
+
+}  // namespace granary::wilson

@@ -1,0 +1,64 @@
+<?xml version="1.0"?>
+<chroma>
+  <annotation>A smeared quark on a unit gauge field. For a stored field, set cfg_type to NERSC or SCIDAC.</annotation>
+  <Param>
+    <nrow>8 8 8 16</nrow>
+    <InlineMeasurements>
+      <elem>
+        <Name>MAKE_SOURCE</Name>
+        <Frequency>1</Frequency>
+        <Param>
+          <version>6</version>
+          <Source>
+            <version>2</version>
+            <SourceType>SHELL_SOURCE</SourceType>
+            <j_decay>3</j_decay>
+            <t_srce>0 0 0 0</t_srce>
+            <SmearingParam>
+              <wvf_kind>GAUGE_INV_GAUSSIAN</wvf_kind>
+              <wvf_param>1.5</wvf_param>
+              <wvfIntPar>10</wvfIntPar>
+              <no_smear_dir>3</no_smear_dir>
+            </SmearingParam>
+          </Source>
+        </Param>
+        <NamedObject>
+          <gauge_id>default_gauge_field</gauge_id>
+          <source_id>smeared</source_id>
+        </NamedObject>
+      </elem>
+      <elem>
+        <Name>PROPAGATOR</Name>
+        <Frequency>1</Frequency>
+        <Param>
+          <version>10</version>
+          <quarkSpinType>FULL</quarkSpinType>
+          <obsvP>false</obsvP>
+          <numRetries>1</numRetries>
+          <FermionAction>
+            <FermAct>WILSON</FermAct>
+            <Kappa>0.11</Kappa>
+            <FermionBC>
+              <FermBC>SIMPLE_FERMBC</FermBC>
+              <boundary>1 1 1 -1</boundary>
+            </FermionBC>
+          </FermionAction>
+          <InvertParam>
+            <invType>BICGSTAB_INVERTER</invType>
+            <RsdBiCGStab>1e-10</RsdBiCGStab>
+            <MaxBiCGStab>1000</MaxBiCGStab>
+          </InvertParam>
+        </Param>
+        <NamedObject>
+          <gauge_id>default_gauge_field</gauge_id>
+          <source_id>smeared</source_id>
+          <prop_id>quark</prop_id>
+        </NamedObject>
+      </elem>
+    </InlineMeasurements>
+  </Param>
+  <Cfg>
+    <cfg_type>UNIT</cfg_type>
+    <cfg_file>none</cfg_file>
+  </Cfg>
+</chroma>

@@ -1,0 +1,52 @@
+// Reading values from XML, with messages that name the line and the element.
+#pragma once
+
+#include <granary/index.hpp>
+#include <memory>
+#include <optional>
+#include <pugixml.hpp>
+#include <string>
+#include <vector>
+
+namespace granary::io {
+
+/// An element; it keeps its document alive. Names match in any letter case. Failures throw InputError.
+class Xml {
+ public:
+  /// The outermost element. `origin` begins each message.
+  static Xml parse(std::string text, std::string origin);
+
+  [[nodiscard]] std::string name() const { return node_.name(); }
+  [[nodiscard]] pugi::xml_node node() const { return node_; }
+  /// As in "in.xml:12".
+  [[nodiscard]] std::string place() const;
+  /// Throws: "<place>: <this element> <what>".
+  [[noreturn]] void fail(std::string const& what) const;
+
+  [[nodiscard]] std::vector<Xml> all(std::string const& child) const;
+  /// A child that may be absent, but not repeated.
+  [[nodiscard]] std::optional<Xml> find(std::string const& child) const;
+  [[nodiscard]] Xml operator[](std::string const& child) const;
+
+  /// Without white space at either end.
+  [[nodiscard]] std::string text() const;
+  /// In capitals.
+  [[nodiscard]] std::string keyword() const;
+  /// Which of the `known` keywords it is; any other is refused by name.
+  std::size_t one_of(std::vector<std::string> const& known) const;
+  [[nodiscard]] bool truth() const;
+  /// A finite one.
+  [[nodiscard]] double number() const;
+  [[nodiscard]] double positive() const;
+  [[nodiscard]] Index integer(Index least, Index most) const { return integers(1, least, most).front(); }
+  [[nodiscard]] std::vector<Index> integers(std::size_t count, Index least, Index most) const;
+
+ private:
+  struct Document;
+  Xml(std::shared_ptr<Document const> document, pugi::xml_node node) : document_(std::move(document)), node_(node) {}
+
+  std::shared_ptr<Document const> document_;
+  pugi::xml_node node_;
+};
+
+}  // namespace granary::io
