@@ -40,6 +40,7 @@ target_link_libraries(
   granary_app
   PUBLIC granary_io granary_headers granary_host_options fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11)
+add_subdirectory(amplitude)
 
 # Runs at every build, but touches its header only when the commit has changed.
 set(version_header ${CMAKE_CURRENT_BINARY_DIR}/version.hpp)

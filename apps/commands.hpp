@@ -12,6 +12,7 @@ std::unique_ptr<Kernel> fit_command();
 std::unique_ptr<Kernel> lu_command();
 std::unique_ptr<Kernel> fft_command();
 std::unique_ptr<Kernel> wilson_command();
+std::unique_ptr<Kernel> amplitude_command();
 std::unique_ptr<Kernel> pingpong_command();
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> info_command();

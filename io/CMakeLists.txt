@@ -26,6 +26,7 @@ add_library(
   detail/results.cpp
   detail/text.cpp
   detail/tuning_cache.cpp)
+add_subdirectory(detail/amplitude)
 add_library(granary::io ALIAS granary_io)
 target_sources(granary_io PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/granary/io.hpp)
 add_subdirectory(detail/wilson)

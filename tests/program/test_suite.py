@@ -15,7 +15,7 @@ RATES = {
     "nbody.interactions": "Gpair/s", "jacobi.updates": "GLUP/s", "jacobi.unfused": "GLUP/s", "fit.bins": "Gbin/s",
     "lu.factor": "GFLOP/s", "fft.forward": "GFLOP/s",
     "wilson.dslash": "GFLOP/s", "wilson.dslash_multi": "GFLOP/s", "wilson.solve": "GFLOP/s",
-    "wilson.solve_mixed": "GFLOP/s",
+    "wilson.solve_mixed": "GFLOP/s", "amplitude.events": "Mevent/s",
 }
 QUICK = ["stream", "-n", 1000, "--repeat", 1]
 
@@ -73,8 +73,8 @@ def test_compare_gives_speed_ups_and_names_differences(granary):
     assert "no rate in common" in granary.refusal("compare", "a.h5", "c.h5")
 
 
-@pytest.mark.parametrize("command", ["run", "stream", "nbody", "jacobi", "fit", "lu", "fft", "wilson", "pingpong", "info",
-                                     "jobscript", "show", "compare"])
+@pytest.mark.parametrize("command", ["run", "stream", "nbody", "jacobi", "fit", "lu", "fft", "wilson", "amplitude",
+                                     "pingpong", "info", "jobscript", "show", "compare"])
 def test_examples_in_the_help_work(granary, command):
     examples = granary.run(command, "--help").stdout.split("Examples:")[1].strip().splitlines()
     assert examples

@@ -1,0 +1,158 @@
+// A team's work on one block of events. Its columns stay in the cache from one instruction to the next.
+#pragma once
+
+#include "core/amplitude/detail/program.hpp"
+#include "core/amplitude/detail/traits.hpp"
+
+namespace granary::amplitude::detail {
+
+using runtime::lanes;
+using runtime::load;
+using runtime::on_gpu;
+using runtime::store;
+
+inline constexpr int block_events = on_gpu ? 256 : 128;
+/// The side of the square of a table whose sums fit in registers.
+inline constexpr int tile_side = on_gpu ? 4 : 3;
+
+struct Tile {
+  int height;  ///< 1 or tile_side
+  Column rows[tile_side];
+  Column columns[tile_side];
+};
+
+struct Block {
+  double* work;
+  double* kept;
+  Event event;  ///< the first
+  int own;      ///< a thread takes the events own, own + step, ...
+  int threads;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int step() const { return on_gpu ? threads : lanes<double>; }
+  KOKKOS_FORCEINLINE_FUNCTION double* operator[](Column column) const {
+    return column >= first_kept ? kept + Index{column - first_kept} * block_events
+                                : work + Index{column} * block_events;
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION Complex<V> load_complex(double const* from) {
+  return {load(from), load(from + block_events)};
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void store_complex(double* to, Complex<V> const& z) {
+  store(to, z.re);
+  store(to + block_events, z.im);
+}
+
+struct KeepKinematics {
+  Block block;
+  double* to;
+
+  template <class Class>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Class const& object) const {
+    for (int e = block.own; e < block_events; e += block.step()) {
+      Event event = block.event;
+      event.first += e;
+      auto const kept = keep(object, event);
+      GRANARY_UNROLL
+      for (int c = 0; c != Kept<Class>::columns; ++c) store(to + c * block_events + e, kept.column[c]);
+    }
+  }
+};
+
+struct EvaluateShape {
+  Block block;
+  double const* __restrict__ from;
+  double const* __restrict__ values;
+  double* __restrict__ to;
+
+  template <class Class>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()([[maybe_unused]] Class const& object) const {
+    if constexpr (HasParameters<Class>) {
+      for (int e = block.own; e < block_events; e += block.step()) {
+        Kept<Class> kept{};
+        GRANARY_UNROLL
+        for (int c = 0; c != Kept<Class>::columns; ++c) kept.column[c] = load(from + c * block_events + e);
+        auto const z = evaluate(object, kept, values);
+        store_complex(to + e, {z.re.value, z.im.value});
+        GRANARY_UNROLL
+        for (int i = 0; i < Class::parameters; ++i)
+          store_complex(to + (2 + 2 * i) * block_events + e, {z.re.slope[i], z.im.slope[i]});
+      }
+    }
+  }
+};
+
+template <bool Adds, bool RealPart>
+KOKKOS_FORCEINLINE_FUNCTION void multiply(Block const& block, Instruction const& i, double const* numbers) {
+  // What Re b and Im b each add to number b, or to its conjugate.
+  double const sign = i.conjugates ? -1 : 1;
+  Complex<double> const of_re{numbers[i.number], sign * numbers[i.number + 1]};
+  Complex<double> const of_im{-numbers[i.number + 1], sign * numbers[i.number]};
+  double const *const a = block[i.a], *const b = block[i.b];
+  double const* const bins = RealPart && i.bins >= 0 ? block[i.bins] : nullptr;
+  double* const to = block[i.to];
+  V const bin = runtime::splat<double>(i.bin);
+  for (int e = block.own; e < block_events; e += block.step()) {
+    Complex<V> z = load_complex(a + e) * (load(b + e) * of_re + load(b + block_events + e) * of_im);
+    if (bins != nullptr) z.re = load(bins + e) == bin ? z.re : V{};
+    store(to + e, Adds ? load(to + e) + z.re : z.re);
+    if constexpr (!RealPart) store(to + block_events + e, Adds ? load(to + block_events + e) + z.im : z.im);
+  }
+}
+
+/// An event without weight counts for nothing, even where its intensity is 0.
+KOKKOS_FORCEINLINE_FUNCTION void take_logarithm(Block const& block, double const* from, double* to) {
+  for (int e = block.own; e < block_events; e += block.step()) {
+    V const intensity = load(block[weight_column] + e) == V{} ? runtime::splat(1.0) : load(from + e);
+    store(to + e, runtime::log(intensity));
+    store_complex(to + block_events + e, {1.0 / intensity, V{}});
+  }
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void execute(Block block, Instruction const& i, Call const* calls, double const* numbers) {
+  switch (i.operation) {
+    case Operation::kinematics:
+      block.event.ordering = calls[i.number].ordering;
+      block.event.table = numbers + calls[i.number].table;
+      visit(calls[i.number].object, KeepKinematics{block, block[i.to]}, Classes());
+      break;
+    case Operation::shape:
+      visit(calls[i.number].object, EvaluateShape{block, block[i.a], numbers + calls[i.number].values, block[i.to]},
+            Classes());
+      break;
+    case Operation::product:
+      i.adds ? multiply<true, false>(block, i, numbers) : multiply<false, false>(block, i, numbers);
+      break;
+    case Operation::real_part:
+      i.adds ? multiply<true, true>(block, i, numbers) : multiply<false, true>(block, i, numbers);
+      break;
+    case Operation::logarithm: take_logarithm(block, block[i.a], block[i.to]); break;
+  }
+}
+
+/// Adds the events first, first + stride, ... to the tile's sums, which lie `stride` apart.
+template <int Height>
+KOKKOS_FORCEINLINE_FUNCTION void add_products(Block const& block, Tile const& tile, int first, int stride,
+                                              double* totals) {
+  double const *rows[Height], *columns[tile_side];
+  V sums[Height][tile_side] = {};
+  GRANARY_UNROLL
+  for (int i = 0; i < Height; ++i) rows[i] = block[tile.rows[i]];
+  GRANARY_UNROLL
+  for (int j = 0; j < tile_side; ++j) columns[j] = block[tile.columns[j]];
+  for (int e = first; e < block_events; e += stride) {
+    V const weight = load(block[weight_column] + e);
+    GRANARY_UNROLL
+    for (int i = 0; i < Height; ++i) {
+      V const weighted = weight * load(rows[i] + e);
+      GRANARY_UNROLL
+      for (int j = 0; j < tile_side; ++j) sums[i][j] += weighted * load(columns[j] + e);
+    }
+  }
+  GRANARY_UNROLL
+  for (int k = 0; k < Height * tile_side; ++k)
+    store(totals + k * stride, load(totals + k * stride) + sums[k / tile_side][k % tile_side]);
+}
+
+}  // namespace granary::amplitude::detail

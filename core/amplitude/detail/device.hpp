@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/amplitude/detail/events.hpp"
+#include "core/runtime/detail/launch.hpp"
+
+namespace granary::amplitude::detail {
+
+struct Device {
+  Exec exec;
+  Vector<double> work = {};
+};
+
+}  // namespace granary::amplitude::detail

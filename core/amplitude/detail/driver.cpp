@@ -1,0 +1,210 @@
+#include "core/amplitude/detail/driver.hpp"
+
+#include <chrono>
+
+#include "core/amplitude/detail/check.hpp"
+#include "core/minimize/detail/curvature.hpp"
+
+namespace granary::amplitude {
+namespace {
+
+using namespace detail;
+using runtime::Context;
+using Clock = std::chrono::steady_clock;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void require_memory(Context const& context, Model const& model, std::vector<Plan> const& plans,
+                    std::vector<Sources> const& sources) {
+  std::set<Source const*> counted;
+  double events = 0, own = 0, shared = 0, intensities = 0;
+  double entries = std::pow(model.parameters.size(), 2);  // of matrices, each of which the host holds a few times
+  for (std::size_t r = 0; r < plans.size(); ++r) {
+    Channel const channel(plans[r], {});
+    entries += std::pow(plans[r].waves.size(), 2);
+    for (Role const role : {data, background, accepted, generated}) {
+      Source const* const source = sources[r][role].get();
+      if (source == nullptr) continue;
+      Index const count = context.ranks.share(source->events).count;
+      if (counted.insert(source).second) {
+        events += static_cast<double>(source->events);
+        own += static_cast<double>(count) * (4 * source->particles + (source->weighted ? 1 : 0)) * sizeof(double);
+      }
+      auto const add = [&](Program const& program) {
+        Pass::Bytes const bytes = Pass::bytes(program, count);
+        own += bytes.own;
+        shared = std::max(shared, bytes.shared);
+      };
+      if (role != generated) add(role == accepted ? channel.yield_program : channel.data_program);
+      if (role != generated) intensities = std::max(intensities, static_cast<double>(count) * sizeof(double));
+      if (role >= accepted) add(channel.integral_program);
+    }
+  }
+  context.budget.require("an amplitude fit of " + runtime::number_text(events) + " events",
+                         {.device = own + shared + intensities, .host = 200 * entries});
+}
+
+Sample load(Context const& context, Device& device, Source const& source) {
+  runtime::Share const share = context.ranks.share(source.events);
+  Sample sample{{}, {}, source.particles, share.count, source.events};
+  context.ranks.together([&] {
+    auto const p4 = allocate_numbers("p4", share.count * source.particles * 4);
+    auto const weight = allocate_numbers("weight", source.weighted ? share.count : 0);
+    source.fill(device, share, p4.get(), weight.get());
+    sample.p4 = p4;
+    sample.weight = weight;
+  });
+  sample.total_weight = weighted_sum(device, sample).sum;
+  context.ranks.sum({&sample.total_weight, 1});
+  return sample;
+}
+
+std::vector<Samples> load(Context const& context, Device& device, std::vector<Sources> const& sources) {
+  std::map<Source const*, Sample> loaded{{nullptr, {}}};
+  std::vector<Samples> samples(sources.size());
+  for (std::size_t i = 0; i < 4 * sources.size(); ++i) {
+    context.progress("loading events", static_cast<double>(i) / static_cast<double>(4 * sources.size()));
+    Source const* const source = sources[i / 4][i % 4].get();
+    if (!loaded.contains(source)) loaded[source] = load(context, device, *source);
+    samples[i / 4][i % 4] = loaded[source];
+  }
+  return samples;
+}
+
+void warn_of_weights(Context const& context, Likelihood const& likelihood) {
+  for (Channel const& channel : likelihood.channels) {
+    Sample const& observed = channel.samples[data];
+    if (channel.samples[background].total > 0 && observed.total_weight != static_cast<double>(observed.total))
+      context.warn("reaction " + channel.plan.reaction->name +
+                   " has weighted data and a background sample. The likelihood for a background takes the data's "
+                   "weights to be 1, so its result is wrong.");
+  }
+}
+
+std::vector<Integrals> integrals_at(Likelihood& likelihood, std::span<double const> values) {
+  std::vector<Integrals> all;
+  for (Channel& channel : likelihood.channels)
+    all.push_back(channel.plan.reaction->integrals.value_or(
+        Integrals{channel.samples[generated].total, channel.samples[accepted].total_weight,
+                  likelihood.integration(channel, generated, values).matrix,
+                  likelihood.integration(channel, accepted, values).matrix}));
+  return all;
+}
+
+Fit completed(Likelihood& likelihood, minimize::Result result) {
+  auto const point = likelihood.evaluate(result.values, Likelihood::Wanted::gradient);
+  Fit fit{std::move(result), point.by_reaction};
+  fit.integrals = integrals_at(likelihood, fit.result.values);
+  auto const& gradient = point.at.gradient;
+  for (std::size_t i = 0; i < gradient.size(); ++i)
+    fit.distance += gradient[i] / 4 *
+                    minimize::detail::dot(gradient, std::span(fit.result.covariance).subspan(i * gradient.size()));
+  return fit;
+}
+
+/// A start at which the likelihood is not finite fails like any other.
+minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls) {
+  try {
+    return likelihood.minimize(start, max_calls);
+  } catch (InputError const& error) {
+    double const unknown = std::nan("");
+    std::size_t const n = start.size();
+    return {start, std::vector(n, unknown), std::vector(n * n, unknown), HUGE_VAL, 0, false, error.what()};
+  }
+}
+
+void fit_random_starts(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
+  auto const integrals = integrals_at(likelihood, likelihood.start());
+  for (Index start = 0; start < settings.starts; ++start) {
+    context.progress("random starts", static_cast<double>(start) / static_cast<double>(settings.starts));
+    auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
+    Fit fit = completed(likelihood, attempt(likelihood, values, settings.max_calls));
+    settings.finished(start, fit);
+    run.attempts.push_back({fit.result.minimum, fit.result.failure});
+    // Within rounding the earlier start stays the best, whatever the ranks and the device.
+    auto const& best = run.best.result;
+    if (start > 0 &&
+        (fit.result.converged == best.converged ? fit.result.minimum > best.minimum - 1e-5 : best.converged))
+      continue;
+    run.best = std::move(fit);
+    run.best_start = start;
+  }
+}
+
+/// An event counts once for each pass that visits it.
+Measurement measure(Context const& context, Likelihood& likelihood, std::span<double const> values) {
+  Index events = 0;
+  runtime::Work work;
+  for (Channel const& channel : likelihood.channels)
+    for (Role const role : {data, background, accepted}) {
+      if (!channel.passes[role]) continue;
+      Program const& program = role == accepted ? channel.yield_program : channel.data_program;
+      Sample const& sample = channel.samples[role];
+      events += sample.total;
+      work.bytes += static_cast<double>(sample.total * program.kept_columns) * sizeof(double);
+      work.flops += static_cast<double>(sample.total) * flops_of(program);
+    }
+  auto rate =
+      runtime::begin_measurement("amplitude.events", "Mevent/s", std::to_string(events), runtime::Precision::f64);
+  std::vector<double> by_reaction;
+  auto timing = time_calls(likelihood.device, context, [&] { by_reaction = likelihood.evaluate(values).by_reaction; });
+  auto const calls = static_cast<double>(timing.calls);
+  finish_measurement(rate, std::move(timing.seconds),
+                     {calls * static_cast<double>(events) / 1e6, calls * work.bytes, calls * work.flops},
+                     check_likelihood(likelihood, values, by_reaction));
+  return rate;
+}
+
+}  // namespace
+
+Run analyse(Context const& context, Model const& model, std::vector<Sources> const& sources, Settings const& settings) {
+  Run run;
+  auto const begun = Clock::now();
+  auto plans = plans_of(model);
+  context.ranks.together([&] { require_memory(context, model, plans, sources); });
+  auto const device = default_device();
+  auto const samples = load(context, *device, sources);
+  run.load_seconds = seconds_since(begun);
+
+  std::optional<Likelihood> likelihood;
+  context.ranks.together([&] { likelihood.emplace(*device, context.ranks, model, std::move(plans), samples); });
+  warn_of_weights(context, *likelihood);
+  auto const start = likelihood->start();
+  run.neg2lnL_start = likelihood->evaluate(start, Likelihood::Wanted::gradient).at.value;
+  bool const is_random = settings.fits && settings.starts > 0;
+  if (!std::isfinite(run.neg2lnL_start) && !is_random)
+    throw InputError(
+        "-2 ln L is not finite at the starting values, since an event's intensity is 0 or undefined. A coefficient "
+        "starts at 0 unless it has an `initialize` line.");
+
+  if (is_random) {
+    fit_random_starts(context, *likelihood, settings, run);
+  } else {
+    run.best.result = settings.fits ? likelihood->minimize(start, settings.max_calls) : minimize::Result{start};
+  }
+  run.calls = likelihood->calls;
+  if (settings.fits) run.yields = yields_of(*likelihood, run.best.result);
+  if (settings.fits && !is_random) run.best = completed(*likelihood, run.best.result);
+  if (settings.projects) run.projections = project(*likelihood, run.best.result.values);
+  run.rate = measure(context, *likelihood, run.best.result.values);
+  run.seconds = seconds_since(begun) - run.load_seconds;
+  return run;
+}
+
+std::vector<Listed> listed_parameters(Model const& model) {
+  std::vector<Listed> listed;
+  std::set<int> coefficients;
+  for (auto const& reaction : model.reactions)
+    for (auto const& amplitude : reaction.amplitudes) {
+      listed.push_back({reaction.name_of(amplitude) + "_re", amplitude.coefficient});
+      listed.push_back({reaction.name_of(amplitude) + "_im", amplitude.coefficient + 1});
+      coefficients.insert({amplitude.coefficient, amplitude.coefficient + 1});
+    }
+  for (int i = 0; i < std::ssize(model.parameters); ++i)
+    if (!coefficients.contains(i)) listed.push_back({model.parameters[i].name, i});
+  return listed;
+}
+
+}  // namespace granary::amplitude

@@ -1,0 +1,270 @@
+#include "core/amplitude/detail/likelihood.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/minimize/detail/curvature.hpp"
+
+namespace granary::amplitude::detail {
+namespace {
+
+using Tables = std::vector<std::vector<double>>;
+using Slopes = decltype(Integration::slopes);
+
+void require_events(Channel const& channel) {
+  auto const& [observed, sideband, simulated, thrown] = channel.samples;
+  auto const refuse = [&](std::string const& what) {
+    throw InputError(fmt::format("reaction {} has {}", channel.plan.reaction->name, what));
+  };
+  if (observed.total == 0) refuse("no data events");
+  if (!channel.plan.reaction->integrals && simulated.total == 0) refuse("no accepted events");
+  if (!(channel.generated_events() > 0)) refuse("no generated events");
+  if (sideband.total_weight < 0)
+    refuse(fmt::format("background weights that add up to {:g}; what is to be subtracted must be positive",
+                       sideband.total_weight));
+  if (!(channel.signal() > 0))
+    refuse(fmt::format("no signal: the data weigh {:g} and the background {:g}", observed.total_weight,
+                       sideband.total_weight));
+}
+
+/// The sum of w ln N.
+double shift_of(Sample const& sample) {
+  return sample.total > 0 ? sample.total_weight * std::log(sample.total) : 0;
+}
+
+Integration read_integration(Channel const& channel, Tables const& tables) {
+  auto const& plan = channel.plan;
+  std::size_t const n = plan.waves.size();
+  double const events = channel.generated_events();
+  Integration result{{}, std::vector<std::complex<double>>(n * n), Slopes(n + 1)};
+  for (std::size_t s = 0; s < plan.sums.size(); ++s) {
+    auto const& sum = plan.sums[s];
+    auto const entry = [&](std::size_t i, std::size_t j) { return tables[1 + s][i * 2 * sum.size() + j] / events; };
+    for (std::size_t i = 0; i < 2 * sum.size(); i += 2)
+      for (std::size_t j = 0; j < 2 * sum.size(); j += 2)
+        result.matrix[sum[i / 2] * n + sum[j / 2]] = {entry(i, j) + entry(i + 1, j + 1),
+                                                      entry(i + 1, j) - entry(i, j + 1)};
+  }
+  auto output = channel.integral_program.outputs.begin();
+  auto sum = tables.front().begin();
+  for (std::size_t k = 0; k <= n; ++k) {
+    if (k == 0 ? plan.shape_parameters.empty() : !plan.waves[k - 1].floats) continue;
+    ++sum;
+    for (auto const& slope : (output++)->slopes) result.slopes[k][slope.first] = *sum++ / events;
+  }
+  return result;
+}
+
+/// Fisher's information, from the products of the events' g = grad ln I. With m = grad ln mu it is the sum of
+/// w (g - m)(g - m), for the distribution, and a multiple of m m, for the yield. That multiple is large enough to keep
+/// steps short whether mu is too large or too small.
+void add_curvature(Channel const& channel, Tables const& sums, Sloped const& mu, minimize::Symmetric& curvature) {
+  std::vector<int> free;
+  std::vector<double> m;
+  for (auto const& slope : channel.data_program.outputs.front().slopes) {
+    free.push_back(slope.first);
+    m.push_back(mu.gradient[slope.first] / mu.value);
+  }
+  double const expected = mu.value + channel.samples[background].total_weight;
+  double const of_yield = std::pow(mu.value / expected, 2) * std::max(expected, channel.samples[data].total_weight);
+  double const* const g = sums[0].data() + 1;
+  for (std::size_t i = 0; i < free.size(); ++i)
+    for (std::size_t j = 0; j <= i; ++j)
+      curvature.add(
+          free[i], free[j],
+          2 * (sums[1][i * free.size() + j] - g[i] * m[j] - m[i] * g[j] + (channel.signal() + of_yield) * m[i] * m[j]));
+}
+
+}  // namespace
+
+Channel::Channel(Plan given, Samples events)
+    : plan(std::move(given)),
+      samples(std::move(events)),
+      data_program(detail::data_program(plan)),
+      yield_program(plan.shape_parameters.empty() ? Program() : detail::yield_program(plan)),
+      integral_program(detail::integral_program(plan)) {}
+
+double Channel::generated_events() const {
+  auto const& given = plan.reaction->integrals;
+  return static_cast<double>(given ? given->generated_events : samples[generated].total);
+}
+
+double Channel::neg2lnL(double logarithms, double yield) const {
+  auto const n = static_cast<double>(samples[data].total);
+  double const b = samples[background].total_weight;
+  double const norm = b == 0 ? yield : (n - b) * std::log(yield) + (yield + b) - n * std::log(yield + b);
+  return -2 * (logarithms - shift_of(samples[data]) + shift_of(samples[background]) - norm);
+}
+
+Sloped yield_of(Plan const& plan, Sums const& sums, std::span<std::complex<double> const> integrals,
+                std::span<double const> values) {
+  Sloped yield{0, std::vector<double>(values.size())};
+  auto const add = [&](Value by, double slope) {
+    if (by.parameter >= 0) yield.gradient[by.parameter] += slope;
+  };
+  for (auto const& sum : sums)
+    for (int const a : sum) {
+      std::complex<double> overlap;
+      for (int const b : sum)
+        overlap += std::conj(plan.waves[b].coefficient(values)) * integrals[a * plan.waves.size() + b];
+      auto const& wave = plan.waves[a];
+      double const scale = wave.scale.at(values);
+      double const unscaled = (std::complex(wave.re.at(values), wave.im.at(values)) * overlap).real();
+      yield.value += scale * unscaled;
+      add(wave.scale, 2 * unscaled);
+      add(wave.re, 2 * scale * overlap.real());
+      add(wave.im, -2 * scale * overlap.imag());
+    }
+  return yield;
+}
+
+Likelihood::Likelihood(Device& device, runtime::Ranks ranks, Model const& model, std::vector<Plan> plans,
+                       std::vector<Samples> const& samples)
+    : device(device), ranks(ranks), model(model) {
+  for (std::size_t r = 0; r < plans.size(); ++r) {
+    Channel& channel = channels.emplace_back(std::move(plans[r]), samples[r]);
+    require_events(channel);
+    for (Role const role : {data, background})
+      if (channel.samples[role].total > 0)
+        channel.passes[role].emplace(device, channel.data_program, channel.samples[role]);
+    if (!channel.plan.shape_parameters.empty())
+      channel.passes[accepted].emplace(device, channel.yield_program, channel.samples[accepted]);
+  }
+}
+
+std::vector<double> Likelihood::start() const {
+  std::vector<double> values(model.parameters.size());
+  std::transform(model.parameters.begin(), model.parameters.end(), values.begin(),
+                 [](auto const& p) { return p.value; });
+  return values;
+}
+
+Integration const& Likelihood::integration(Channel& channel, Role role, std::span<double const> values, bool slopes) {
+  auto& known = channel.integrations[role];
+  if (auto const& given = channel.plan.reaction->integrals; given && !known)
+    known = {{}, role == accepted ? given->accepted : given->generated, Slopes(channel.plan.waves.size() + 1)};
+  std::vector<double> at;
+  for (int const parameter : channel.plan.shape_parameters) at.push_back(values[parameter]);
+  if (known && known->at == at && (!slopes || at.empty())) return *known;
+  auto& pass = channel.integrators[role];
+  if (!pass) pass.emplace(device, channel.integral_program, channel.samples[role]);
+  pass->start(values);
+  known = read_integration(channel, pass->finish(ranks));
+  known->at = at;
+  return *known;
+}
+
+Sloped Likelihood::expected_yield(Channel& channel, std::span<double const> values, bool from_integrals) {
+  auto const& plan = channel.plan;
+  if (from_integrals) return yield_of(plan, plan.sums, integration(channel, accepted, values).matrix, values);
+  // The integrals of sums whose shapes are fixed never grow old.
+  Sums const fixed = plan.sums_that(false);
+  auto const& known = channel.integrations[accepted];
+  auto const row = channel.passes[accepted]->finish(ranks).front();
+  if (!fixed.empty() && !known) integration(channel, accepted, values);
+  Sloped yield = yield_of(plan, fixed, known ? std::span(known->matrix) : std::span<std::complex<double>>(), values);
+  auto sum = row.begin();
+  yield.value += *sum++ / channel.generated_events();
+  for (auto const& slope : channel.yield_program.outputs.front().slopes)
+    yield.gradient[slope.first] += *sum++ / channel.generated_events();
+  return yield;
+}
+
+void Likelihood::add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point) {
+  Tables sums = channel.passes[data]->finish(ranks);
+  if (channel.passes[background]) {
+    Tables const subtracted = channel.passes[background]->finish(ranks);
+    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] = minimize::detail::difference(sums[t], subtracted[t]);
+  }
+  Sloped const mu = expected_yield(channel, values, wanted == Wanted::coefficients || !channel.passes[accepted]);
+  point.by_reaction.push_back(channel.neg2lnL(sums[0][0], mu.value));
+  point.at.value += point.by_reaction.back();
+  point.yield += mu.value;
+
+  auto const n = static_cast<double>(channel.samples[data].total);
+  double const b = channel.samples[background].total_weight;
+  double const by_yield = b == 0 ? 1 : (n - b) / mu.value + 1 - n / (mu.value + b);
+  auto sum = sums[0].begin();
+  for (auto const& slope : channel.data_program.outputs.front().slopes)
+    point.at.gradient[slope.first] += 2 * (by_yield * mu.gradient[slope.first] - *++sum);
+  if (wanted == Wanted::curvature) add_curvature(channel, sums, mu, point.at.curvature);
+}
+
+Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wanted) {
+  ++calls;
+  for (Channel& channel : channels)
+    for (Role const role : {data, background, accepted})
+      if (channel.passes[role] && (role != accepted || wanted != Wanted::coefficients))
+        channel.passes[role]->start(values, wanted != Wanted::curvature);
+  Point point{{0, std::vector<double>(values.size()), minimize::Symmetric(values.size())}, {}};
+  for (Channel& channel : channels) add_reaction(channel, values, wanted, point);
+  for (auto const& [parameter, mean, sigma] : model.priors) {
+    double const pull = (values[parameter] - mean) / sigma;
+    point.at.value += pull * pull;
+    point.at.gradient[parameter] += 2 * pull / sigma;
+    point.at.curvature.add(parameter, parameter, 2 / (sigma * sigma));
+  }
+  return point;
+}
+
+// Only a step in a shape needs a pass over the simulated events. It also gives the entries that mix both kinds.
+minimize::Symmetric Likelihood::hessian(std::span<double const> values, std::span<double const> below,
+                                        std::span<double const> above) {
+  std::vector<bool> is_shape(values.size());
+  for (Channel const& channel : channels)
+    for (int const parameter : channel.plan.shape_parameters) is_shape[parameter] = true;
+  minimize::Symmetric whole(values.size());
+  for (bool const shapes : {false, true}) {
+    std::vector<double> end(above.begin(), above.end());
+    for (std::size_t i = 0; i < end.size(); ++i)
+      if (is_shape[i] != shapes) end[i] = below[i];
+    auto const part = minimize::detail::differenced_gradient(
+        [&](std::span<double const> moved) {
+          return evaluate(moved, shapes ? Wanted::gradient : Wanted::coefficients).at;
+        },
+        values, below, end);
+    for (std::size_t i = 0; i < part.size(); ++i)
+      for (auto const& [j, entry] : part.row(i))
+        if (j <= i && (is_shape[i] || is_shape[j]) == shapes)
+          whole.add(i, j, (is_shape[i] == is_shape[j] ? 1 : 2) * entry);
+  }
+  return whole;
+}
+
+// cfg files often start all coefficients at 1. If they are free to grow together, their best common factor is known.
+void Likelihood::match_yield(std::vector<double>& values) {
+  std::set<int> parts;
+  for (auto const& reaction : model.reactions)
+    for (auto const& amplitude : reaction.amplitudes) parts.insert({amplitude.coefficient, amplitude.coefficient + 1});
+  auto const is_held = [&](int i) {
+    auto const& p = model.parameters[i];
+    return p.fixed ? p.value != 0 : std::isfinite(p.lower) || std::isfinite(p.upper);
+  };
+  if (std::any_of(parts.begin(), parts.end(), is_held)) return;
+  double signal = 0;
+  for (Channel const& channel : channels) signal += channel.signal();
+  double const factor = std::sqrt(signal / evaluate(values, Wanted::gradient).yield);
+  if (std::isfinite(factor))
+    for (int const i : parts) values[i] *= factor;
+}
+
+minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations) {
+  match_yield(values);
+  auto parameters = model.parameters;
+  for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
+  auto result = minimize::minimize(
+      [&](std::span<double const> at) { return evaluate(at).at; }, parameters,
+      {.max_evaluations = max_evaluations, .hessian = [&](auto... ends) { return hessian(ends...); }});
+  // Rounding may hide this from the minimiser.
+  if (auto const sum = sum_with_free_phase(model); !sum.empty()) {
+    result.converged = false;
+    result.failure =
+        fmt::format("no data can determine the overall phase of the sum {}; make one of its amplitudes `real`", sum);
+    std::fill(result.errors.begin(), result.errors.end(), std::nan(""));
+    std::fill(result.covariance.begin(), result.covariance.end(), std::nan(""));
+  }
+  return result;
+}
+
+}  // namespace granary::amplitude::detail

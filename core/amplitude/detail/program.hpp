@@ -1,0 +1,82 @@
+// What a pass does with each block of events: a list of operations on columns of numbers, and which columns to sum.
+#pragma once
+
+#include <map>
+
+#include "core/amplitude/detail/plan.hpp"
+
+namespace granary::amplitude::detail {
+
+/// A number for each event. A complex one takes two in a row. Those from `first_kept` on last from pass to pass.
+using Column = int;
+inline constexpr Column weight_column = 0;
+inline constexpr Column one = 1;  ///< complex
+inline constexpr Column first_free = 3;
+inline constexpr Column first_kept = 1 << 30;
+
+enum class Operation : char {
+  kinematics,  ///< to = what the call's class keeps of the event
+  shape,       ///< to = the call's value for the kinematics in a, followed by its slopes
+  product,     ///< to = a number b
+  real_part,   ///< to = Re(a number b), for the events of one bin if `bins` is given
+  logarithm,   ///< to = ln a, followed by 1 / a as a complex number
+};
+
+struct Instruction {
+  Operation operation;
+  bool adds = false;        ///< to += instead of to =
+  bool conjugates = false;  ///< conj(number b) instead of number b
+  Column to = 0, a = one, b = one;
+  int number = 0;  ///< or the call
+  Column bins = -1;
+  int bin = 0;
+};
+
+struct Call {
+  Object object;
+  Ordering ordering;
+  int values, table;  ///< where they begin among the numbers
+};
+
+/// The product of two values.
+struct Number {
+  Value first, second = {1};
+};
+
+/// The sums over events of weight times row times column. Without rows, the columns are also the rows.
+struct Table {
+  std::vector<Column> rows, columns;
+};
+
+/// An intensity or its logarithm, and the derivatives of that.
+struct Output {
+  Column value = 0;
+  std::map<int, Column> slopes = {};  ///< by parameter
+};
+
+struct Program {
+  std::vector<Instruction> once;  ///< fills the kept columns
+  std::vector<Instruction> each;
+  std::vector<Call> calls;
+  std::vector<Number> numbers;
+  int columns = first_free;
+  int kept_columns = 0;
+  std::vector<Output> outputs;
+  /// The first has one row, with each output's value and slopes in turn.
+  std::vector<Table> tables;
+};
+
+/// ln I and its derivatives. The second table has the products of those.
+Program data_program(Plan const& plan);
+/// I and its derivatives, for the sums with a floating shape.
+Program yield_program(Plan const& plan);
+/// A table for each sum, over the real and imaginary parts of its amplitudes. Where shapes float, the outputs are the
+/// intensities of the reaction and of each such amplitude, with their derivatives through the shapes alone.
+Program integral_program(Plan const& plan);
+/// Leaves I in the only kept column.
+Program intensity_program(Plan const& plan);
+
+/// For an event in one pass. Every shape counts as the simplest resonance with two parameters does.
+double flops_of(Program const& program);
+
+}  // namespace granary::amplitude::detail

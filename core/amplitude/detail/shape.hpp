@@ -1,0 +1,83 @@
+// A factor whose class has read its arguments. Free of Kokkos headers.
+#pragma once
+
+#include <granary/amplitude_model.hpp>
+#include <limits>
+
+namespace granary::amplitude::detail {
+
+inline constexpr int most_particles = 7;
+
+/// Bit k stands for the particle in slot k.
+using Particles = unsigned;
+
+/// Hexadecimal digit k is the particle that slot k receives.
+using Ordering = unsigned;
+inline constexpr Ordering natural_ordering = 0x6543210;
+
+struct Histogram {
+  int bins = 0;
+};
+
+/// An object of one of the classes, as bytes that can be copied to the device.
+struct Object {
+  int kind = 0;  ///< its place among the classes
+  alignas(double) unsigned char bytes[96] = {};
+};
+
+struct Shape {
+  Object object;
+  int columns = 0;            ///< the numbers that it keeps for each event; its value, if it has no parameters
+  int parameters = 0;         ///< that one event depends on
+  std::vector<Value> values;  ///< one set of those, or a set for each bin
+  std::vector<double> table;  ///< a histogram's edges and contents
+};
+
+/// Hands a class its arguments in turn. A wrong one throws InputError, with its place and the class's usage.
+class Arguments {
+ public:
+  Arguments(Factor const& factor, std::string usage, int particles, Shape& shape)
+      : factor_(factor), usage_(std::move(usage)), particles_(particles), shape_(shape) {}
+
+  /// So many numbers or [names]. The class receives them with their derivatives.
+  Arguments& parameters(int count);
+  double number(double least = std::numeric_limits<double>::lowest(), double most = std::numeric_limits<double>::max());
+  int integer(int least, int most);
+  /// +1 or -1
+  int sign();
+  /// Its slot, where the cfg counts from `first`.
+  int particle(int first);
+  /// From digits such as 23.
+  Particles particles();
+  /// The place of the argument among these.
+  int choice(std::vector<std::string> const& words);
+  /// From a file's name and a histogram's; at most one.
+  Histogram histogram();
+  /// Passes over one argument.
+  Arguments& skip();
+  [[nodiscard]] bool done() const { return taken_ == factor_.arguments.size(); }
+  void require_particles(int least, std::string const& which) const;
+  [[noreturn]] void fail(std::string const& why) const;
+
+ private:
+  Argument const& next();
+  [[noreturn]] void refuse_latest(std::string const& wanted) const;
+
+  Factor const& factor_;
+  std::string usage_;
+  int particles_;
+  Shape& shape_;
+  std::size_t taken_ = 0;
+};
+
+/// The place of the factor's class, from the usage of each. Of two with one name, the number of arguments decides.
+int find_class(Factor const& factor, std::vector<std::string> const& usages);
+
+/// Throws InputError on an unknown class or a wrong argument.
+Shape make_shape(Factor const& factor, int particles);
+
+/// For the four-momenta of one event, on the host.
+std::complex<double> value_of(Shape const& shape, std::span<double const> p4, Ordering ordering,
+                              std::span<double const> parameters);
+
+}  // namespace granary::amplitude::detail
