@@ -1,6 +1,7 @@
 // What a Kokkos tool sees of granary.
 #include <set>
 
+#include "core/amplitude/detail/driver.hpp"
 #include "core/fit/detail/driver.hpp"
 #include "core/jacobi/detail/driver.hpp"
 #include "core/lu/detail/driver.hpp"
@@ -31,6 +32,8 @@ Seen watch_all_kernels(int repeat) {
   jacobi::relax(with, jacobi::Domain({300, 300}, {}, 1), std::nullopt, {.iterations = repeat});
   fit::run_fit(with, fit::MuonBenchmark(1000).problem);
   lu::factor_and_solve(with, std::nullopt, {300});
+  amplitude::DalitzBenchmark const dalitz(5000);
+  amplitude::analyse(with, dalitz.model, dalitz.sources, {.projects = true});
   tools::set_begin_parallel_for_callback(nullptr);
   tools::set_begin_parallel_reduce_callback(nullptr);
   tools::set_allocate_data_callback(nullptr);

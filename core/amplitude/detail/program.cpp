@@ -183,7 +183,8 @@ class Builder {
         continue;
       }
       Column const total = columns(2);
-      for (auto const& part : members) accumulate(program.each, product(total), coefficient(part.amplitude), part.fixed);
+      for (auto const& part : members)
+        accumulate(program.each, product(total), coefficient(part.amplitude), part.fixed);
       groups.push_back({members, floating, {}, {total}});
     }
     return groups;
@@ -240,7 +241,7 @@ class Builder {
       if (shape->values[i].parameter < 0) continue;
       accumulate(program.each,
                  {.operation = Operation::real_part,
- .conjugates = true,
+                  .conjugates = true,
                   .to = slope(output, shape->values[i].parameter),
                   .bins = std::ssize(shape->values) > shape->parameters ? kinematics : -1,
                   .bin = i / shape->parameters},

@@ -104,7 +104,7 @@ std::vector<Files> files_of(std::vector<Line> const& lines, ModelReader const& r
   return files;
 }
 
-void open_files(Files const& files, amplitude::Reaction& reaction, EventFiles& events, Config& config) {
+void open_events(Files const& files, amplitude::Reaction& reaction, EventFiles& events, Config& config) {
   auto& sources = config.sources.emplace_back();
   for (int role = 0; role < 4; ++role) {
     if (role >= Role::accepted && files.reads_integrals()) break;
@@ -116,6 +116,9 @@ void open_files(Files const& files, amplitude::Reaction& reaction, EventFiles& e
   }
   reaction.has_beam =
       lower_case(reaction.particles.front()) == "beam" || files.samples[Role::data]->words[1] == root_reader;
+}
+
+void open_integrals(Files const& files, amplitude::Reaction& reaction, Config& config) {
   config.integral_files.push_back(files.integrals == nullptr || files.reads_integrals() ? ""
                                                                                         : files.integrals->words[1]);
   if (!files.reads_integrals()) return;
@@ -148,8 +151,9 @@ Config read_cfg(std::string const& path) {
   for (std::size_t r = 0; r < files.size(); ++r)
     if (auto const& reaction = config.model.reactions[r]; reaction.amplitudes.empty())
       files[r].declaration->fail(fmt::format("reaction {} has no amplitude", reaction.name));
-  amplitude::detail::plans_of(config.model);  // a fault in the model is told before a missing file
-  for (std::size_t r = 0; r < files.size(); ++r) open_files(files[r], config.model.reactions[r], events, config);
+  for (std::size_t r = 0; r < files.size(); ++r) open_integrals(files[r], config.model.reactions[r], config);
+  amplitude::detail::plans_of(config.model);  // a fault in the model is told before one in the events
+  for (std::size_t r = 0; r < files.size(); ++r) open_events(files[r], config.model.reactions[r], events, config);
   return config;
 }
 
