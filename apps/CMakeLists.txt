@@ -2,11 +2,13 @@
 add_library(
   granary_app STATIC
   answer_text.cpp
+  ceilings.cpp
   checkpoint.cpp
   command_line.cpp
   commands.cpp
   comparison.cpp
   computation.cpp
+  findings.cpp
   fit_answer.cpp
   fit_parameters.cpp
   flag.cpp
@@ -20,7 +22,10 @@ add_library(
   row_fits.cpp
   shell.cpp
   stepping.cpp
+  study.cpp
+  suite.cpp
   suite_report.cpp
+  sweeps.cpp
   table.cpp
   terminal.cpp
   verdict.cpp
@@ -33,9 +38,22 @@ add_library(
   commands/lu.cpp
   commands/nbody.cpp
   commands/pingpong.cpp
+  commands/report.cpp
   commands/run.cpp
   commands/show.cpp
-  commands/stream.cpp)
+  commands/stream.cpp
+  commands/sweep.cpp
+  report/answers.cpp
+  report/axis.cpp
+  report/chart.cpp
+  report/fit_charts.cpp
+  report/html.cpp
+  report/page.cpp
+  report/rank_charts.cpp
+  report/rate_charts.cpp
+  report/spectrum.cpp
+  report/state_charts.cpp
+  report/summary.cpp)
 target_link_libraries(
   granary_app
   PUBLIC granary_io granary_headers granary_host_options fmt::fmt nlohmann_json::nlohmann_json

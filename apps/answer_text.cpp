@@ -13,38 +13,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string value_text(Json const& value) {
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
-  if (value.is_number_float()) return fmt::format("{:.12g}", value.get<double>());
-  return value.is_null() ? "-" : json_text(value);
-}
-
 void flatten(Json const& value, std::string const& key, Cells& cells) {
   if (value.is_primitive())
     cells.emplace_back(key, value.is_null() ? "" : value.is_string() ? value.get<std::string>() : json_text(value));
   if (!value.is_object()) return;
   for (auto const& [name, inner] : value.items())
     flatten(inner, key.empty() ? name : fmt::format("{}.{}", key, name), cells);
-}
-
-std::string parameters_text(Json const& parameters) {
-  std::vector<Row> rows{{"parameter", "value", "error", "", "", ""}};
-  for (auto const& [name, parameter] : parameters.items()) {
-    if (!parameter.is_object()) continue;
-    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
-    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
-    auto const error = [&](char const* key, bool applies) {
-      return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
-    };
-    rows.push_back({name, value_text(field("value")), error("error", note.empty()), "", "", note});
-    for (auto const& [column, key] : {std::pair{3, "minos_lower"}, {4, "minos_upper"}}) {
-      if (!parameter.contains(key)) continue;
-      rows.front()[column] = key;
-      rows.back()[column] = error(key, note != "fixed");
-    }
-  }
-  return table_text(rows, "lrrrrl");
 }
 
 /// A column for each kind of transfer.
@@ -73,7 +47,7 @@ std::string single_text(Json const& answer) {
     for (auto const& [status, count] : answer["statuses"].items())
       if (count != 0) rows.push_back({"status " + status, value_text(count)});
   std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
-  if (answer.contains("parameters")) text += '\n' + parameters_text(answer["parameters"]);
+  if (answer.contains("parameters")) text += '\n' + table_text(parameter_rows(answer["parameters"]), "lrrrrl");
   if (answer.contains("propagators")) text += propagators_text(answer["propagators"]);
   if (answer.contains("microseconds")) text += '\n' + latencies_text(answer["microseconds"]);
   for (char const* part : {"burn_in", "verdict"}) {
@@ -85,6 +59,32 @@ std::string single_text(Json const& answer) {
 }
 
 }  // namespace
+
+std::string value_text(Json const& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_float()) return fmt::format("{:.12g}", value.get<double>());
+  return value.is_null() ? "-" : json_text(value);
+}
+
+std::vector<Row> parameter_rows(Json const& parameters) {
+  std::vector<Row> rows{{"parameter", "value", "error", "", "", ""}};
+  for (auto const& [name, parameter] : parameters.items()) {
+    if (!parameter.is_object()) continue;
+    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
+    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    auto const error = [&](char const* key, bool applies) {
+      return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
+    };
+    rows.push_back({name, value_text(field("value")), error("error", note.empty()), "", "", note});
+    for (auto const& [column, key] : {std::pair{3, "minos_lower"}, {4, "minos_upper"}}) {
+      if (!parameter.contains(key)) continue;
+      rows.front()[column] = key;
+      rows.back()[column] = error(key, note != "fixed");
+    }
+  }
+  return rows;
+}
 
 std::string answer_text(Json const& answer) {
   std::string text = single_text(answer);

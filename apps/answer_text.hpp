@@ -7,6 +7,11 @@
 
 namespace granary::app {
 
+std::string value_text(nlohmann::ordered_json const& value);
+
+/// A header, and a row for each parameter's value and errors.
+std::vector<Row> parameter_rows(nlohmann::ordered_json const& parameters);
+
 /// A suite's answers are of no interest at a glance, so only a single kernel's is shown.
 std::string answer_text(nlohmann::ordered_json const& answer);
 

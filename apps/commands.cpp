@@ -13,8 +13,10 @@ std::vector<std::unique_ptr<Kernel>> all_kernels() {
 Commands all_commands() {
   Commands commands;
   commands.push_back(run_command());
+  commands.push_back(sweep_command());
   for (auto& kernel : all_kernels()) commands.push_back(std::move(kernel));
-  for (auto const make : {info_command, jobscript_command, show_command, compare_command}) commands.push_back(make());
+  for (auto const make : {info_command, jobscript_command, show_command, compare_command, report_command})
+    commands.push_back(make());
   return commands;
 }
 

@@ -5,85 +5,162 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
+
 #include "core/runtime/detail/numbers.hpp"
+#include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
 
+using runtime::median;
+
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
-bool same_problem(Measurement const& a, Measurement const& b) {
-  return a.name == b.name && a.size == b.size && a.precision == b.precision;
+/// From the median to the fast end of its 95% interval, which lies sqrt(n) places away among n sorted samples. The slow
+/// end would be set by a single disturbed sample.
+double noise_of(Measurement const& m) {
+  auto seconds = m.seconds;
+  std::sort(seconds.begin(), seconds.end());
+  auto const n = static_cast<double>(seconds.size());
+  return std::log(m.median_seconds() / seconds[static_cast<std::size_t>(std::max(0.0, n / 2 - std::sqrt(n)))]);
 }
 
-std::vector<std::vector<Measurement>> by_problem(std::vector<Measurement> const& measurements) {
-  std::vector<std::vector<Measurement>> groups;
-  for (auto const& m : measurements) {
-    auto const group =
-        std::find_if(groups.begin(), groups.end(), [&](auto const& g) { return same_problem(g.front(), m); });
-    (group != groups.end() ? *group : groups.emplace_back()).push_back(m);
-  }
-  return groups;
-}
-
-Figure figure_of(std::vector<Measurement> const& group) {
-  Figure figure{group.front().size, group.front().precision, unknown, std::numeric_limits<double>::infinity(), 0};
-  std::vector<double> values;
+/// For each round, the median over the ranks; ascending.
+std::vector<double> round_values(std::vector<Measurement> const& group) {
+  std::map<int, std::size_t> seen;
+  std::vector<std::vector<double>> rounds;
   for (auto const& m : group) {
-    if (!m.verified() || !(m.value > 0)) return figure;
+    std::size_t const round = seen[m.rank]++;
+    (round < rounds.size() ? rounds[round] : rounds.emplace_back()).push_back(m.value);
+  }
+  std::vector<double> values(rounds.size());
+  std::transform(rounds.begin(), rounds.end(), values.begin(), median);
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
+Figure figure_of(std::vector<Measurement> group) {
+  Figure figure{group.front(), unknown, std::numeric_limits<double>::infinity()};
+  auto const is_time = [](double seconds) { return seconds > 0 && std::isfinite(seconds); };
+  std::vector<double> values, noises;
+  for (auto const& m : group) {
+    if (!m.verified() || !is_time(m.value) || !std::all_of(m.seconds.begin(), m.seconds.end(), is_time)) return figure;
     values.push_back(m.value);
+    noises.push_back(noise_of(m));
     double const work = m.value * m.median_seconds();
     for (double const seconds : m.seconds) {
       figure.slowest = std::min(figure.slowest, work / seconds);
       figure.fastest = std::max(figure.fastest, work / seconds);
     }
   }
-  figure.value = runtime::median(values);
+  figure.value = median(values);
+  figure.noise = median(noises);
+  auto const rounds = round_values(group);
+  figure.slow_round = rounds[rounds.size() / 10];
+  figure.fast_round = rounds[rounds.size() - 1 - rounds.size() / 10];
+  std::sort(group.begin(), group.end(), [](auto const& a, auto const& b) { return a.value < b.value; });
+  figure.typical = group[group.size() / 2];
   return figure;
 }
 
+/// For each name and precision that a file has swept, its largest count.
+class SweepEnds {
+ public:
+  explicit SweepEnds(io::Results const& file) {
+    for (auto const& m : file.measurements)
+      if (double& end = ends_[{m.name, m.precision}]; m.cost.known()) end = std::max(end, count_of(m.size));
+  }
+
+  /// 0 if it has not.
+  [[nodiscard]] double of(Figure const& figure) const {
+    auto const found = ends_.find({figure.typical.name, figure.typical.precision});
+    return found == ends_.end() ? 0 : found->second;
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, double> ends_;
+};
+
 }  // namespace
+
+double count_of(std::string const& size) {
+  double count = size.empty() ? unknown : 1;
+  for (auto const extent : io::split(size, "x")) count *= io::parse_number(extent).value_or(unknown);
+  return count;
+}
+
+double Figure::count() const {
+  return count_of(typical.size);
+}
+
+Figure const& Comparison::first() const {
+  return **std::find_if(figures.begin(), figures.end(), [](auto const& figure) { return figure.has_value(); });
+}
 
 double Comparison::speedup(std::size_t file) const {
   return figures[0] && figures[file] ? figures[file]->value / figures[0]->value : unknown;
 }
 
 std::string Comparison::difference(std::size_t file) const {
-  auto const& base = figures[0];
-  auto const& other = figures[file];
+  if (!figures[0] || !figures[file]) return "";
+  auto const& base = figures[0]->typical;
+  auto const& other = figures[file]->typical;
   std::vector<std::string> notes;
-  if (base && other && other->size != base->size)
-    notes.push_back(fmt::format("size {}, not {}", other->size, base->size));
-  if (base && other && other->precision != base->precision)
-    notes.push_back(fmt::format("precision {}, not {}", other->precision, base->precision));
+  if (other.size != base.size) notes.push_back(fmt::format("size {}, not {}", other.size, base.size));
+  if (other.precision != base.precision)
+    notes.push_back(fmt::format("precision {}, not {}", other.precision, base.precision));
   return fmt::format("{}", fmt::join(notes, "; "));
 }
 
+double Comparison::best_case(std::size_t file) const {
+  if (std::isnan(speedup(file))) return unknown;
+  return figures[file]->fast_round / figures[0]->slow_round *
+         std::exp(std::hypot(figures[0]->noise, figures[file]->noise));
+}
+
 bool Comparison::falls_below(std::size_t file, double ratio) const {
-  if (!figures[0] || std::isnan(figures[0]->value)) return false;
-  return std::isnan(speedup(file)) || figures[file]->fastest < ratio * figures[0]->value;
+  if (!figures[file]) return figures[0] && !std::isnan(figures[0]->value) && !ends_before[file];
+  return std::isnan(figures[file]->value) || best_case(file) < ratio;
+}
+
+std::vector<std::vector<Measurement>> by_problem(std::vector<Measurement> const& measurements) {
+  std::map<std::array<std::string, 3>, std::size_t> places;
+  std::vector<std::vector<Measurement>> groups;
+  for (auto const& m : measurements) {
+    auto const place = places.try_emplace({m.name, m.size, m.precision}, groups.size()).first->second;
+    (place < groups.size() ? groups[place] : groups.emplace_back()).push_back(m);
+  }
+  return groups;
 }
 
 std::vector<Comparison> line_up(std::vector<io::Results> const& files) {
+  std::vector<SweepEnds> const ends(files.begin(), files.end());
   std::vector<Comparison> rows;
   for (std::size_t file = 0; file < files.size(); ++file) {
-    auto groups = by_problem(files[file].measurements);
+    std::vector<Figure> figures;
+    for (auto& group : by_problem(files[file].measurements)) figures.push_back(figure_of(std::move(group)));
     for (bool const exact : {true, false})
-      std::erase_if(groups, [&](std::vector<Measurement> const& group) {
-        auto const& m = group.front();
+      std::erase_if(figures, [&](Figure const& figure) {
+        auto const& m = figure.typical;
         auto row = std::find_if(rows.begin(), rows.end(), [&](Comparison const& r) {
-          auto const& first =
-              **std::find_if(r.figures.begin(), r.figures.end(), [](auto const& f) { return f.has_value(); });
-          return r.name == m.name && r.unit == m.unit && !r.figures[file] &&
-                 (!exact || (first.size == m.size && first.precision == m.precision));
+          if (r.name != m.name || r.unit != m.unit || r.figures[file]) return false;
+          auto const& first = r.first();
+          if (exact) return first.typical.size == m.size && first.typical.precision == m.precision;
+          if (figure.swept()) return !first.swept() && figure.count() == ends[file].of(figure);
+          return !first.swept() || first.count() == ends[0].of(first);
         });
         if (row == rows.end() && exact) return false;
         if (row == rows.end())
-          row = rows.insert(row, {m.name, m.unit, std::vector<std::optional<Figure>>(files.size())});
-        row->figures[file] = figure_of(group);
+          row = rows.insert(row, {m.name, m.unit, std::vector<std::optional<Figure>>(files.size()), {}});
+        row->figures[file] = figure;
         return true;
       });
   }
+  for (auto& row : rows)
+    for (auto const& end : ends)
+      row.ends_before.push_back(row.first().swept() && end.of(row.first()) > 0 &&
+                                end.of(row.first()) < row.first().count());
   return rows;
 }
 

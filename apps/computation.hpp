@@ -122,6 +122,10 @@ class Kernel : public Computation {
 
   /// For `sweep_sizes`: 16, 32, 64, ...; with half steps 16, 24, 32, 48, ...
   static std::vector<Index> geometric(Index first, Index last, bool half_steps = false);
+  /// Fills in a rate's cost, but for the real bytes and flops. The job does `work`, in the units of the rate's
+  /// numerator.
+  static void describe_job(Measurement& rate, std::string job, std::string counted, double work, double input_bytes,
+                           double output_bytes);
 
   template <class T>
   [[nodiscard]] T by_size(T small, T medium, T large) const {

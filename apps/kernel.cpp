@@ -46,6 +46,15 @@ std::vector<Index> Kernel::geometric(Index first, Index last, bool half_steps) {
   return sizes;
 }
 
+void Kernel::describe_job(Measurement& rate, std::string job, std::string counted, double work, double input_bytes,
+                          double output_bytes) {
+  rate.cost.job = std::move(job);
+  rate.cost.counted = std::move(counted);
+  rate.cost.job_seconds = work / rate.value;
+  rate.cost.input_bytes = input_bytes;
+  rate.cost.output_bytes = output_bytes;
+}
+
 Outcome Kernel::outcome(Job const& job) {
   if (divides_among_ranks()) return compute(job);
   auto const ranks = job.context.ranks;

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/answer_text.hpp"
+#include "apps/findings.hpp"
 #include "apps/verdict.hpp"
 #include "io/detail/text.hpp"
 
@@ -20,6 +21,24 @@ Json facts_json(io::Facts const& facts) {
   Json object = Json::object();
   for (auto const& [name, value] : facts) object[name] = value;
   return object;
+}
+
+bool has_costs(io::Results const& results) {
+  return std::any_of(results.measurements.begin(), results.measurements.end(),
+                     [](auto const& m) { return m.cost.known(); });
+}
+
+Json cost_json(Cost const& cost) {
+  return {{"job", cost.job},
+          {"counted", cost.counted},
+          {"job_seconds", cost.job_seconds},
+          {"transfer_seconds", cost.transfer_seconds},
+          {"end_to_end_seconds", cost.end_to_end_seconds()},
+          {"input_bytes", cost.input_bytes},
+          {"output_bytes", cost.output_bytes},
+          {"real_bytes", cost.real_bytes},
+          {"real_flops", cost.real_flops},
+          {"matrix_product", cost.matrix_product}};
 }
 
 }  // namespace
@@ -70,20 +89,27 @@ std::string provenance_text(io::Provenance const& provenance) {
 std::string results_text(io::Results const& results) {
   bool const several = results.provenance.ranks.size() > 1;
   std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
-  for (auto const& m : merged_rounds(results.measurements))
+  bool const swept = has_costs(results);
+  if (swept) rows.front().insert(rows.front().end(), {"job", "ms", "with transfers"});
+  for (auto const& m : merged_rounds(results.measurements)) {
     rows.push_back({m.name,
                     !several                           ? ""
                     : m.rank == Measurement::all_ranks ? "all"
                                                        : std::to_string(m.rank),
                     rate_text(m.value), m.unit, fmt::format("{:.1f}%", 100 * m.spread()), m.size, m.precision,
                     m.verified() ? "yes" : "FAILED"});
-  return fmt::format("{}\n\n{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrll"),
+    if (m.cost.known() && m.verified())
+      rows.back().insert(rows.back().end(), {m.cost.job, rate_text(1e3 * m.cost.job_seconds),
+                                             rate_text(1e3 * m.cost.end_to_end_seconds())});
+  }
+  return fmt::format("{}\n\n{}{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrlllrr"),
+                     swept ? table_text(roofline_table(Study({""}, {results}))) : "",
                      answer_text(stored_answer(results)));
 }
 
 std::string results_json(io::Results const& results) {
   Json rates = Json::array();
-  for (auto const& m : results.measurements)
+  for (auto const& m : results.measurements) {
     rates.push_back({{"name", m.name},
                      {"value", m.value},
                      {"unit", m.unit},
@@ -98,6 +124,8 @@ std::string results_json(io::Results const& results) {
                      {"flops", m.flops},
                      {"error", m.error},
                      {"tolerance", m.tolerance}});
+    if (m.cost.known()) rates.back().update(cost_json(m.cost));
+  }
   Json provenance = facts_json(results.provenance.run);
   for (auto const& rank : results.provenance.ranks) provenance["ranks"].push_back(facts_json(rank));
   return json_text({{"results", rates}, {"answer", stored_answer(results)}, {"provenance", provenance}}, 2) + '\n';
@@ -108,8 +136,10 @@ std::string results_csv(io::Results const& results) {
   if (whole.contains("file") || whole.contains("files")) return files_csv(whole);
   Row header{"name", "value",   "unit",           "verified", "size",  "precision",
              "rank", "samples", "median_seconds", "spread",   "error", "tolerance"};
+  bool const swept = has_costs(results);
+  if (swept) header.insert(header.end(), {"job", "job_seconds", "end_to_end_seconds"});
   Row answer;
-  for (auto const& [key, value] : whole.contains("kernels") ? Cells() : answer_cells(whole)) {
+  for (auto const& [key, value] : whole.contains("kernels") || swept ? Cells() : answer_cells(whole)) {
     header.push_back(key);
     answer.push_back(value);
   }
@@ -127,7 +157,10 @@ std::string results_csv(io::Results const& results) {
             exact_text(m.spread()),
             exact_text(m.error),
             exact_text(m.tolerance)};
+    if (m.cost.known())
+      row.insert(row.end(), {m.cost.job, exact_text(m.cost.job_seconds), exact_text(m.cost.end_to_end_seconds())});
     row.insert(row.end(), answer.begin(), answer.end());
+    row.resize(header.size());
     text += csv_line(row);
   }
   return text;

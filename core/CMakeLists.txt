@@ -22,7 +22,7 @@ function(granary_module)
   endif()
 endfunction()
 
-foreach(module runtime halo minimize stream nbody jacobi fit lu fft wilson amplitude pingpong)
+foreach(module runtime halo minimize ceilings stream nbody jacobi fit lu fft wilson amplitude pingpong)
   add_subdirectory(${module})
 endforeach()
 

@@ -3,111 +3,169 @@
 #include <cmath>
 
 #include "apps/commands.hpp"
-#include "apps/comparison.hpp"
+#include "apps/findings.hpp"
 #include "apps/output.hpp"
-#include "apps/table.hpp"
 #include "apps/terminal.hpp"
 #include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
 
+std::string as_text(Study const& study) {
+  auto const files = files_table(study);
+  std::string text = table_text(files.rows, files.alignment);
+  for (auto const make : {rates_table, break_even_table, roofline_table, differences_table})
+    text += table_text(make(study));
+  return text;
+}
+
+std::string as_markdown(Study const& study) {
+  std::string text;
+  for (auto const make : {files_table, rates_table, break_even_table, roofline_table, differences_table})
+    text += table_markdown(make(study));
+  return text.substr(1);
+}
+
+std::string as_csv(Study const& study) {
+  std::string text = csv_line(
+      {"name", "file", "size", "precision", "value", "unit", "spread", "speedup", "job_seconds", "end_to_end_seconds"});
+  for (auto const& row : study.rows)
+    for (std::size_t file = 0; file < study.files.size(); ++file) {
+      auto const& f = row.figures[file];
+      if (!f) continue;
+      auto const& m = f->typical;
+      text += csv_line({row.name, study.paths[file], m.size, m.precision, exact_text(f->value), row.unit,
+                        exact_text(f->spread()), exact_text(row.speedup(file)),
+                        f->swept() ? exact_text(m.cost.job_seconds) : "",
+                        f->swept() ? exact_text(m.cost.end_to_end_seconds()) : ""});
+    }
+  return text;
+}
+
+Json break_even_json(BreakEven const& found, std::size_t file) {
+  using Kind = BreakEven::Kind;
+  if (found.kind == Kind::no_common_size) return nullptr;
+  return {{"size", found.count},
+          {"between", found.kind == Kind::crossing ? Json::array({found.below, found.above}) : Json()},
+          {"range", Json::array({found.smallest, found.largest})},
+          {"winner", found.kind == Kind::level ? Json() : Json(found.other_wins ? file : 0)},
+          {"speedup", found.speedup}};
+}
+
+Json sweep_json(SweptRate const& rate) {
+  Json break_even = Json::array(), roofline = Json::array();
+  for (std::size_t file = 0; file < rate.files.size(); ++file) {
+    auto const& own = rate.files[file];
+    break_even.push_back(file == 0 ? Json()
+                                   : Json{{"kernel", break_even_json(own.kernel_alone, file)},
+                                          {"with_transfers", break_even_json(own.with_transfers, file)}});
+    auto const& point = own.roofline;
+    roofline.push_back(!point ? Json()
+                              : Json{{"share", point->share},
+                                     {"size", point->size},
+                                     {"intensity", point->intensity},
+                                     {"gflops", point->gflops},
+                                     {"bound", point->memory_bound ? "memory" : "arithmetic"}});
+  }
+  return {{"name", rate.name},        {"job", rate.job},      {"counted", rate.counted},
+          {"break_even", break_even}, {"roofline", roofline}, {"portability", rate.portability()}};
+}
+
+std::string as_json(Study const& study) {
+  Json rates = Json::array(), sweeps = Json::array(), differences = Json::object();
+  for (auto const& row : study.rows) {
+    Json figures = Json::array();
+    for (std::size_t file = 0; file < study.files.size(); ++file) {
+      auto const& f = row.figures[file];
+      figures.push_back(!f ? Json()
+                           : Json{{"value", f->value},
+                                  {"spread", f->spread()},
+                                  {"size", f->typical.size},
+                                  {"precision", f->typical.precision},
+                                  {"speedup", row.speedup(file)}});
+    }
+    rates.push_back({{"name", row.name}, {"unit", row.unit}, {"figures", figures}});
+  }
+  for (auto const& rate : study.sweeps) sweeps.push_back(sweep_json(rate));
+  for (auto const& [name, values] : study.differences()) differences[name] = values;
+  return json_text({{"files", study.paths}, {"rates", rates}, {"sweeps", sweeps}, {"differences", differences}}, 2) +
+         '\n';
+}
+
+std::string shortfall(Comparison const& row, std::size_t file) {
+  auto const& figure = row.figures[file];
+  if (!figure) return "missing";
+  if (std::isnan(figure->value)) return "unverified";
+  auto text =
+      fmt::format("at {:.3f} of the base, and at most {:.3f} given the noise", row.speedup(file), row.best_case(file));
+  if (!row.difference(file).empty()) text += "; it has " + row.difference(file);
+  if (auto const& shape = row.figures[0]->typical.shape; shape != figure->typical.shape)
+    text += fmt::format("; its shape is {}, not {}", figure->typical.shape, shape);
+  return text;
+}
+
+/// Says which rates fall below the ratio, and what may be the cause.
+Status gate(Study const& study, double ratio, Terminal& terminal) {
+  Status status = done;
+  for (std::size_t file = 1; file < study.files.size(); ++file) {
+    auto const complain = [&](std::string const& text) {
+      terminal.complain(io::excerpt(study.paths[file] + ": " + text, 2000));
+    };
+    bool failed = false;
+    for (auto const& row : study.rows) {
+      if (!row.falls_below(file, ratio)) continue;
+      auto const& problem = row.first().typical;
+      complain(fmt::format("{} is {} ({}, {})", row.name, shortfall(row, file), problem.size, problem.precision));
+      failed = true;
+    }
+    if (!failed) continue;
+    std::vector<std::string> causes;
+    for (auto const& [name, values] : study.differences())
+      if (values[file] != values[0]) causes.push_back(name);
+    complain(causes.empty() ? "its provenance is the same as the base's"
+                            : fmt::format("its provenance differs from the base's in: {}", fmt::join(causes, ", ")));
+    status = untrusted;
+  }
+  return status;
+}
+
 class Compare : public Command {
  public:
   [[nodiscard]] About about() const override {
     return {"compare",
-            "Print the rates of result files side by side, with speed-ups over the first",
-            {"granary compare examples/epyc-2-cores.h5 examples/h100.h5"}};
+            "Print the rates of result files side by side, with speed-ups over the first and sweeps' break-even sizes",
+            {"granary compare examples/epyc-2-cores.h5 examples/h100.h5",
+             "granary compare examples/epyc-2-cores.h5 examples/h100.h5 --markdown"}};
   }
 
   Flags flags() override {
     return {{"FILE", "FILE", "The base, and one or more files to compare with it",
              [this](Flag::Words const& words) { paths_ = words; }, 2, Flag::any_number},
-            real_flag("--fail-below", "RATIO",
-                      "Exit with 1 if a rate is missing, unverified, or in all samples below this part of the base's",
-                      fail_below_, 0),
-            switch_flag("--json", "Print one JSON object", json_)};
+            real_flag(
+                "--fail-below", "RATIO",
+                "Exit with 1 if a rate is missing, unverified, or below this part of the base's by more than the noise",
+                fail_below_, 0),
+            switch_flag("--json", "Print one JSON object", json_),
+            switch_flag("--csv", "Print a row of CSV for each rate of each file", csv_),
+            switch_flag("--markdown", "Print the tables in Markdown, for a ticket or a user guide", markdown_)};
   }
 
   Status execute(Invocation const& invocation) override {
-    for (auto const& path : paths_) files_.push_back(io::read_results(path));
-    rows_ = line_up(files_);
-    for (std::size_t file = 1; file < files_.size(); ++file)
-      if (std::none_of(rows_.begin(), rows_.end(),
-                       [&](auto const& row) { return row.figures[0] && row.figures[file]; }))
+    if ((json_ && csv_) || (markdown_ && (json_ || csv_)))
+      throw InputError("give only one of --json, --csv and --markdown");
+    auto const study = Study::read(paths_);
+    for (std::size_t file = 1; file < paths_.size(); ++file)
+      if (!study.shares_a_rate(file))
         throw InputError(fmt::format("{} and {} have no rate in common", paths_[0], paths_[file]));
-    if (invocation.prints) print(json_ ? as_json() : as_text());
-
-    Status status = done;
-    for (auto const& row : rows_)
-      for (std::size_t file = 1; file < files_.size() && fail_below_; ++file) {
-        if (!row.falls_below(file, *fail_below_)) continue;
-        auto const what = std::isnan(row.speedup(file)) ? "missing or unverified"
-                                                        : fmt::format("at {:.3f} of the base", row.speedup(file));
-        Terminal(invocation.prints).complain(fmt::format("{}: {} is {}", paths_[file], io::excerpt(row.name), what));
-        status = untrusted;
-      }
-    return status;
+    if (invocation.prints) print((json_ ? as_json : csv_ ? as_csv : markdown_ ? as_markdown : as_text)(study));
+    Terminal terminal(invocation.prints);
+    return fail_below_ ? gate(study, *fail_below_, terminal) : done;
   }
 
  private:
-  [[nodiscard]] std::string label(std::size_t file) const {
-    return file == 0 ? "base" : files_.size() == 2 ? "other" : fmt::format("other{}", file);
-  }
-
-  [[nodiscard]] std::string as_text() const {
-    std::vector<Row> legend;
-    std::vector<Row> table{{"name", "unit"}};
-    std::string alignment = "ll";
-    for (std::size_t file = 0; file < files_.size(); ++file) {
-      legend.push_back({label(file), paths_[file], machine_text(files_[file].provenance)});
-      table[0].insert(table[0].end(), {label(file), "spread", file > 0 ? "speed-up" : ""});
-      alignment += "rrr";
-    }
-    for (auto const& row : rows_) {
-      Row& cells = table.emplace_back(Row{row.name, row.unit});
-      std::vector<std::string> notes;
-      for (std::size_t file = 0; file < files_.size(); ++file) {
-        auto const& figure = row.figures[file];
-        bool const known = figure && !std::isnan(figure->value);
-        double const speedup = row.speedup(file);
-        cells.push_back(known ? rate_text(figure->value) : figure ? "FAILED" : "-");
-        cells.push_back(known ? fmt::format("{:.1f}%", 100 * figure->spread()) : "");
-        cells.push_back(file == 0 || std::isnan(speedup) ? ""
-                                                         : fmt::format("{:.{}f}x", speedup,
-                                                                       speedup < 0.1  ? 4
-                                                                       : speedup < 10 ? 2
-                                                                                      : 1));
-        if (!row.difference(file).empty()) notes.push_back(fmt::format("{} has {}", label(file), row.difference(file)));
-      }
-      cells.push_back(fmt::format("{}", fmt::join(notes, "; ")));
-    }
-    return table_text(legend, "lll") + '\n' + table_text(table, alignment + 'l');
-  }
-
-  [[nodiscard]] std::string as_json() const {
-    Json rates = Json::array();
-    for (auto const& row : rows_) {
-      Json figures = Json::array();
-      for (std::size_t file = 0; file < files_.size(); ++file) {
-        auto const& f = row.figures[file];
-        figures.push_back(!f ? Json()
-                             : Json{{"value", f->value},
-                                    {"spread", f->spread()},
-                                    {"size", f->size},
-                                    {"precision", f->precision},
-                                    {"speedup", row.speedup(file)}});
-      }
-      rates.push_back({{"name", row.name}, {"unit", row.unit}, {"figures", figures}});
-    }
-    return json_text({{"files", paths_}, {"rates", rates}}, 2) + '\n';
-  }
-
   std::vector<std::string> paths_;
   std::optional<double> fail_below_;
-  bool json_ = false;
-  std::vector<io::Results> files_;
-  std::vector<Comparison> rows_;
+  bool json_ = false, csv_ = false, markdown_ = false;
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ class Fft : public Kernel {
     return runtime::fft_library().name.empty() ? "this granary was built without an FFT library" : "";
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(8, 512, true); }
+
  protected:
   Flags own_flags() override {
     Flag grid = extents_flag("--grid", "NX NY NZ", "Points of a generated field (default: 256 256 256)", grid_, 1);
@@ -45,7 +47,7 @@ class Fft : public Kernel {
 
   Outcome compute(Job const& job) override {
     auto const ranks = job.context.ranks;
-    Index const side = by_size(64, 256, 512);
+    Index const side = swept_size.value_or(by_size(64, 256, 512));
     fft::Settings settings{{side, side, side}, inverse_, precision.value_or(Precision::f64), job.output.has_value()};
     std::copy(grid_.begin(), grid_.end(), settings.extents.begin());
     std::optional<std::vector<double>> input;
@@ -65,6 +67,10 @@ class Fft : public Kernel {
 
     Outcome result{{run->rate},
                    {{"direction", inverse_ ? "inverse" : "forward"}, {"library", runtime::fft_library().name}}};
+    if (swept_size) {
+      double const points = std::pow(side, 3), field = 2 * points * bytes_of(settings.precision);
+      describe_job(result.rates.front(), "one transform", "points", 5 * points * std::log2(points) / 1e9, field, field);
+    }
     // The function also keeps the run, and so the values, alive.
     auto const slab_of = [ranks, run, extents = settings.extents](int rank) { return planes_of(ranks, rank, extents); };
     result.fields.push_back(

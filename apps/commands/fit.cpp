@@ -48,6 +48,8 @@ class Fit : public Kernel {
              "--start room=20,d=50,tau=10 --limit tau=0:"}};
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(1 << 10, 1 << 21); }
+
  protected:
   Flags own_flags() override {
     return {
@@ -106,8 +108,8 @@ class Fit : public Kernel {
       job.context.ranks.together([&] { *file = read(job); });
       if (file->rows > 0) return about_input([&] { return fit_file_rows(job, std::move(*file)); });
     } else {
-      Index const bins =
-          bins_.value_or(by_size<Index>(20480, fit::MuonBenchmark::default_bins, fit::MuonBenchmark::default_bins));
+      Index const bins = swept_size.value_or(
+          bins_.value_or(by_size<Index>(20480, fit::MuonBenchmark::default_bins, fit::MuonBenchmark::default_bins)));
       job.context.ranks.together(
           [&] { fit::require_memory(job.context, static_cast<double>(bins) * fit::MuonBenchmark::histograms); });
       benchmark.emplace(bins);
@@ -123,6 +125,13 @@ class Fit : public Kernel {
     } else if (benchmark && run.rate.verified() && !benchmark->check(run.result).passed()) {
       result.rates.front().error = benchmark->check(run.result).error;
       result.rates.front().tolerance = benchmark->check(run.result).tolerance;
+    }
+    if (swept_size) {
+      constexpr int passes = 20;
+      auto& rate = result.rates.front();
+      auto const bins = static_cast<double>(file->problem.bins());
+      rate.cost = {.real_bytes = rate.bytes, .real_flops = rate.flops};
+      describe_job(rate, fmt::format("{} passes", passes), "bins", passes * bins / 1e9, 2 * bins * sizeof(double), 0);
     }
     for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
     result.save = [file, found = run.result](io::hdf5::Node const& output) { io::write_fit(output, *file, found); };

@@ -55,6 +55,8 @@ class Jacobi : public Stepping {
              "granary jacobi -i examples/heated-plate.h5 --tolerance 1e-8 -o plate.h5"}};
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(16, 16384, true); }
+
  protected:
   Flags run_flags() override {
     return {input_flag("HDF5 with /u and perhaps /f, or an earlier output"),
@@ -79,6 +81,7 @@ class Jacobi : public Stepping {
     }
     jacobi::Settings settings{iterations_.value_or(tolerance_ ? most_sweeps_to_converge : default_sweeps), tolerance_,
                               precision.value_or(Precision::f64), job.output.has_value()};
+    settings.wants_unfused = !swept_size;
     auto const start = std::make_shared<Start>();
     job.context.ranks.together(
         [&] { *start = input_ ? read(job, settings.precision) : generate(job, settings.precision); });
@@ -96,7 +99,18 @@ class Jacobi : public Stepping {
     Outcome result = after(run->u, run->iterations, 0);
     result.rates = run->rates;
     result.answer["residual"] = run->residual;
-    result.save = [run, save = result.save](Node const& file) { save(file); };  // holds on to the run's field
+    for (std::size_t k = 0; k < run->history.size(); k += 2)
+      run->history[k] += static_cast<double>(start->earlier_sweeps);
+    result.save = [run, save = result.save](Node const& file) {  // also holds on to the run's field
+      save(file);
+      file.store("residual_history", run->history, {std::ssize(run->history) / 2, 2});
+    };
+    if (swept_size) {
+      auto& rate = result.rates.front();
+      double const field = std::pow(*swept_size, 2) * bytes_of(settings.precision);
+      describe_job(rate, fmt::format("{} sweeps", default_sweeps), "points",
+                   std::pow(*swept_size - 2, 2) * default_sweeps / 1e9, field, field);
+    }
     if (tolerance_) result.answer["converged"] = run->residual <= *tolerance_;
     if (tolerance_ && !(run->residual <= *tolerance_))
       result.problems.push_back(
@@ -114,7 +128,8 @@ class Jacobi : public Stepping {
     // Twice the rows in f32, so that an array has the same bytes.
     Index const side = by_size(2048, 8192, 16384);
     std::vector<Index> const standard{side, chosen == Precision::f32 ? 2 * side : side};
-    Start start{jacobi::Domain(grid_.empty() ? standard : grid_, geometry_, job.context.ranks.size())};
+    auto const grid = swept_size ? std::vector{*swept_size, *swept_size} : grid_.empty() ? standard : grid_;
+    Start start{jacobi::Domain(grid, geometry_, job.context.ranks.size())};
     jacobi::require_memory(job.context, *start.domain, chosen, false, job.output ? 2 : 0);
     return start;
   }

@@ -42,6 +42,8 @@ class Lu : public Kernel {
              "granary lu -i examples/springs.mtx -o solution.h5"}};
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(32, 32768, true); }
+
  protected:
   Flags own_flags() override {
     return {
@@ -64,7 +66,8 @@ class Lu : public Kernel {
   Outcome compute(Job const& job) override {
     auto const solved = std::make_shared<Solved>();
     auto& settings = solved->settings;
-    settings = {order_.value_or(by_size(1000, 4500, 45000)), precision.value_or(Precision::f64), condition_, mixed_};
+    settings = {swept_size.value_or(order_.value_or(by_size(1000, 4500, 45000))), precision.value_or(Precision::f64),
+                condition_, mixed_};
     if (input_) {
       auto file = io::read_system(*input_, [&](Index n, Index sides) {
         settings.n = n;
@@ -83,6 +86,11 @@ class Lu : public Kernel {
                     {"log10_abs_det", run.log10_abs_det},
                     {"scaled_residual", run.scaled_residual},
                     {"singular", run.singular}}};
+    if (swept_size) {
+      auto& rate = result.rates.front();
+      double const matrix = std::pow(settings.n, 2) * bytes_of(settings.precision);
+      describe_job(rate, "one factorisation", "rows", rate.flops / 1e9, matrix, matrix);
+    }
     if (mixed_) {
       result.answer["refined"] = run.refinement_iterations.has_value();
       result.answer["refinement_iterations"] = run.refinement_iterations.value_or(0);

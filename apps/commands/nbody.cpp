@@ -56,6 +56,8 @@ class Nbody : public Stepping {
              "granary nbody -i examples/figure-eight.h5 --steps 10000 --dt 6.32591398e-4 -o orbit.h5"}};
   }
 
+  [[nodiscard]] std::vector<Index> sweep_sizes() const override { return geometric(16, 1 << 19); }
+
  protected:
   Flags run_flags() override {
     return {input_flag("HDF5 with /position, /velocity and /mass, or an earlier output"),
@@ -98,6 +100,17 @@ class Nbody : public Stepping {
         after(std::make_shared<nbody::State const>(std::move(run.state)), settings.steps, run.energy_start);
     result.rates = {run.rate};
     result.answer["energy_end"] = run.energy_end;
+    for (std::size_t k = 0; k < run.history.size(); k += 2) run.history[k] = clock.time + run.history[k] * clock.dt;
+    result.save = [history = run.history, save = result.save](Node const& file) {
+      save(file);
+      file.store("energy_history", history, {std::ssize(history) / 2, 2});
+    };
+    if (swept_size) {
+      auto const bodies = static_cast<double>(*swept_size);
+      describe_job(result.rates.front(), fmt::format("{} steps", settings.steps), "bodies",
+                   bodies * bodies * static_cast<double>(settings.steps + 1) / 1e9, 7 * bodies * bytes_of(chosen),
+                   6 * bodies * bytes_of(chosen));
+    }
     double const drift = std::abs(run.energy_end / result.answer["energy_start"].get<double>() - 1);
     if (drift > 0.01 && std::isfinite(drift))
       job.context.warn(fmt::format(
@@ -108,7 +121,7 @@ class Nbody : public Stepping {
  private:
   nbody::State begin(Job const& job, Precision chosen, Clock& clock) const {
     if (!input_) {
-      Index const count = count_.value_or(by_size(4096, 32768, 270336));
+      Index const count = swept_size.value_or(count_.value_or(by_size(4096, 32768, 270336)));
       nbody::require_memory(job.context, count, chosen);
       clock.softening = 0.01;
       return nbody::plummer_sphere(count);

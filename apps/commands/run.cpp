@@ -1,11 +1,9 @@
-#include <fmt/format.h>
-
 #include <chrono>
 
 #include "apps/commands.hpp"
 #include "apps/output.hpp"
+#include "apps/suite.hpp"
 #include "apps/suite_report.hpp"
-#include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
@@ -40,20 +38,9 @@ class Run : public Computation {
 
  protected:
   Flags own_flags() override {
-    Flag only = list_flag("--only", "KERNEL,...", "Run these kernels alone", only_);
-    for (auto const& kernel : all_kernels()) only.choices.push_back(kernel->about().name);
-    only.take = [this, take = only.take, known = only.choices](Flag::Words const& words) {
-      take(words);
-      for (auto& name : only_) {
-        name = io::lower_case(name);
-        if (std::find(known.begin(), known.end(), name) == known.end())
-          throw InputError(
-              fmt::format("there is no kernel '{}'; they are {}", io::excerpt(name), fmt::join(known, ", ")));
-      }
-    };
     return {choice_flag("--size", {"small", "medium", "large"},
                         "small takes seconds; large is for big GPUs (default: medium)", size_),
-            only,
+            only_flag(only_),
             precision_flag("For the kernels that have both (default: f32 for nbody, else f64)", precision_),
             {"--duration", "TIME", "Repeat for so long, as in 10m, and report drift and any wrong result",
              [this](Flag::Words const& words) { duration_ = duration_seconds(words.front(), 1); }}};
@@ -64,36 +51,16 @@ class Run : public Computation {
   void run_round(Job const& job, Flag::Words const& only, Outcome& all) const {
     Job each = job;
     each.output.reset();
-    auto const note = [&](char const* kind, std::string const& name, Status status, std::string const& why) {
-      if (all.answer[kind].contains(name)) return;
-      all.answer[kind][name] = why;
-      all.problems.push_back({status, status == done ? fmt::format("skipped {}: {}", name, why)
-                                                     : fmt::format("{} failed: {}", name, why)});
-    };
-    for (auto const& kernel : all_kernels()) {
-      std::string const name = kernel->about().name;
-      if (only.empty() ? kernel->needs_several_ranks() && job.context.ranks.size() == 1
-                       : std::find(only.begin(), only.end(), name) == only.end())
-        continue;
-      if (!kernel->unavailable().empty()) {
-        note("skipped", name, done, kernel->unavailable());
-        continue;
-      }
-      kernel->in_suite = true;
+    for (auto const& kernel : suite_kernels(job, only, all)) {
       kernel->size = size_ == "small" ? SuiteSize::small : size_ == "large" ? SuiteSize::large : SuiteSize::medium;
       kernel->precision = precision_;
-      try {
+      std::string const name = kernel->about().name;
+      attempt(job, name, all, [&] {
         Outcome const one = kernel->outcome(each);
         all.rates.insert(all.rates.end(), one.rates.begin(), one.rates.end());
         all.problems.insert(all.problems.end(), one.problems.begin(), one.problems.end());
         all.answer["kernels"][name] = one.answer;
-      } catch (runtime::TooLarge const& error) {
-        note("skipped", name, done, error.what());
-      } catch (std::exception const& error) {
-        // The ranks agree on granary's own errors. After any other, some may still be inside the kernel.
-        if (job.context.ranks.size() > 1 && dynamic_cast<ResourceError const*>(&error) == nullptr) throw;
-        note("failed", name, impossible, error.what());
-      }
+      });
     }
   }
 

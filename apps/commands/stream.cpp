@@ -22,18 +22,12 @@ class Stream : public Kernel {
     auto const chosen = precision.value_or(runtime::Precision::f64);
     Index const bytes = Index{1} << by_size(25, 29, 31);
     Index const length = swept_size.value_or(length_.value_or(bytes / bytes_of(chosen)));
-    Outcome result{stream::benchmark(job.context, length, chosen)};
+    if (!swept_size) return {stream::benchmark(job.context, length, chosen)};
+    auto rate = stream::benchmark(job.context, length, chosen, "triad").front();
     auto const array = static_cast<double>(length * bytes_of(chosen));
-    for (auto& rate : result.rates)
-      if (swept_size && rate.name == "stream.triad")
-        rate.cost = {.job = "one triad",
-                     .counted = "elements",
-                     .job_seconds = 3 * array / 1e9 / rate.value,
-                     .input_bytes = 2 * array,
-                     .output_bytes = array,
-                     .real_bytes = rate.bytes,
-                     .real_flops = rate.flops};
-    return result;
+    rate.cost = {.real_bytes = rate.bytes, .real_flops = rate.flops};
+    describe_job(rate, "one triad", "elements", 3 * array / 1e9, 2 * array, array);
+    return {{rate}};
   }
 
  private:

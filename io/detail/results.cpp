@@ -22,6 +22,26 @@ constexpr std::pair<char const*, double Measurement::*> numbers[] = {{"value", &
                                                                      {"flops", &Measurement::flops},
                                                                      {"error", &Measurement::error},
                                                                      {"tolerance", &Measurement::tolerance}};
+constexpr std::pair<char const*, double Cost::*> costs[] = {
+    {"job_seconds", &Cost::job_seconds}, {"transfer_seconds", &Cost::transfer_seconds},
+    {"input_bytes", &Cost::input_bytes}, {"output_bytes", &Cost::output_bytes},
+    {"real_bytes", &Cost::real_bytes},   {"real_flops", &Cost::real_flops}};
+
+void write_cost(Node const& group, Cost const& cost) {
+  group.set_text("job", cost.job);
+  group.set_text("counted", cost.counted);
+  for (auto const& [key, member] : costs) group.set_number(key, cost.*member);
+  group.set_number("end_to_end_seconds", cost.end_to_end_seconds());
+  group.set_integer("matrix_product", cost.matrix_product ? 1 : 0);
+}
+
+Cost read_cost(Node const& group) {
+  Cost cost{.job = group.text("job"),
+            .counted = group.text("counted"),
+            .matrix_product = group.number("matrix_product") != 0};
+  for (auto const& [key, member] : costs) cost.*member = group.number(key);
+  return cost;
+}
 
 void write_facts(Node const& group, Facts const& facts) {
   for (auto const& [name, value] : facts) group.set_text(name, value);
@@ -31,16 +51,6 @@ Facts read_facts(Node const& group) {
   Facts facts;
   for (auto const& name : group.attributes()) facts.emplace_back(name, group.text(name));
   return facts;
-}
-
-/// The children 0, 1, ... of a group, in that order.
-std::vector<Node> numbered(Node const& group) {
-  auto names = group.children();
-  std::stable_sort(names.begin(), names.end(), [](auto const& a, auto const& b) { return a.size() < b.size(); });
-  std::vector<Node> nodes;
-  nodes.reserve(names.size());
-  for (auto const& name : names) nodes.push_back(group[name]);
-  return nodes;
 }
 
 Measurement read_measurement(std::string const& name, Node const& group) {
@@ -54,10 +64,20 @@ Measurement read_measurement(std::string const& name, Node const& group) {
     group["seconds"].fail(
         fmt::format("has shape {}, but 1 to {} samples are wanted", hdf5::shape_text(shape), most_samples));
   measurement.seconds = group["seconds"].read();
+  if (group.has_attribute("job")) measurement.cost = read_cost(group);
   return measurement;
 }
 
 }  // namespace
+
+std::vector<Node> numbered(Node const& group) {
+  auto names = group.children();
+  std::stable_sort(names.begin(), names.end(), [](auto const& a, auto const& b) { return a.size() < b.size(); });
+  std::vector<Node> nodes;
+  nodes.reserve(names.size());
+  for (auto const& name : names) nodes.push_back(group[name]);
+  return nodes;
+}
 
 void write_results(Node const& file, Results const& results) {
   file.set_text("format", "granary");
@@ -78,6 +98,7 @@ void write_results(Node const& file, Results const& results) {
     group.set_integer("rank", measurement.rank);
     group.set_integer("verified", measurement.verified() ? 1 : 0);
     group.set_integer("order", order++);
+    if (measurement.cost.known()) write_cost(group, measurement.cost);
     group.store("seconds", measurement.seconds);
   }
 }

@@ -11,6 +11,9 @@ inline constexpr int format_version = 1;
 
 void write_results(hdf5::Node const& file, Results const& results);
 
+/// The children 0, 1, ... of a group, in that order.
+std::vector<hdf5::Node> numbered(hdf5::Node const& group);
+
 /// Whether granary wrote the file.
 bool is_output(hdf5::Node const& file);
 

@@ -58,6 +58,9 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
   finish_measurement(run.rate, std::move(seconds),
                      {flops / 1e9, static_cast<double>(calls) * 4 * points * sizeof(T), flops},
                      check_transform(exec, context.ranks, grid, in.data(), out.data(), direction));
+  // A pass over the field for each axis, and the 4 N log2 N of a split-radix transform.
+  run.rate.cost.real_bytes = 3 * run.rate.bytes;
+  run.rate.cost.real_flops = 0.8 * flops;
   if (settings.wants_field) context.ranks.together([&] { run.data = converted<double>(to_host(exec, out)); });
   return run;
 }

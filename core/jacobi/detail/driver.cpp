@@ -1,6 +1,7 @@
 #include "core/jacobi/detail/driver.hpp"
 
 #include "core/jacobi/detail/verify.hpp"
+#include "core/runtime/detail/history.hpp"
 #include "core/runtime/detail/timing.hpp"
 
 namespace granary::jacobi {
@@ -72,7 +73,7 @@ class Driver {
     Shape const shape = tuned_shape();
     Run result;
     result.rates.push_back(measure("jacobi.updates", shape, {settings_.iterations, settings_.tolerance}, &result));
-    if (!input_)
+    if (!input_ && settings_.wants_unfused)
       result.rates.push_back(measure("jacobi.unfused", Shape(), {smaller<Index>(result.iterations, 20)}, nullptr));
     return result;
   }
@@ -117,7 +118,8 @@ class Driver {
     Index done = 0;
     auto const leg = [&](Index sweeps) {
       if (!stop.tolerance) progress(static_cast<double>(done) / static_cast<double>(stop.iterations));
-      relaxation_.sweep(shape, sweeps);
+      history_.advance(
+          sweeps, [&](Index part) { relaxation_.sweep(shape, part); }, [&] { return relaxation_.residual(); });
       exec_.fence();
       done += sweeps;
     };
@@ -161,6 +163,8 @@ class Driver {
       if (answer == nullptr) return;
       answer->iterations = sweeps;
       answer->residual = relaxation_.residual();
+      history_.note(answer->residual);
+      if (context_.pacer != nullptr) answer->history = history_.rows();
       if (settings_.wants_field) answer->u = field_on_host();
     };
     auto samples = sample_steps(exec_, context_, restart, solve, keep, advance);
@@ -171,6 +175,9 @@ class Driver {
     finish_measurement(
         rate, std::move(samples.seconds),
         {updates / 1e9, updates * (2 + source) * sizeof(T), updates * (2 * domain_.dimensions() + source)}, check);
+    Index const passes = divide_up(samples.steps - 1, shape.depth) + 1;  // the last sweep has its own
+    rate.cost.real_bytes = rate.bytes * static_cast<double>(passes) / static_cast<double>(samples.steps);
+    rate.cost.real_flops = rate.flops;
     return rate;
   }
 
@@ -182,6 +189,8 @@ class Driver {
   detail::Relaxation<T> relaxation_;
   Transfer transfer_;
   detail::KnownSolution<T> known_;
+  // A look costs as much as a dozen fused sweeps.
+  History history_{[](Index sweeps) { return sweeps < 64 ? larger<Index>(1, 3 * sweeps) : sweeps / 4; }};
 };
 
 template <class T>

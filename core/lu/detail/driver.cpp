@@ -87,6 +87,10 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
     source.conclude(run, n, precision_of<T>);
   }
   finish_measurement(rate, std::move(seconds), work_for<T>(n), {run.scaled_residual, residual_limit});
+  // Each panel reads and writes what is left of the matrix.
+  rate.cost.real_bytes = rate.bytes + rate.flops * sizeof(T) / static_cast<double>(shape.panel_width(n));
+  rate.cost.real_flops = rate.flops;
+  rate.cost.matrix_product = true;
   run.rates.push_back(std::move(rate));
   return run;
 }

@@ -1,6 +1,7 @@
 #include "core/nbody/detail/driver.hpp"
 
 #include "core/nbody/detail/integrator.hpp"
+#include "core/runtime/detail/history.hpp"
 #include "core/runtime/detail/timing.hpp"
 
 namespace granary::nbody {
@@ -10,6 +11,9 @@ using namespace runtime;
 
 // The customary count for one interaction.
 constexpr double flops_per_pair = 20;
+// What the kernels need, with the inverse root as one: 19 for the pull on one body, or 27 for those on both.
+constexpr double one_sided_flops = 19;
+constexpr double mutual_flops = 27.0 / 2;
 
 template <class T>
 void load(Exec const& exec, State const& state, Bodies<T> const& bodies) {
@@ -72,11 +76,24 @@ Run simulate_in(Context const& context, State const& start, Settings const& sett
                                 settings.precision);
     check.error = context.ranks.max(std::isnan(check.error) ? infinity : check.error);
   };
+  // A look costs about as much as two steps.
+  Index const gap = larger<Index>(divide_up(settings.steps, 200), count > 2048 ? 40 : 1);
+  History history([gap](Index) { return gap; });
+  history.note(run.energy_start);
+  bool has_forces = false;
+  auto const go_on = [&](Index steps) {
+    integrator.advance(shape, steps, settings.dt, {}, std::exchange(has_forces, true));
+  };
+  auto const look = [&] {
+    has_forces = false;
+    return integrator.energy();
+  };
   Index done = 0;
   auto const leg = [&](Index steps) {
     progress(static_cast<double>(done) / static_cast<double>(settings.steps));
-    integrator.advance(shape, steps, settings.dt, {}, std::exchange(done, done + steps) > 0);
+    history.advance(steps, go_on, look);
     exec.fence();
+    done += steps;
   };
   auto const save = [&](Index steps) {
     take_state();
@@ -90,6 +107,8 @@ Run simulate_in(Context const& context, State const& start, Settings const& sett
   auto const keep = [&] {
     take_state();
     run.energy_end = integrator.energy();
+    history.note(run.energy_end);
+    if (context.pacer != nullptr) run.history = history.rows();
   };
   auto samples = sample_steps(exec, context, reset, solve, keep, advance);
 
@@ -97,6 +116,8 @@ Run simulate_in(Context const& context, State const& start, Settings const& sett
   double const pairs = bodies_moved * static_cast<double>(count);
   finish_measurement(run.rate, std::move(samples.seconds),
                      {pairs / 1e9, bodies_moved * 13 * sizeof(T), pairs * flops_per_pair}, check);
+  run.rate.cost.real_bytes = run.rate.bytes;
+  run.rate.cost.real_flops = pairs * (shape.kind == detail::Shape::Kind::mutual ? mutual_flops : one_sided_flops);
   return run;
 }
 

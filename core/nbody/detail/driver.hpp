@@ -17,6 +17,7 @@ struct Run {
   State state;  ///< after the last step
   double energy_start = 0;
   double energy_end = 0;
+  std::vector<double> history;  ///< if the context has a pacer: steps and energies in turn
 };
 
 /// Throws ResourceError if a run of this many bodies does not fit.

@@ -11,7 +11,7 @@ namespace {
 using namespace runtime;
 
 template <class T>
-std::vector<Measurement> benchmark_in(Context const& context, Index length) {
+std::vector<Measurement> benchmark_in(Context const& context, Index length, std::string_view only) {
   Region const region("granary::stream");
   Exec const exec;
   auto const a = allocate<Vector<T>>("granary::stream::a", length);
@@ -23,6 +23,7 @@ std::vector<Measurement> benchmark_in(Context const& context, Index length) {
   std::vector<Measurement> results;
   // `arrays` counts those read and written; write-allocate traffic is not counted.
   auto const measure = [&](char const* what, int arrays, int flops, auto const& step, auto const& check) {
+    if (!only.empty() && only != what) return;
     auto result = begin_measurement(std::string("stream.") + what, "GB/s", std::to_string(length), precision_of<T>);
     detail::poison(exec, out);
     Index const calls = calls_per_sample(exec, context, step);
@@ -60,11 +61,12 @@ std::vector<Measurement> benchmark_in(Context const& context, Index length) {
 
 }  // namespace
 
-std::vector<Measurement> benchmark(Context const& context, Index length, Precision precision) {
+std::vector<Measurement> benchmark(Context const& context, Index length, Precision precision, std::string_view only) {
   double const array_bytes = static_cast<double>(length) * bytes_of(precision);
   context.budget.require("stream with " + std::to_string(length) + " elements", {.device = 3 * array_bytes});
   context.warn_if_cached("stream", array_bytes);
-  return precision == Precision::f32 ? benchmark_in<float>(context, length) : benchmark_in<double>(context, length);
+  return precision == Precision::f32 ? benchmark_in<float>(context, length, only)
+                                     : benchmark_in<double>(context, length, only);
 }
 
 }  // namespace granary::stream

@@ -13,4 +13,8 @@ struct RunModel {
 /// `constants` are the Spectrum's.
 RunModel model_of(Setup const& setup, RunBlock const& run, fit::detail::Constants const& constants);
 
+/// The formula of a histogram's or an asymmetry's model with a number in the place of the theory; nothing for any
+/// other.
+std::optional<std::string> with_theory(std::string const& formula, int value);
+
 }  // namespace granary::musr

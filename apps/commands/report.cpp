@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "apps/commands.hpp"
+#include "apps/findings.hpp"
+#include "apps/output.hpp"
+#include "apps/provenance.hpp"
+#include "apps/report/sections.hpp"
+#include "apps/terminal.hpp"
+#include "io/detail/output_file.hpp"
+
+namespace granary::app {
+namespace {
+
+std::string page_of(Study const& study) {
+  report::Page page;
+  // In the order of their claim on the page's room; the answers still stand first.
+  report::add_rates(page, study);
+  report::add_ranks(page, study);
+  page.begin("All rates");
+  page.add(files_table(study));
+  page.add(rates_table(study));
+  report::add_provenance(page, study);
+  report::add_answers(page, study);
+  report::add_summary(page, study);
+  return page.html(fmt::format("{}", fmt::join(study.paths, ", ")),
+                   fmt::format("Written by granary {}. Hover over a point for its exact value.", version()));
+}
+
+class Report : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"report",
+            "Write one HTML page of result files: a verdict, speed-ups, break-even sizes, rooflines, ranks and answers",
+            {"granary report examples/epyc-2-cores.h5 examples/h100.h5 -o report.html"}};
+  }
+
+  Flags flags() override {
+    return {{"FILE", "FILE", "What commands wrote with -o; speeds are compared with the first",
+             [this](Flag::Words const& words) { paths_ = words; }, 1, Flag::any_number},
+            text_flag("-o,--output", "FILE", "The page (default: report.html)", output_)};
+  }
+
+  Status execute(Invocation const& invocation) override {
+    if (!invocation.prints) return done;
+    std::string const output = output_.value_or("report.html");
+    if (io::hdf5::is_hdf5(output))
+      throw InputError(fmt::format("{}: the page would replace this HDF5 file; give -o another name", output));
+    auto const study = Study::read(paths_);
+    for (std::size_t file = 1; file < paths_.size(); ++file)
+      if (!study.shares_a_rate(file))
+        Terminal(true).warn(fmt::format("{} and {} have no rate in common, so they are shown but not compared",
+                                        paths_[0], paths_[file]));
+    auto const html = page_of(study);
+    io::write_text_file(output, html);
+    print(fmt::format("Wrote {} ({}).\n", output, runtime::bytes_text(static_cast<double>(html.size()))));
+    return done;
+  }
+
+ private:
+  std::vector<std::string> paths_;
+  std::optional<std::string> output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> report_command() {
+  return std::make_unique<Report>();
+}
+
+}  // namespace granary::app

@@ -1,0 +1,179 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "apps/findings.hpp"
+#include "apps/output.hpp"
+#include "apps/report/sections.hpp"
+#include "io/detail/text.hpp"
+
+namespace granary::app::report {
+namespace {
+
+using Tone = Page::Tone;
+using Words = std::vector<std::string>;
+
+/// As in "a, b and c".
+std::string listed(Words const& words) {
+  if (words.size() < 2) return words.empty() ? "" : words.front();
+  return fmt::format("{} and {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back());
+}
+
+std::string kernel_of(std::string const& rate) {
+  return rate.substr(0, rate.find('.'));
+}
+
+std::string times_text(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 2 : ratio < 10 ? 1 : 0);
+}
+
+void conclude_verification(Page& page, Study const& study) {
+  std::size_t rates = 0, wrong = 0;
+  for (std::size_t file = 0; file < study.files.size(); ++file) {
+    std::set<std::string> failed;
+    for (auto const& m : study.files[file].measurements)
+      if (!m.verified()) failed.insert(m.name);
+    rates += study.files[file].measurements.size();
+    wrong += failed.size();
+    if (!failed.empty())
+      page.conclude(Tone::bad, fmt::format("In {}, {} failed verification. A wrong result has no speed.",
+                                           study.paths[file], listed({failed.begin(), failed.end()})));
+    if (study.files[file].measurements.empty())
+      page.conclude(Tone::plain, study.paths[file] + " holds no measurements.");
+  }
+  if (wrong == 0 && rates > 0)
+    page.conclude(Tone::plain, rates == 1 ? "The result passed verification."
+                                          : fmt::format("All {} measurements passed verification.", rates));
+}
+
+void conclude_speed(Page& page, Study const& study, Words const& names, std::size_t file) {
+  auto rows = kernel_rows(study, file);
+  if (rows.empty())
+    return page.conclude(Tone::plain,
+                         fmt::format("{} and {} have no kernel's rate in common, so their speeds are not compared.",
+                                     study.paths[0], study.paths[file]));
+  std::sort(rows.begin(), rows.end(),
+            [&](auto const* a, auto const* b) { return a->speedup(file) < b->speedup(file); });
+  double const least = rows.front()->speedup(file), most = rows.back()->speedup(file);
+  auto const range = [&](double low, double high, auto const* at_low, auto const* at_high) {
+    return rows.size() == 1 ? fmt::format("{} times as fast in {}", times_text(low), at_low->name)
+                            : fmt::format("from {} times as fast in {} to {} times in {}", times_text(low),
+                                          at_low->name, times_text(high), at_high->name);
+  };
+  bool const differs =
+      std::any_of(rows.begin(), rows.end(), [&](auto const* row) { return !row->difference(file).empty(); });
+  bool const same_kind = study.sweeps.empty() && rows.size() == 1;
+  std::string text =
+      least > 1.05
+          ? fmt::format("{} beats {}: it is {}.", names[file], names[0], range(least, most, rows.front(), rows.back()))
+      : most < 1 / 1.05 ? fmt::format("{} beats {}: it is {}.", names[0], names[file],
+                                      range(1 / most, 1 / least, rows.back(), rows.front()))
+      : least >= 1 / 1.05 && most <= 1.05
+          ? fmt::format("{} and {} are level, within 5%.", names[0], names[file])
+          : fmt::format("Against {}, {} is {}.", names[0], names[file], range(least, most, rows.front(), rows.back()));
+  if (differs) text += " Their problems differ in size or precision.";
+  page.conclude(same_kind ? Tone::plain : Tone::main, text);
+}
+
+void conclude_break_even(Page& page, Study const& study, Words const& names, std::size_t file) {
+  for (bool const with_transfers : {true, false}) {
+    Words from, until, always, never, level;
+    bool has_transfers = false;
+    for (auto const& rate : study.sweeps) {
+      auto const& own = rate.files[file];
+      auto const& found = with_transfers ? own.with_transfers : own.kernel_alone;
+      has_transfers = has_transfers || own.with_transfers.speedup != own.kernel_alone.speedup;
+      auto const kernel = kernel_of(rate.name);
+      if (found.kind == BreakEven::Kind::crossing)
+        (found.other_wins ? from : until)
+            .push_back(fmt::format("{} {} {} {}", kernel, found.other_wins ? "from" : "only below",
+                                   count_text(found.count), rate.counted));
+      if (found.kind == BreakEven::Kind::none) (found.other_wins ? always : never).push_back(kernel);
+      if (found.kind == BreakEven::Kind::level) level.push_back(kernel);
+    }
+    from.insert(from.end(), until.begin(), until.end());
+    if (!always.empty()) from.push_back(listed(always) + " at every size compared");
+    Words clauses;
+    if (!from.empty()) clauses.push_back("wins in " + fmt::format("{}", fmt::join(from, "; in ")));
+    if (!never.empty()) clauses.push_back(fmt::format("loses in {} at every size compared", listed(never)));
+    if (!level.empty()) clauses.push_back(fmt::format("ends level in {}", listed(level)));
+    if (clauses.empty() || (with_transfers && !has_transfers)) continue;
+    page.conclude(Tone::plain, fmt::format("{}{} {}.",
+                                           with_transfers  ? "With transfers counted, "
+                                           : has_transfers ? "With the data already in place, "
+                                                           : "",
+                                           names[file], fmt::join(clauses, ". It ")));
+  }
+}
+
+void conclude_rooflines(Page& page, Study const& study, Words const& names, std::size_t file) {
+  std::vector<std::pair<double, std::string>> shares;
+  for (auto const& rate : study.sweeps)
+    if (auto const& point = rate.files[file].roofline) shares.emplace_back(100 * point->share, kernel_of(rate.name));
+  if (shares.empty()) return;
+  auto const [low, high] = std::minmax_element(shares.begin(), shares.end());
+  page.conclude(
+      study.files.size() == 1 ? Tone::main : Tone::plain,
+      fmt::format("{} reaches {:.0f}% of its own roofline in {}{}.", names[file], high->first, high->second,
+                  low == high ? "" : fmt::format(", its best, and {:.0f}% in {}, its worst", low->first, low->second)));
+}
+
+}  // namespace
+
+std::vector<std::string> machine_names(Study const& study) {
+  Words devices, paths;
+  for (std::size_t file = 0; file < study.files.size(); ++file) {
+    auto const& ranks = study.files[file].provenance.ranks;
+    io::Facts const first = ranks.empty() ? io::Facts() : ranks.front();
+    std::string name = io::excerpt(fact(first, "device"));
+    if (auto const threads = io::excerpt(fact(first, "threads"), 8); fact(first, "uuid").empty() && !name.empty())
+      name += fmt::format(" ({} thread{})", threads, threads == "1" ? "" : "s");
+    devices.push_back(ranks.size() > 1 ? fmt::format("{} × {}", ranks.size(), name) : name);
+    paths.push_back(io::excerpt(study.paths[file], 100));
+  }
+  std::set<std::string> const distinct(devices.begin(), devices.end());
+  return distinct.size() == devices.size() && !distinct.contains("") ? devices : paths;
+}
+
+std::vector<Comparison const*> kernel_rows(Study const& study, std::size_t file) {
+  std::vector<Comparison const*> rows;
+  for (auto const& row : study.rows) {
+    if (row.name.starts_with("ceiling.") || std::isnan(row.speedup(file))) continue;
+    auto const same =
+        std::find_if(rows.begin(), rows.end(), [&](auto const* other) { return other->name == row.name; });
+    if (same == rows.end()) {
+      rows.push_back(&row);
+    } else if (row.first().count() > (*same)->first().count()) {
+      *same = &row;
+    }
+  }
+  return rows;
+}
+
+void add_summary(Page& page, Study const& study) {
+  auto const names = machine_names(study);
+  for (std::size_t file = 1; file < names.size(); ++file) {
+    conclude_speed(page, study, names, file);
+    conclude_break_even(page, study, names, file);
+  }
+  for (std::size_t file = 0; file < names.size(); ++file) conclude_rooflines(page, study, names, file);
+  conclude_verification(page, study);
+}
+
+void add_provenance(Page& page, Study const& study) {
+  page.begin("Provenance");
+  page.add(differences_table(study));
+  for (std::size_t file = 0; file < study.files.size(); ++file) {
+    Table facts{study.paths[file], {"", ""}, "ll"};
+    for (auto const& [name, value] : study.files[file].provenance.run) facts.rows.push_back({name, value});
+    page.add(facts);
+  }
+  for (std::size_t file = 0; file < study.files.size(); ++file) {
+    auto const ranks = rank_rows(study.files[file].provenance);
+    page.add(Table{"Ranks of " + study.paths[file], ranks.front(), "rlllrrrrl", {ranks.begin() + 1, ranks.end()}});
+  }
+}
+
+}  // namespace granary::app::report

@@ -1,0 +1,75 @@
+"""Real sweeps, and the histories that solvers keep for the report."""
+
+import csv
+import math
+import re
+
+import numpy as np
+import pytest
+
+
+def count(rate):
+    return math.prod(int(extent) for extent in rate["size"].split("x"))
+
+
+def test_sweep_has_ceilings_and_each_kernel_at_growing_sizes(granary, on_gpu):
+    result = granary.json("sweep", "--budget", "7s", "--no-tune", "--repeat", 1, "-o", "out.h5")
+    rates = result["results"]
+    assert all(rate["verified"] and rate["value"] > 0 for rate in rates)
+    assert {(rate["name"], rate["precision"]) for rate in rates} >= {
+        ("ceiling.memory", "f64"), ("ceiling.arithmetic", "f32"), ("ceiling.arithmetic", "f64"),
+        ("ceiling.product", "f32"), ("ceiling.product", "f64"), ("ceiling.launch", "f64"),
+        ("ceiling.to_device_pageable", "bytes"), ("ceiling.from_device_pageable", "bytes")}
+    curves = {}
+    for rate in rates:
+        if "job" in rate:
+            curves.setdefault(rate["name"], []).append(rate)
+            assert rate["end_to_end_seconds"] == rate["job_seconds"] + rate["transfer_seconds"]
+            assert (rate["transfer_seconds"] > 0) == on_gpu
+    assert set(curves) >= {"stream.triad", "nbody.interactions", "jacobi.updates", "fit.bins", "lu.factor",
+                           "fft.forward", "wilson.dslash", "amplitude.events"}
+    for curve in curves.values():
+        assert all(1.3 < count(b) / count(a) <= 8 for a, b in zip(curve, curve[1:]))
+
+    # Where a sample is one job, the two take equally long.
+    for name in ["nbody.interactions", "jacobi.updates", "lu.factor"]:
+        assert curves[name][-1]["job_seconds"] == pytest.approx(curves[name][-1]["seconds"][0])
+    bodies, field, matrix = (curves[name][0] for name in ["nbody.interactions", "jacobi.updates", "lu.factor"])
+    assert bodies["real_flops"] == 19 * 4 * count(bodies) ** 2 and bodies["input_bytes"] == 7 * 4 * count(bodies)
+    assert field["real_flops"] == 4 * 100 * 14**2 and field["output_bytes"] == 8 * 16**2
+    assert matrix["matrix_product"] and matrix["real_flops"] == pytest.approx(2 * count(matrix) ** 3 / 3)
+
+    assert granary.json("show", "out.h5") == result
+    rows = list(csv.DictReader(granary.run("show", "out.h5", "--csv").stdout.splitlines()))
+    assert [float(row["end_to_end_seconds"] or 0) for row in rows] == [r.get("end_to_end_seconds", 0) for r in rates]
+    assert re.search(r"Share of the roofline(.*\n)+lu.factor +[\d.]+%", granary.run("show", "out.h5").stdout)
+
+
+def test_ranks_agree_on_the_sizes_when_the_budget_is_spent(granary):
+    result = granary.json("sweep", "--only", "jacobi,lu", "--budget", "0.001", "--repeat", 1, "--precision", "f32",
+                          ranks=2)
+    swept = [(r["name"], r["size"], r["rank"], r["precision"]) for r in result["results"] if "job" in r]
+    assert swept == [("jacobi.updates", "16x16", -1, "f32"), *(("lu.factor", "32", rank, "f32") for rank in [0, 1])]
+    assert result["answer"]["ended_by"] == {"jacobi": "budget", "lu": "budget"}
+
+
+def test_sweep_refuses_what_it_cannot_do(granary):
+    assert "granary pingpong" in granary.refusal("sweep", "--only", "pingpong")
+    assert "there is no kernel 'lux'" in granary.refusal("sweep", "--only", "lux")
+    assert "--budget" in granary.refusal("sweep", "--budget", "soon")
+
+
+def test_histories_hold_what_shorter_runs_end_with(granary):
+    plate = ["jacobi", "-i", "examples/heated-plate.h5"]
+    final = granary.answer(*plate, "--iterations", 90, "-o", "plate.h5")["residual"]
+    history = dict(granary.read("plate.h5", "residual_history"))
+    assert history[90] == final and history[16] == granary.answer(*plate, "--iterations", 16)["residual"]
+    granary.run("jacobi", "-i", "plate.h5", "--iterations", 4, "-o", "plate.h5")
+    assert list(granary.read("plate.h5", "residual_history")[:, 0]) == [91, 94]
+
+    orbit = ["nbody", "-i", "examples/figure-eight.h5", "--dt", 0.05]
+    whole = granary.answer(*orbit, "--steps", 401, "-o", "orbit.h5")
+    times, energies = granary.read("orbit.h5", "energy_history").T
+    assert times == pytest.approx(0.05 * np.array([*range(0, 401, 3), 401]))
+    assert [energies[0], energies[-1]] == [whole["energy_start"], whole["energy_end"]]
+    assert energies[2] == pytest.approx(granary.answer(*orbit, "--steps", 6)["energy_end"], rel=1e-13)
