@@ -17,7 +17,7 @@ using namespace wilson;
 
 /// The benchmark's field has a plaquette like that of a simulation, and its quark takes some forty iterations.
 constexpr Start benchmark_field{0.22, 1974};
-constexpr double benchmark_mass = -0.25;
+constexpr double benchmark_mass = -0.1;
 
 Flag four_numbers(std::string names, std::string help, std::vector<Index>& target) {
   Flag flag = extents_flag(std::move(names), "X Y Z T", std::move(help), target, 1);
@@ -44,7 +44,7 @@ class Wilson : public Kernel {
   Flags own_flags() override {
     return {
         input_flag("Chroma's input XML. An output named *.xml is written as Chroma's, instead of HDF5."),
-        four_numbers("--lattice", "Sites of a generated field (default: 16 16 16 32)", lattice_),
+        four_numbers("--lattice", "Sites of a generated field (default: 16 16 16 16)", lattice_),
         four_numbers("-geom,--geom", "Ranks along each direction (default: for the least halo)", geometry_),
         real_flag("--mass", "M", fmt::format("Of the quark on a generated field (default: {})", benchmark_mass), mass_),
         choice_flag("--solver", {"bicgstab", "cg"}, "Default: the input's, or bicgstab", solver_),
@@ -136,10 +136,8 @@ class Wilson : public Kernel {
       for (auto const& warning : chroma_->warnings) context.warn(warning);
       return run;
     }
-    Index const space = swept_size.value_or(by_size(8, 16, 32));
-    Lattice const lattice{
-        coordinates(lattice_).value_or(Coordinates{space, space, space, swept_size.value_or(by_size(8, 32, 32))}),
-        coordinates(geometry_)};
+    Index const side = swept_size.value_or(by_size(8, 16, 32));
+    Lattice const lattice{coordinates(lattice_).value_or(Coordinates{side, side, side, side}), coordinates(geometry_)};
     return {.partition = Partition(lattice_.empty() ? grown_to_fit(lattice, ranks) : lattice, ranks),
             .tasks = {with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}})}};
   }

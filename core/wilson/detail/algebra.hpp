@@ -120,7 +120,6 @@ struct Pass {
   Body body;
   Sides sides;
   Index layer_size;
-  Divisor row;  ///< vectors in the real half of a row
   int vectors;  ///< of a side
   int stretch;
   int teams;  ///< for a side
@@ -129,13 +128,14 @@ struct Pass {
   KOKKOS_FORCEINLINE_FUNCTION void operator()(runtime::Team const& team) const {
     int const side = sides[team.league_rank() / teams];
     int const first = team.league_rank() % teams * stretch;
-    Index const half_row = Index{row.value} * runtime::lanes<T>;
+    constexpr std::uint32_t half_block = spinor_width * block_sites<T>;
     runtime::Simd<T> sums[product_count] = {};
     runtime::for_items(team, runtime::smaller(stretch, vectors - first), [&](int k) {
-      auto rest = static_cast<std::uint32_t>(first + k);
-      int const within = take(rest, row) * runtime::lanes<T>;
-      Index const re = side * layer_size + 2 * half_row * rest + within;
-      body(side, Element<T>{re, re + half_row}, sums);
+      constexpr std::uint32_t per_block = half_block / runtime::lanes<T>;
+      auto const vector = static_cast<std::uint32_t>(first + k);
+      Index const re =
+          side * layer_size + Index{vector / per_block} * (2 * half_block) + vector % per_block * runtime::lanes<T>;
+      body(side, Element<T>{re, re + half_block}, sums);
     });
     if constexpr (Body::reduces) {
       GRANARY_UNROLL
@@ -162,8 +162,7 @@ class Algebra {
 
   Algebra(Domain const& domain, int sides)
       : domain_(domain),
-        row_(spinor_width * pitch_of<T>(domain.sites) / runtime::lanes<T>),
-        vectors_(static_cast<int>(row_.value) * domain.sites.face(0)),
+        vectors_(spinor_width * pitch_of<T>(domain.sites) / runtime::lanes<T> * domain.sites.face(0)),
         threads_(runtime::on_gpu ? runtime::smaller(256, runtime::limits().team_size) : 1),
         stretch_(threads_ *
                  std::clamp(vectors_ / threads_ / (8 * runtime::limits().units), 1, runtime::on_gpu ? 64 : 1024)),
@@ -197,10 +196,10 @@ class Algebra {
   template <class Body>
   void launch(std::string const& what, Sides const& sides, Body const& body) {
     if (sides.count == 0) return;
-    Index const layer_size = Index{2} * vectors_ * runtime::lanes<T>;
-    Kokkos::parallel_for(
-        "granary::wilson::" + what, runtime::light(runtime::Teams(domain_.exec, sides.count * teams_, threads_)),
-        detail::Pass<T, Body>{body, sides, layer_size, row_, vectors_, stretch_, teams_, partial_.data()});
+    Index const layer_size = layer_size_of<T>(domain_.sites, spinor_reals);
+    Kokkos::parallel_for("granary::wilson::" + what,
+                         runtime::light(runtime::Teams(domain_.exec, sides.count * teams_, threads_)),
+                         detail::Pass<T, Body>{body, sides, layer_size, vectors_, stretch_, teams_, partial_.data()});
   }
 
   Sums collect(Sides const& sides) {
@@ -221,7 +220,6 @@ class Algebra {
   }
 
   Domain domain_;
-  Divisor row_;
   int vectors_, threads_, stretch_, teams_;
   Kokkos::View<double*, runtime::PinnedSpace> partial_;
 };

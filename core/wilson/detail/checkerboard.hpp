@@ -1,7 +1,7 @@
 // How the solver keeps the sites of one parity.
 //
-// A row is the sites that differ in x alone. It holds its first number for all its sites, then its second, and so on,
-// so that a CPU's vector lanes and a GPU's threads read neighbouring addresses. On a GPU "a number" is 16 bytes of
+// A few sites that follow each other along x make a block. It holds the first number of each, then the second, and so
+// on, so that a CPU's vector lanes and a GPU's threads read neighbouring addresses. On a GPU "a number" is 16 bytes of
 // them.
 #pragma once
 
@@ -59,9 +59,14 @@ KOKKOS_FORCEINLINE_FUNCTION Index plain_site(Sites const& sites, Place place, in
   return first + 2 * place.half + parity % 2;
 }
 
+/// The sites of a block.
+template <class T>
+inline constexpr int block_sites = runtime::on_gpu ? 8 : runtime::lanes<T>;
+
 /// `Reals` numbers for each site of one parity, in several layers: right-hand sides, or parities and directions.
 template <class T, int Reals>
 struct Board {
+  static constexpr int block = block_sites<T>;
   static constexpr int width = !runtime::on_gpu ? 1 : Reals * sizeof(T) % 16 == 0 ? 16 / sizeof(T) : 2;
   struct alignas(width * sizeof(T)) Pack {
     T value[width];
@@ -72,7 +77,14 @@ struct Board {
   Index layer_size = 0;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* at(int layer, Place place) const {
-    return data + layer * layer_size + Index{place.row} * (Reals * pitch) + place.half * width;
+    auto const site = static_cast<std::uint32_t>(place.row * pitch + place.half);
+    return data + layer * layer_size + Index{site / block} * (Reals * block) + site % block * width;
+  }
+
+  /// Asks for the block that is needed here two steps from now.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(int layer, Place place) const {
+    GRANARY_UNROLL
+    for (int k = 0; k < Reals * block; k += 64 / sizeof(T)) runtime::prefetch(at(layer, place) + 2 * Reals * block + k);
   }
 
   /// The numbers of one site.
@@ -83,17 +95,16 @@ struct Board {
   /// Those of a vector of sites. They are loaded where they are used, since they would not fit the registers.
   struct Several {
     T const* first;
-    Index pitch;
-    KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const { return runtime::load(first + k * pitch); }
+    KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const { return runtime::load(first + k * block); }
   };
-  /// Likewise, where one lane may have stepped off the row, and reads its other end.
+  /// Likewise, shifted by a site, so that one lane may have stepped off the block and reads another.
   template <class Mask>
   struct Wrapping {
     Several within;
-    T const* other_end;
+    T const* other;
     Mask off;
     KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const {
-      return off ? runtime::splat(other_end[k * within.pitch]) : within[k];
+      return off ? runtime::splat(other[k * block]) : within[k];
     }
   };
 
@@ -102,7 +113,7 @@ struct Board {
     auto const* const packs = reinterpret_cast<Pack const*>(at(layer, place));
     GRANARY_UNROLL
     for (int p = 0; p < Reals / width; ++p) {
-      Pack const pack = packs[p * pitch];
+      Pack const pack = packs[p * block];
       GRANARY_UNROLL
       for (int k = 0; k < width; ++k) site.value[p * width + k] = pack.value[k];
     }
@@ -114,17 +125,17 @@ struct Board {
     if constexpr (runtime::lanes<T> == 1) {
       return one(layer, place);
     } else {
-      return Several{at(layer, place), pitch};
+      return Several{at(layer, place)};
     }
   }
 
-  /// Likewise, but the lane that is `off` takes the site `other_end`.
+  /// Likewise, but `step` sites further on (-1, 0 or 1). The lane that is `off` takes the site `other` instead.
   template <class Mask>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place, Mask off, int other_end) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place, int step, Mask off, int other) const {
     if constexpr (runtime::lanes<T> == 1) {
-      return one(layer, {place.row, off ? other_end : place.half});
+      return one(layer, {place.row, other});
     } else {
-      return Wrapping<Mask>{lanes(layer, place), at(layer, {place.row, other_end}), off};
+      return Wrapping<Mask>{{at(layer, place) + step}, at(layer, {place.row, other}), off};
     }
   }
 
@@ -138,9 +149,9 @@ struct Board {
         Pack pack;
         GRANARY_UNROLL
         for (int k = 0; k < width; ++k) pack.value[k] = values[p * width + k];
-        reinterpret_cast<Pack*>(first)[p * pitch] = pack;
+        reinterpret_cast<Pack*>(first)[p * block] = pack;
       } else {
-        runtime::store(first + p * pitch, values[p]);
+        runtime::store(first + p * block, values[p]);
       }
     }
   }
@@ -151,14 +162,20 @@ int pitch_of(Sites const& sites) {
   return runtime::round_up(sites.extent[0] / 2, runtime::lanes<T>);
 }
 
-/// The memory of a Board, zeroed, with room at both ends for the lane that steps off a row.
+/// Layers are a few blocks longer than their sites, so that they do not all fall into the same sets of a cache.
+template <class T>
+Index layer_size_of(Sites const& sites, int reals) {
+  return (Index{pitch_of<T>(sites)} * sites.face(0) + 5 * block_sites<T>)*reals;
+}
+
+/// The memory of a Board, zeroed, with room at its start for the lane that steps off the first block.
 template <class T>
 class Store {
  public:
   Store(Domain const& domain, std::string const& what, int reals, int layers)
       : pitch_(pitch_of<T>(domain.sites)),
-        layer_size_(Index{reals} * pitch_ * domain.sites.face(0)),
-        values_("granary::wilson::" + what, layers * layer_size_ + 2 * margin) {}
+        layer_size_(layer_size_of<T>(domain.sites, reals)),
+        values_("granary::wilson::" + what, layers * layer_size_ + margin) {}
 
   template <int Reals>
   [[nodiscard]] Board<T, Reals> board() const {

@@ -31,14 +31,13 @@ class Dslash {
   void tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop);
 
   [[nodiscard]] int reals() const { return reals_; }
-  [[nodiscard]] std::string shape_name() const { return std::to_string(reals_) + " reals " + shape.name(); }
-
-  Shape shape;
+  [[nodiscard]] std::string shape_name() const { return std::to_string(reals_) + " reals " + shape_.name(); }
 
  private:
   template <int Reals>
   void apply_with(Sides const& sides, Hop<T> const& hop);
 
+  Shape shape_;
   Domain domain_;
   Hops hops_;
   int reals_;
@@ -49,7 +48,7 @@ class Dslash {
 /// Of a Dslash with whole links, its halo, and so many fields.
 template <class T>
 double dslash_bytes(Sites const& sites, int sides, int fields) {
-  double const places = static_cast<double>(pitch_of<T>(sites)) * sites.face(0);
+  auto const places = static_cast<double>(layer_size_of<T>(sites, 1));
   return (places * (2 * directions * 18 + fields * sides * spinor_reals) +
           static_cast<double>(sites.surface()) * sides * spinor_reals) *
          sizeof(T);

@@ -10,7 +10,7 @@ namespace granary::wilson {
 
 template <class T>
 Dslash<T>::Dslash(Gauge const& gauge, Hops const& hops, int sides, bool compress)
-    : shape(shapes_for(runtime::on_gpu, sides, sizeof(T)).front()),
+    : shape_(shapes_for(runtime::on_gpu, sides).front()),
       domain_(gauge.domain()),
       hops_(hops),
       reals_(compress && gauge.compressible<T>() ? 12 : 18),
@@ -51,15 +51,15 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
   messenger_.start(domain_.messages(sides.count * half_reals / 2));
 
   using Kernel = Interior<T, Reals>;
-  int const threads = smaller(shape.items, smaller(Kernel::most_threads, limits().team_size));
+  int const threads = smaller(shape_.items, smaller(Kernel::most_threads, limits().team_size));
   Kernel kernel{links,
                 hop.out,
                 hop.in,
                 hop.x,
                 hop.parity,
                 sides,
-                Traversal(shape, sites, links.pitch / lanes<T>, sides.count),
-                on_gpu ? threads : shape.items,
+                Traversal(shape_, sites, links.pitch / lanes<T>, sides.count),
+                on_gpu ? threads : shape_.items,
                 static_cast<T>(hop.keep),
                 forward};
   for (int mu = 0; mu < directions; ++mu) {
@@ -83,20 +83,16 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
 template <class T>
 void Dslash<T>::tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop) {
   using namespace runtime;
-  auto const shapes = shapes_for(on_gpu, sides.count, sizeof(T));
+  auto const shapes = shapes_for(on_gpu, sides.count);
   TuningKey const key{"wilson" + std::to_string(reals_) + 'x' + std::to_string(sides.count), name_of(precision_of<T>),
                       static_cast<double>(domain_.sites.count)};
   double const work = static_cast<double>(domain_.sites.count) * sides.count;
   int const calls = static_cast<int>(smaller(20.0, 1 + (on_gpu ? 1e7 : 1e5) / work));
-  shape = shapes[context.choose(key, names_of(shapes), [&](std::size_t which) {
-    shape = shapes[which];
-    double const s = seconds_for(domain_.exec, domain_.ranks, [&] {
+  shape_ = shapes[context.choose(key, names_of(shapes), [&](std::size_t which) {
+    shape_ = shapes[which];
+    return seconds_for(domain_.exec, domain_.ranks, [&] {
       for (int call = 0; call < calls; ++call) apply(sides, hop);
     });
-    if (getenv("WDEBUG"))
-      fprintf(stderr, "SHAPE %s %s %.0f %s\n", key.kernel.c_str(), key.precision.c_str(), 660e-9 * work * calls / s,
-              shape.name().c_str());
-    return s;
   })];
 }
 

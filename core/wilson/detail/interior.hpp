@@ -40,13 +40,19 @@ struct Interior {
     V const inner = half < static_cast<T>(length) ? runtime::splat(within[0]) : V{};
     V const outer = half < static_cast<T>(length) ? runtime::splat(across[0]) : V{};
 
-    auto const last = half == static_cast<T>(length - shifted);
-    hop<0, 1>(sum, last ? outer : inner, links.lanes(directions * parity, here),
-              in.lanes(side, {here.row, here.half + shifted}, last, 0));
-    auto const first = half == static_cast<T>(-shifted);
-    Place const below{here.row, here.half + shifted - 1};
-    hop<0, -1>(sum, first ? outer : inner, links.lanes(directions * (1 - parity), below, first, length - 1),
-               in.lanes(side, below, first, length - 1));
+    // The last lane of a step up, and the first of a step down, leave the block and perhaps the row.
+    int const top = runtime::smaller(here.half + runtime::lanes<T>, length) - 1;
+    int const above = top + shifted == length ? 0 : top + shifted;
+    hop<0, 1>(sum, half == static_cast<T>(length - shifted) ? outer : inner, links.lanes(directions * parity, here),
+              in.lanes(side, here, shifted, half == static_cast<T>(top), above));
+    int const step = shifted - 1;
+    int const below = here.half + step < 0 ? length - 1 : here.half + step;
+    auto const bottom = half == static_cast<T>(here.half);
+    hop<0, -1>(sum, half == static_cast<T>(-shifted) ? outer : inner,
+               links.lanes(directions * (1 - parity), here, step, bottom, below),
+               in.lanes(side, here, step, bottom, below));
+    links.prefetch(directions * parity, here);
+    links.prefetch(directions * (1 - parity), here);
   }
 
   /// The site is at `at` along a direction in which rows are `stride` apart.
@@ -60,6 +66,13 @@ struct Interior {
     Place const below{here.row + (at == 0 ? back : -stride), here.half};
     hop<Mu, -1>(sum, runtime::splat(at == 0 ? across[Mu] : within[Mu]),
                 links.lanes(directions * (1 - parity) + Mu, below), in.lanes(side, below));
+    links.prefetch(directions * parity + Mu, here);
+    links.prefetch(directions * (1 - parity) + Mu, below);
+    if constexpr (Mu == 3) {
+      in.prefetch(side, above);
+      in.prefetch(side, below);
+      out.prefetch(side, here);
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t item) const {

@@ -28,7 +28,7 @@ struct Task {
 
 /// A gauge field that is drawn instead of read; see `draw_links`.
 struct Start {
-  static constexpr double unit = 0, weak = 0.0208, disordered = std::numeric_limits<double>::infinity();
+  static constexpr double unit = 0, weak = 0.0223, disordered = std::numeric_limits<double>::infinity();
 
   double roughness = unit;
   std::uint32_t seed = 0;

@@ -106,12 +106,11 @@ class Krylov final : public Solver {
   using Term = typename Algebra<T>::Term;
   using Sums = typename Algebra<T>::Sums;
   static constexpr bool mixed = std::is_same_v<T, float>;
+  static constexpr double epsilon = std::numeric_limits<T>::epsilon();
   static constexpr int most_stalls = 5;
 
   /// Whether the inner product is so small beside the lengths that it is rounding alone.
-  static bool vanishes(Products const& of) {
-    return !(std::abs(of.inner) > 0.01 * std::numeric_limits<T>::epsilon() * of.a * of.b);
-  }
+  static bool vanishes(Products const& of) { return !(std::abs(of.inner) > 0.01 * epsilon * of.a * of.b); }
 
   [[nodiscard]] Sides unfinished(Sides const& sides) const {
     return sides.where([&](int side) { return !state_[side].done; });
@@ -150,8 +149,10 @@ class Krylov final : public Solver {
     schur(sides, v_, p_);
     Sums const sv = algebra_.products(sides, shadow_, v_);
     sides.each([&](int side) {
-      state_[side].astray = vanishes(sv[side]);
-      if (!state_[side].astray) alpha[side] = state_[side].rho / sv[side].inner;
+      State& state = state_[side];
+      // A step so much longer than r would leave nothing of it but rounding.
+      state.astray = !(100 * epsilon * std::abs(state.rho) * sv[side].b < std::abs(sv[side].inner) * state.residual);
+      if (!state.astray) alpha[side] = state.rho / sv[side].inner;
     });
     algebra_.combine(sides, r_, Term{same(1), r_}, Term{negated(alpha), v_});
     schur(sides, t_, r_);
@@ -186,9 +187,10 @@ class Krylov final : public Solver {
     lost.each([&](int side) { state_[side].rho = fresh[side].inner; });
   }
 
-  /// The omega that minimises |s - omega t|, but kept away from 0, by which the next step would divide.
+  /// The omega that minimises |s - omega t|, but kept away from 0: the next step divides by it, and a small one costs
+  /// the following inner products their digits.
   static Number smoothing(Products const& ts) {
-    constexpr double least_cosine = 0.05;
+    constexpr double least_cosine = 0.7;
     if (!(ts.a > 0 && ts.b > 0)) return 0;
     return std::polar(larger(std::abs(ts.inner) / (ts.a * ts.b), least_cosine) * ts.b / ts.a, std::arg(ts.inner));
   }

@@ -18,18 +18,13 @@ std::string Shape::name() const {
   return fmt::format("team {} tile {}x{}x{}x{} slab {}", items, sides, y, z, t, slab);
 }
 
-std::vector<Shape> shapes_for(bool gpu, int sides, int bytes) {
-  if (!gpu) return {{64, 12, 1, 1, 1, 8}, {64, 12, 1, 1, 1, 2}, {64, 12, 4, 4, 1, 1}, {64, 12, 1, 1, 1, 64}};
-  std::vector<Shape> all;
-  (void)bytes;
-  for (int items : {64, 128, 192, 256, 384, 512})
-    for (int s : {1, 2, 3, 4, 6, 12}) {
-      if ((sides == 1) != (s == 1) || items % (16 * s) != 0) continue;
-      for (auto [y, z, t] : {std::array{1, 1, 1}, {2, 1, 1}, {2, 2, 1}, {2, 2, 2}, {4, 2, 1}, {4, 2, 2}, {4, 4, 2}})
-        for (int slab : {4, 8, 32})
-          if (16 * s * y * z * t == items || (y == 1 && sides == 1)) all.push_back({items, s, y, z, t, slab / z});
-    }
-  return all;
+std::vector<Shape> shapes_for(bool gpu, int sides) {
+  if (!gpu) return {{64, sides, 1, 1, 1, 8}, {64, sides, 4, 4, 1, 1}, {64, sides, 1, 1, 1, 64}};
+  if (sides == 1)
+    return {{256, 1, 1, 1, 1, 8},  {192, 1, 1, 1, 1, 32}, {192, 1, 1, 1, 1, 8},
+            {256, 1, 4, 2, 2, 16}, {128, 1, 2, 2, 2, 4},  {512, 1, 4, 4, 2, 2}};
+  return {{128, 4, 2, 1, 1, 4}, {128, 4, 2, 1, 1, 32}, {128, 2, 2, 2, 1, 2},
+          {192, 3, 2, 2, 1, 2}, {192, 3, 2, 2, 1, 1},  {384, 3, 2, 2, 2, 2}};
 }
 
 Divisor::Divisor(Index by) : value(static_cast<std::uint32_t>(by)), shift(31 + std::bit_width(value - 1)) {

@@ -21,7 +21,7 @@ struct Shape {
 };
 
 /// The default comes first.
-std::vector<Shape> shapes_for(bool gpu, int sides, int bytes);
+std::vector<Shape> shapes_for(bool gpu, int sides);
 
 /// Divides numbers below 2^31 with a multiplication and a shift.
 struct Divisor {
