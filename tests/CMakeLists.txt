@@ -10,8 +10,9 @@ list(FILTER host_tests EXCLUDE REGEX ${with_kokkos})
 add_library(granary_kernel_tests OBJECT ${kernel_tests})
 target_link_libraries(granary_kernel_tests PRIVATE granary::core granary_kernel_options GTest::gmock)
 
-add_executable(granary-tests main.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
+add_executable(granary-tests main.cpp core/wilson_support.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
 target_link_libraries(granary-tests PRIVATE granary_app GTest::gmock)
+set_source_files_properties(core/wilson_support.cpp PROPERTIES COMPILE_DEFINITIONS GRANARY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Open MPI refuses root, and more ranks than cores, unless told; other MPIs ignore these.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
