@@ -19,8 +19,9 @@ def test_every_case(granary, reference, name, geometry):
     ranks = geometry[0] * geometry[1] * geometry[2] * geometry[3]
     inverters = [BICGSTAB, CG, QUDA] if ranks == 1 else [QUDA if geometry[0] * geometry[2] > 1 else BICGSTAB]
     kind = {"t_nersc.cfg": "NERSC", "unit_gauge": "UNIT"}.get(name, "SZINQIO")
-    # Chroma's cases are for CG. One has a negative mass, at which BiCGStab takes ten times the iterations.
-    inline = "".join(measurements(case, CG if ranks > 1 and case["origin"] == "chroma" else inverter)
+    # The anisotropic case is beyond the critical mass, where BiCGStab takes 10 to 50 times the iterations of CG.
+    with_cg = {BICGSTAB: CG, CG: CG, QUDA: QUDA.replace("BICGSTAB", "CG")}
+    inline = "".join(measurements(case, with_cg[inverter] if "anisotropy" in case else inverter)
                      for inverter in inverters for case in cases)
     (granary.folder / "in.xml").write_text(chroma_input(field["dims"], inline, kind, reference / "wilson" / name))
     answer = granary.answer("wilson", "-i", "in.xml", "-geom", *geometry, "--no-tune", "--repeat", 1, ranks=ranks)
