@@ -29,7 +29,7 @@ class Bytes {
 
   template <class T>
   [[nodiscard]] T at(Index offset) const {
-    return decode<T>(part(offset, sizeof(T)).data_.data());
+    return decode<T>(part(offset, sizeof(T)).data_);
   }
 
   /// Up to the first NUL.
@@ -42,14 +42,14 @@ class Bytes {
   void append_to(std::vector<double>& values, Index offset, Index count) const {
     char const* from = part(offset, count * Index{sizeof(T)}).data_.data();
     values.resize(values.size() + count);
-    for (auto to = values.end() - count; to != values.end(); from += sizeof(T)) *to++ = decode<T>(from);
+    for (auto to = values.end() - count; to != values.end(); from += sizeof(T)) *to++ = decode<T>({from, sizeof(T)});
   }
 
  private:
   template <class T>
-  static T decode(char const* from) {
+  static T decode(std::string_view from) {
     std::array<char, sizeof(T)> bytes;
-    std::memcpy(bytes.data(), from, sizeof(T));
+    std::copy_n(from.begin(), sizeof(T), bytes.begin());
     if (Order != std::endian::native) std::reverse(bytes.begin(), bytes.end());
     T value;
     std::memcpy(&value, bytes.data(), sizeof(T));
