@@ -150,6 +150,8 @@ Node Node::add_group(std::string const& name) const {
   self.check(H5Pset_create_intermediate_group(links, 1));
   Id const creation = self.own(H5Pcreate(H5P_GROUP_CREATE));
   self.check(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED));
+  // Beyond eight attributes, HDF5 would otherwise give each group an index of several kilobytes.
+  self.check(H5Pset_attr_phase_change(creation, 32, 24));
   self.check(self.own(H5Gcreate2(self.id(), name.c_str(), links, creation, H5P_DEFAULT)).close());
   return (*this)[name];
 }
