@@ -107,7 +107,7 @@ std::string Comparison::difference(std::size_t file) const {
   auto const& base = figures[0]->typical;
   auto const& other = figures[file]->typical;
   std::vector<std::string> notes;
-  if (other.size != base.size) notes.push_back(fmt::format("size {}, not {}", other.size, base.size));
+  if (other.size != base.size && !is_ceiling()) notes.push_back(fmt::format("size {}, not {}", other.size, base.size));
   if (other.precision != base.precision)
     notes.push_back(fmt::format("precision {}, not {}", other.precision, base.precision));
   return fmt::format("{}", fmt::join(notes, "; "));

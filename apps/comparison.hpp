@@ -29,6 +29,8 @@ struct Comparison {
   std::vector<std::optional<Figure>> figures;  ///< by file; the first is the base
   std::vector<bool> ends_before;               ///< by file: whether its sweep stopped short of this size
 
+  /// Its size is the machine's own choice.
+  [[nodiscard]] bool is_ceiling() const { return name.starts_with("ceiling."); }
   /// The figure of the first file that has one.
   [[nodiscard]] Figure const& first() const;
   /// NaN if either figure is missing or unverified.

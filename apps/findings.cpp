@@ -54,15 +54,16 @@ Table rates_table(Study const& study) {
   bool const sized = names_repeat || !study.sweeps.empty() || study.files.size() == 1;
   Table table{"", {"name", sized ? "size" : "", sized ? "precision" : "", "unit"}, "lrll"};
   for (std::size_t file = 0; file < study.files.size(); ++file) {
-    table.header.insert(table.header.end(), {study.labels[file], "spread", file > 0 ? "speed-up" : ""});
+    table.header.insert(table.header.end(),
+                        {study.files.size() > 1 ? study.labels[file] : "rate", "spread", file > 0 ? "speed-up" : ""});
     table.alignment += "rrr";
   }
   table.header.emplace_back();
   table.alignment += 'l';
   for (auto const* row : rows) {
     auto const& problem = row->first().typical;
-    Row& cells =
-        table.rows.emplace_back(Row{row->name, sized ? problem.size : "", sized ? problem.precision : "", row->unit});
+    Row& cells = table.rows.emplace_back(
+        Row{row->name, sized && !row->is_ceiling() ? problem.size : "", sized ? problem.precision : "", row->unit});
     std::vector<std::string> notes;
     for (std::size_t file = 0; file < study.files.size(); ++file) {
       auto const& figure = row->figures[file];

@@ -38,7 +38,10 @@ io::Facts facts_of(io::Provenance const& provenance) {
 Study::Study(std::vector<std::string> file_paths, std::vector<io::Results> results)
     : paths(std::move(file_paths)), files(std::move(results)), rows(line_up(files)), sweeps(swept_rates(files, rows)) {
   for (std::size_t file = 0; file < files.size(); ++file)
-    labels.push_back(file == 0 ? "base" : files.size() == 2 ? "other" : fmt::format("other{}", file));
+    labels.push_back(files.size() == 1   ? ""
+                     : file == 0         ? "base"
+                     : files.size() == 2 ? "other"
+                                         : fmt::format("other{}", file));
 }
 
 Study Study::read(std::vector<std::string> const& paths) {
@@ -71,6 +74,7 @@ std::vector<Comparison const*> Study::main_rows() const {
       *rival = &row;
     }
   }
+  std::stable_partition(chosen.begin(), chosen.end(), [](auto const* row) { return !row->is_ceiling(); });
   return chosen;
 }
 

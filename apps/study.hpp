@@ -18,14 +18,14 @@ struct Study {
   std::vector<io::Results> files;  ///< the first is the base
   std::vector<Comparison> rows;
   std::vector<SweptRate> sweeps;
-  std::vector<std::string> labels;  ///< "base", "other", ...
+  std::vector<std::string> labels;  ///< "base", "other", ...; empty for a single file
 
   Study(std::vector<std::string> file_paths, std::vector<io::Results> results);
   /// Throws InputError on a bad file.
   static Study read(std::vector<std::string> const& paths);
 
   [[nodiscard]] bool shares_a_rate(std::size_t file) const;
-  /// The rows that speak for the files: of a sweep, the largest size that most of them have.
+  /// The rows that speak for the files: of a sweep, the largest size that most of them have. Ceilings come last.
   [[nodiscard]] std::vector<Comparison const*> main_rows() const;
   /// But for the time and the command line, which always differ.
   [[nodiscard]] std::vector<Difference> differences() const;

@@ -26,7 +26,7 @@ BreakEven break_even(std::vector<Comparison const*> const& rows, std::size_t fil
   if (sizes.empty()) return {};
   BreakEven result{BreakEven::Kind::none,       leads.back() > 0,          std::exp(leads.back()), unknown,
                    sizes.front()->typical.size, sizes.back()->typical.size};
-  if (std::abs(leads.back()) < std::log(1.05)) {
+  if (std::abs(leads.back()) < std::log(BreakEven::level_within)) {
     result.kind = BreakEven::Kind::level;
     return result;
   }
@@ -60,7 +60,7 @@ std::optional<RooflinePoint> roofline_point(Figure const& figure, Roofs const& r
 
 Roofs::Roofs(std::vector<Comparison> const& rows, std::size_t file) {
   for (auto const& row : rows)
-    if (row.name.starts_with("ceiling.") && row.figures[file]) ceilings_.push_back(*row.figures[file]);
+    if (row.is_ceiling() && row.figures[file]) ceilings_.push_back(*row.figures[file]);
 }
 
 double Roofs::find(std::string const& name, std::string const& precision) const {

@@ -7,9 +7,11 @@ namespace granary::app {
 
 /// Of the base and another file, over the sizes that both have verified.
 struct BreakEven {
+  static constexpr double level_within = 1.05;
+
   enum class Kind {
     no_common_size,
-    level,    ///< within 5% of each other at the largest
+    level,    ///< at the largest of them
     none,     ///< one is faster at all of them
     crossing  ///< one is faster from `count` on, and not just before
   };
@@ -27,6 +29,7 @@ class Roofs {
   Roofs(std::vector<Comparison> const& rows, std::size_t file);
 
   [[nodiscard]] double memory() const { return find("ceiling.memory", "f64"); }
+  [[nodiscard]] double launch_microseconds() const { return 1 / find("ceiling.launch", "f64"); }
   /// Products also run on the ordinary units, so theirs is at least that of those.
   [[nodiscard]] double arithmetic(std::string const& precision, bool matrix_product) const;
 
@@ -56,6 +59,7 @@ struct SweptRate {
   std::string job, counted;
   std::vector<OfFile> files;
 
+  [[nodiscard]] std::string kernel() const { return name.substr(0, name.find('.')); }
   /// Pennycook's score: the harmonic mean of the files' shares. NaN unless there are several, and each has one.
   [[nodiscard]] double portability() const;
 };

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 #include "apps/commands.hpp"
 #include "apps/findings.hpp"
@@ -104,6 +105,17 @@ std::string shortfall(Comparison const& row, std::size_t file) {
   return text;
 }
 
+/// A gate that passes says little if the noise could hide a real slowdown.
+void warn_of_noise(Study const& study, std::size_t file, double ratio, Terminal& terminal) {
+  std::set<std::string> blunt;
+  for (auto const& row : study.rows)
+    if (row.best_case(file) / row.speedup(file) > 1 / 0.85 && !row.falls_below(file, ratio)) blunt.insert(row.name);
+  if (!blunt.empty())
+    terminal.warn(io::excerpt(
+        fmt::format("{}: noise could hide a further drop of over 15% in {}", study.paths[file], fmt::join(blunt, ", ")),
+        2000));
+}
+
 /// Says which rates fall below the ratio, and what may be the cause.
 Status gate(Study const& study, double ratio, Terminal& terminal) {
   Status status = done;
@@ -111,6 +123,7 @@ Status gate(Study const& study, double ratio, Terminal& terminal) {
     auto const complain = [&](std::string const& text) {
       terminal.complain(io::excerpt(study.paths[file] + ": " + text, 2000));
     };
+    warn_of_noise(study, file, ratio, terminal);
     bool failed = false;
     for (auto const& row : study.rows) {
       if (!row.falls_below(file, ratio)) continue;
@@ -135,7 +148,7 @@ class Compare : public Command {
     return {"compare",
             "Print the rates of result files side by side, with speed-ups over the first and sweeps' break-even sizes",
             {"granary compare examples/epyc-2-cores.h5 examples/h100.h5",
-             "granary compare examples/epyc-2-cores.h5 examples/h100.h5 --markdown"}};
+             "granary compare examples/epyc-2-cores-sweep.h5 examples/h100-sweep.h5 --markdown"}};
   }
 
   Flags flags() override {

@@ -17,12 +17,14 @@ std::string page_of(Study const& study) {
   report::add_rates(page, study);
   report::add_ranks(page, study);
   page.begin("All rates");
-  page.add(files_table(study));
-  page.add(rates_table(study));
+  page.add(files_table(study), true);
+  page.add(rates_table(study), true);
   report::add_provenance(page, study);
   report::add_answers(page, study);
   report::add_summary(page, study);
-  return page.html(fmt::format("{}", fmt::join(study.paths, ", ")),
+  auto files = study.paths;
+  for (std::size_t k = 0; k < files.size() && files.size() > 1; ++k) files[k] += " (" + study.labels[k] + ')';
+  return page.html(fmt::format("{}", fmt::join(files, ", ")),
                    fmt::format("Written by granary {}. Hover over a point for its exact value.", version()));
 }
 
@@ -31,7 +33,7 @@ class Report : public Command {
   [[nodiscard]] About about() const override {
     return {"report",
             "Write one HTML page of result files: a verdict, speed-ups, break-even sizes, rooflines, ranks and answers",
-            {"granary report examples/epyc-2-cores.h5 examples/h100.h5 -o report.html"}};
+            {"granary report examples/epyc-2-cores-sweep.h5 examples/h100-sweep.h5 -o report.html"}};
   }
 
   Flags flags() override {

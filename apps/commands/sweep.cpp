@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <chrono>
 
 #include "apps/ceilings.hpp"
@@ -85,7 +87,7 @@ class Sweep : public Computation {
     for (auto const& kernel : all_kernels())
       if (auto const name = kernel->about().name;
           kernel->sweep_sizes().empty() && std::count(only_.begin(), only_.end(), name) > 0)
-        throw InputError("--only: a sweep does not cover " + name + "; run `granary " + name + "` instead");
+        throw InputError(fmt::format("--only: a sweep does not cover {0}; run `granary {0}` instead", name));
   }
 
  private:

@@ -28,7 +28,7 @@ std::pair<Tone, std::string> finding(Json const& answer) {
     text = fmt::format("{:.0f} of {:.0f} fits converged.", number_in(answer["statuses"], "converged"), number("fits"));
   } else if (answer.contains("statistic")) {
     text =
-        fmt::format("{}, with {} of {:.6g} for {:.0f} degrees of freedom, which is {:.4g} for each.", ended("The fit"),
+        fmt::format("{}, with {} of {:.7g} for {:.0f} degrees of freedom, which is {:.4g} for each.", ended("The fit"),
                     text_in(answer, "statistic_type") == "chi2" ? "a chi-square" : "a likelihood ratio",
                     number("statistic"), number("ndf"), number("statistic") / number("ndf"));
   } else if (answer.contains("neg2lnL")) {

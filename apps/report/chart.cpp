@@ -14,7 +14,7 @@ namespace {
 
 using Look = Series::Look;
 
-constexpr double letter_width = 6.6, line_height = 13;
+constexpr double letter_width = 7, line_height = 13;
 
 /// Okabe and Ito's.
 char const* colour_of(int style) {
@@ -93,7 +93,7 @@ class Canvas {
                            : label(frame_.right, y_.place(rule.at) - 9, rule.label);
     for (auto const& series : panel_.series)
       for (auto const& p : series.points)
-        if (shows(p)) svg += label(x_.place(p.x), y_.place(p.y), p.label);
+        if (shows(p)) svg += label(x_.place(p.x), y_.place(p.y), p.label, true);
     return svg + '\n';
   }
 
@@ -148,8 +148,9 @@ class Canvas {
     return stroke("error", thin) + stroke("line", line) + marks;
   }
 
-  /// Beside the place, wherever it covers no mark and no other label; nowhere if there is no room.
-  std::string label(double x, double y, std::string const& text) {
+  /// Beside the place, wherever it covers no mark and no other label; nowhere if there is no room. If it `leads`,
+  /// a line joins it to a place that is not level with it.
+  std::string label(double x, double y, std::string const& text, bool leads = false) {
     if (text.empty()) return "";
     double const width = letter_width * static_cast<double>(text.size());
     for (double const lines : {0, -1, 1, -2, 2})
@@ -161,7 +162,12 @@ class Canvas {
             std::any_of(taken_.begin(), taken_.end(), [&](Box const& other) { return box.meets(other); }))
           continue;
         taken_.push_back(box);
-        return left > x ? text_at(left, middle + 4, "label", text) : text_at(box.right, middle + 4, "label end", text);
+        return fmt::format("<rect x={:.1f} y={:.1f} width={:.1f} height={} class=\"backing\"/>", box.left - 1, box.top,
+                           width + 2, line_height - 2) +
+               stroke("leader", leads && lines != 0 ? fmt::format("M{:.1f} {:.1f}L{:.1f} {:.1f}", x, y,
+                                                                  left > x ? left : box.right, middle)
+                                                    : "") +
+               text_at(left + width / 2, middle + 4, "label middle", text);
       }
     return "";
   }

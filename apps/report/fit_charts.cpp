@@ -42,6 +42,15 @@ std::string rebinning_note(std::vector<Bin> const& bins) {
   return bins.front().count > 1 ? fmt::format("Each point is the mean of {} fitted ones. ", bins.front().count) : "";
 }
 
+/// As the muons decay, an asymmetry's errors grow until they would set the chart's scale. Says whether any bin went.
+bool drop_noisy_end(std::vector<Bin>& bins) {
+  double signal = 0;
+  for (auto const& bin : bins) signal = std::fmax(signal, std::abs(bin.model));
+  std::size_t const all = bins.size();
+  while (bins.size() > all / 2 + 1 && bins.back().sigma > std::max(signal / 2, 5 * bins.front().sigma)) bins.pop_back();
+  return bins.size() < all;
+}
+
 void add_spectrum(Page& page, Spectrum const& s, std::string const& title, bool alone) {
   std::string const x = s.asymmetry ? "time (µs)" : "x", y = s.asymmetry ? "asymmetry"
                                                              : s.counts  ? "counts in a bin"
@@ -50,11 +59,13 @@ void add_spectrum(Page& page, Spectrum const& s, std::string const& title, bool 
   std::size_t const most = alone && turns > most_points / 5 ? 4 * most_points : most_points;
   bool const too_fast = points > most && turns > most / 4;
   bool const envelope = too_fast && s.asymmetry;
-  auto const bins = envelope ? amplitudes(s, std::min(most_points / 4, turns / 6))
-                             : rebinned(s, points, too_fast ? most_points : most);
+  auto bins = envelope ? amplitudes(s, std::min(most_points / 4, turns / 6))
+                       : rebinned(s, points, too_fast ? most_points : most);
+  bool const cut = s.asymmetry && drop_noisy_end(bins);
   Chart whole = fit_chart(bins, title, x, envelope ? "amplitude of the asymmetry" : y);
   whole.note = envelope ? "The precession is too fast to draw. This is its amplitude, in phase with the model."
                         : rebinning_note(bins) + (s.poisson ? "Errors are those that the model expects." : "");
+  if (cut) whole.note += " Later ones, whose errors dwarf the signal, are not drawn.";
   whole.wide = alone && !too_fast;
   page.add(whole);
   if (!too_fast) return;
@@ -130,7 +141,8 @@ void add_fit(Page& page, Node const& group, std::string const& title, std::size_
   bool const alone = sets.size() == 1 && most_sets > 1;
   for (std::size_t k = 0; k < std::min(sets.size(), most_sets) && !page.full(); ++k) {
     auto const which = fit.has_attribute("msr") ? fmt::format("RUN {}", k + 1) : fmt::format("set {}", k);
-    add_spectrum(page, Spectrum::read(sets[k], fit), sets.size() == 1 ? title : title + ": " + which, alone);
+    add_spectrum(page, Spectrum::read(sets[k], fit), sets.size() == 1 ? title : fmt::format("{}: {}", title, which),
+                 alone);
   }
   if (sets.size() > most_sets && most_sets > 1)
     page.say(fmt::format("These are the first {} of {} sets.", most_sets, sets.size()));
@@ -181,13 +193,20 @@ void add_projections(Page& page, Node const& projections) {
     Chart chart = fit_chart(bins, group.text("title"), "mass (GeV)", "events in a bin");
     chart.note = rebinning_note(bins);
     auto& series = chart.panels.front().series;
-    series.back().name = "fit";
+    auto const outline = [&](Series steps) {
+      std::size_t first = 0;
+      for (auto const& bin : rebinned(s, s.x.size(), most_points)) {
+        steps.points.push_back({edges[first], bin.model,
+                                fmt::format("{} at {}: {}", steps.name, exact_text(bin.x), exact_text(bin.model))});
+        first += bin.count;
+      }
+      steps.points.push_back({edges.back(), steps.points.back().y});
+      return steps;
+    };
+    series.back() = outline({"fit", Look::steps, 1});
     if (group.has("background")) {
       s.model = read_column(group, "background", shape[0]);
-      auto& points = series.emplace_back(Series{"background", Look::line, Series::grey, true}).points;
-      for (auto const& bin : rebinned(s, s.x.size(), most_points))
-        points.push_back(
-            {bin.x, bin.model, fmt::format("background at {}: {}", exact_text(bin.x), exact_text(bin.model))});
+      series.push_back(outline({"background", Look::steps, Series::grey, true}));
     }
     page.add(chart);
   }

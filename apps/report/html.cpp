@@ -24,7 +24,7 @@ std::string element(std::string_view tag, std::string const& text) {
   return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
 }
 
-std::string table_html(Table const& table) {
+std::string table_html(Table const& table, bool alone) {
   if (table.rows.empty()) return "";
   auto const columns = table.used_columns();
   auto const line = [&](Row const& row, char const* tag) {
@@ -39,7 +39,7 @@ std::string table_html(Table const& table) {
                                           [&](Row const& a, Row const& b) { return a[c].size() < b[c].size(); });
     letters += 3 + std::max(table.header[c].size(), (*longest)[c].size());
   }
-  bool const narrow = letters < 72 || columns.size() == 2;
+  bool const narrow = !alone && (letters < 72 || columns.size() == 2);
   std::string html = fmt::format(R"(<div class="table{}"><table>)", narrow ? " narrow" : "") +
                      (table.title.empty() ? "" : element("caption", table.title));
   if (std::any_of(table.header.begin(), table.header.end(), [](auto const& cell) { return !cell.empty(); }))

@@ -10,8 +10,8 @@ std::string escaped(std::string const& text);
 
 std::string element(std::string_view tag, std::string const& text);
 
-/// Empty if there are no rows.
-std::string table_html(Table const& table);
+/// Empty if there are no rows. Unless it stands `alone`, a narrow one leaves room beside it.
+std::string table_html(Table const& table, bool alone);
 
 /// Hidden until its summary is clicked.
 std::string folded(std::string const& summary, std::string const& html);

@@ -37,12 +37,13 @@ figure>svg{display:block;width:100%;font-size:12px}
 .key{width:26px;height:12px;margin-right:5px}
 text{fill:#535d6e}
 .name,.label{fill:#1b2230}
-.label{paint-order:stroke;stroke:#fff;stroke-width:3px;stroke-linejoin:round;pointer-events:none}
+.label,.backing{pointer-events:none}
+.backing{fill:#fff}
 .middle{text-anchor:middle}
 .end{text-anchor:end}
 .grid{stroke:#e7eaf0}
 .frame{stroke:#8a93a3;fill:none}
-.rule{stroke:#535d6e}
+.rule,.leader{stroke:#535d6e;pointer-events:none}
 .series{fill:currentColor;stroke:currentColor;stroke-width:1.4}
 .series .line,.series .error{fill:none;pointer-events:none}
 .line{stroke-width:1.8;stroke-linejoin:round}
@@ -113,18 +114,18 @@ void Page::add(Chart const& chart) {
   append(chart_html(chart));
 }
 
-void Page::add(Table const& table) {
-  if (table.rows.size() <= longest_open_table) return append(table_html(table));
+void Page::add(Table const& table, bool alone) {
+  if (table.rows.size() <= longest_open_table) return append(table_html(table, alone));
   append(folded(fmt::format("{} ({} rows)", table.title.empty() ? "Table" : table.title, table.rows.size()),
-                table_html({"", table.header, table.alignment, table.rows})));
+                table_html({"", table.header, table.alignment, table.rows}, true)));
 }
 
 std::string Page::html(std::string const& subtitle, std::string const& footer) const {
   std::string body = "<header><h1>granary report</h1>" + element("p", subtitle) + "</header>\n<section id=verdict>";
   for (std::size_t k = 0; k < std::min(verdict_.size(), most_sentences); ++k) {
     auto const& [tone, sentence] = verdict_[k];
-    bool const leads = k == 0 || (k == 1 && tone == Tone::main && verdict_[0].first == Tone::bad);
-    body += fmt::format(R"(<p class="{}{}">{}</p>)", leads ? "main" : "", tone == Tone::bad ? " bad" : "",
+    bool const leads = k == 0 || (k == 1 && tone == Tone::main && verdict_[0].first < Tone::main);
+    body += fmt::format(R"(<p class="{}{}">{}</p>)", leads ? "main" : "", tone < Tone::main ? " bad" : "",
                         escaped(sentence));
   }
   if (verdict_.size() > most_sentences)

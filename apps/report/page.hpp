@@ -8,17 +8,17 @@ namespace granary::app::report {
 
 class Page {
  public:
-  enum class Tone { bad, main, plain };
+  enum class Tone { wrong, bad, main, plain };
 
-  /// Adds a sentence to the verdict. The bad ones come first, and then the main ones.
+  /// Adds a sentence to the verdict. They stand in the order of their tones.
   void conclude(Tone tone, std::string const& sentence);
 
   /// What follows goes into a new section, which is left out if it stays empty. Leading ones stand before the others.
   void begin(std::string const& title, bool leading = false);
   void say(std::string const& text);
   void add(Chart const& chart);
-  /// A long one is folded.
-  void add(Table const& table);
+  /// A long one is folded. A narrow one takes half of the page's width, unless it is to stand `alone`.
+  void add(Table const& table, bool alone = false);
   /// Once something has not fitted; nothing large is taken after that, and the page says so.
   [[nodiscard]] bool full() const { return full_; }
 

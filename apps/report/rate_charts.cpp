@@ -80,49 +80,48 @@ Chart size_chart(SweptRate const& rate, Names const& names) {
   return {fmt::format("{}: {}", rate.name, rate.job), "", {rate.counted, true}, {panel}};
 }
 
+/// Over these intensities, up the memory's slope and then level at the peak.
+Series roof(std::string const& name, int style, double peak, double memory, double least, double most) {
+  Series line{fmt::format("{}: {}", name, rate_text(peak)), Look::line, style, style != Series::grey};
+  auto const tip = fmt::format("{}: {} GFLOP/s; memory: {} GB/s", name, exact_text(peak), exact_text(memory));
+  for (double const x : {least, std::clamp(peak / memory, least, most), most})
+    if (peak > 0) line.points.push_back({x, std::min(peak, x * memory), tip});
+  return line;
+}
+
 std::optional<Chart> roofline_chart(Study const& study, Names const& names, std::size_t file) {
-  Roofs const roofs(study.rows, file);
   Series kernels{"", Look::marks, static_cast<int>(file)};
   double least = 0.1, most = 100;
-  std::map<std::string, double> peaks;
+  std::string products = "f64";
   for (auto const& rate : study.sweeps) {
     auto const& point = rate.files[file].roofline;
     if (!point || !(point->share > 0 && point->intensity > 0 && std::isfinite(point->intensity))) continue;
     auto const& m = rate.files[file].curve.back().typical;
-    kernels.points.push_back(
-        {point->intensity, point->gflops,
-         fmt::format("{}, size {}, {}: {} GFLOP/s at {} flops a byte, which is {} of the roof", rate.name, m.size,
-                     m.precision, exact_text(point->gflops), exact_text(point->intensity), exact_text(point->share)),
-         0, fmt::format("{} {:.0f}%", io::excerpt(rate.name.substr(0, rate.name.find('.')), 20), 100 * point->share)});
-    least = std::min(least, point->intensity);
-    most = std::max(most, point->intensity);
-    if (m.cost.matrix_product) peaks[m.precision + " product"] = roofs.arithmetic(m.precision, true);
+    auto const tip =
+        fmt::format("{}, size {}, {}: {} GFLOP/s at {} flops a byte, which is {} of the roof", rate.name, m.size,
+                    m.precision, exact_text(point->gflops), exact_text(point->intensity), exact_text(point->share));
+    auto const label = fmt::format("{}{} {:.0f}%", io::excerpt(rate.kernel(), 20), m.precision == "f32" ? " (f32)" : "",
+                                   100 * point->share);
+    kernels.points.push_back({point->intensity, point->gflops, tip, 0, label});
+    least = std::min(least, point->intensity / 2);
+    most = std::max(most, point->intensity * 2);
+    if (m.cost.matrix_product) products = m.precision;
   }
   if (kernels.points.empty()) return std::nullopt;
-  for (char const* precision : {"f32", "f64"}) peaks[precision] = roofs.arithmetic(precision, false);
-  Panel panel{{"GFLOP/s", true}};
-  least /= 2;
-  most *= 2;
-  for (auto const& [name, peak] : peaks) {
-    auto const tip = fmt::format("{}: {} GFLOP/s; memory: {} GB/s", name, exact_text(peak), exact_text(roofs.memory()));
-    double const ridge = std::clamp(peak / roofs.memory(), least, most);
-    panel.series.push_back({fmt::format("{} {}", name, rate_text(peak)),
-                            Look::line,
-                            name == "f64"   ? Series::grey
-                            : name == "f32" ? 2
-                                            : 3,
-                            name != "f64",
-                            {{least, std::min(peak, least * roofs.memory()), tip},
-                             {ridge, std::min(peak, ridge * roofs.memory()), tip},
-                             {most, std::min(peak, most * roofs.memory()), tip}}});
-  }
+  Roofs const roofs(study.rows, file);
+  Panel panel{.y = {.label = "GFLOP/s", .logarithmic = true, .padding = 0.07}, .height = 320};
+  auto const add_roof = [&](std::string const& name, int style, double peak) {
+    panel.series.push_back(roof(name, style, peak, roofs.memory(), least, most));
+  };
+  if (roofs.arithmetic(products, true) > roofs.arithmetic(products, false))
+    add_roof(products + " product", 3, roofs.arithmetic(products, true));
+  add_roof("f32", 2, roofs.arithmetic("f32", false));
+  add_roof("f64", Series::grey, roofs.arithmetic("f64", false));
   panel.series.push_back(kernels);
-  panel.height = 260;
-  return Chart{names[file],
-               fmt::format("The slope is the memory's {} GB/s.{}", rate_text(roofs.memory()),
-                           study.files[file].provenance.ranks.size() > 1 ? " All is for one rank." : ""),
-               {"flops for each byte of memory traffic", true},
-               {panel}};
+  auto const note = fmt::format("The slope is the memory's {} GB/s. A launch takes {} µs.{}", rate_text(roofs.memory()),
+                                rate_text(roofs.launch_microseconds()),
+                                study.files[file].provenance.ranks.size() > 1 ? " All is for one rank." : "");
+  return Chart{names[file], note, {"flops for each byte of memory traffic", true}, {panel}};
 }
 
 void add_pingpong(Page& page, Study const& study, Names const& names, std::size_t file) {
@@ -158,12 +157,12 @@ void add_rates(Page& page, Study const& study) {
 
   page.begin("Rate against size");
   for (auto const& rate : study.sweeps) page.add(size_chart(rate, names));
-  page.add(break_even_table(study));
+  page.add(break_even_table(study), true);
 
   page.begin("Rooflines");
   for (std::size_t file = 0; file < names.size(); ++file)
     if (auto const chart = roofline_chart(study, names, file)) page.add(*chart);
-  page.add(roofline_table(study));
+  page.add(roofline_table(study), true);
 
   page.begin("Messages and copies");
   for (std::size_t file = 0; file < names.size(); ++file) add_pingpong(page, study, names, file);

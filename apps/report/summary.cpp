@@ -21,10 +21,6 @@ std::string listed(Words const& words) {
   return fmt::format("{} and {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back());
 }
 
-std::string kernel_of(std::string const& rate) {
-  return rate.substr(0, rate.find('.'));
-}
-
 std::string times_text(double ratio) {
   return fmt::format("{:.{}f}", ratio, ratio < 2 ? 2 : ratio < 10 ? 1 : 0);
 }
@@ -32,14 +28,23 @@ std::string times_text(double ratio) {
 void conclude_verification(Page& page, Study const& study) {
   std::size_t rates = 0, wrong = 0;
   for (std::size_t file = 0; file < study.files.size(); ++file) {
+    auto const& ranks = study.files[file].provenance.ranks;
     std::set<std::string> failed;
-    for (auto const& m : study.files[file].measurements)
-      if (!m.verified()) failed.insert(m.name);
+    std::set<int> culprits;
+    for (auto const& m : study.files[file].measurements) {
+      if (m.verified()) continue;
+      failed.insert(m.name);
+      if (ranks.size() > 1 && m.rank >= 0 && m.rank < std::ssize(ranks)) culprits.insert(m.rank);
+    }
     rates += study.files[file].measurements.size();
     wrong += failed.size();
+    auto const where = culprits.size() == 1 ? fmt::format(" on rank {}, host {}", *culprits.begin(),
+                                                          io::excerpt(fact(ranks[*culprits.begin()], "host")))
+                       : culprits.empty()   ? ""
+                                            : fmt::format(" on {} ranks", culprits.size());
     if (!failed.empty())
-      page.conclude(Tone::bad, fmt::format("In {}, {} failed verification. A wrong result has no speed.",
-                                           study.paths[file], listed({failed.begin(), failed.end()})));
+      page.conclude(Tone::wrong, fmt::format("In {}, {} failed verification{}.", study.paths[file],
+                                             listed({failed.begin(), failed.end()}), where));
     if (study.files[file].measurements.empty())
       page.conclude(Tone::plain, study.paths[file] + " holds no measurements.");
   }
@@ -57,24 +62,22 @@ void conclude_speed(Page& page, Study const& study, Words const& names, std::siz
   std::sort(rows.begin(), rows.end(),
             [&](auto const* a, auto const* b) { return a->speedup(file) < b->speedup(file); });
   double const least = rows.front()->speedup(file), most = rows.back()->speedup(file);
-  auto const range = [&](double low, double high, auto const* at_low, auto const* at_high) {
-    return rows.size() == 1 ? fmt::format("{} times as fast in {}", times_text(low), at_low->name)
-                            : fmt::format("from {} times as fast in {} to {} times in {}", times_text(low),
-                                          at_low->name, times_text(high), at_high->name);
+  auto const faster = [&](std::size_t winner, std::size_t loser, double low, double high) {
+    return fmt::format("{} is {}{} times as fast as {}", names[winner], rows.size() > 1 ? times_text(low) + " to " : "",
+                       times_text(high), names[loser]);
   };
-  bool const differs =
-      std::any_of(rows.begin(), rows.end(), [&](auto const* row) { return !row->difference(file).empty(); });
-  bool const same_kind = study.sweeps.empty() && rows.size() == 1;
-  std::string text =
-      least > 1.05
-          ? fmt::format("{} beats {}: it is {}.", names[file], names[0], range(least, most, rows.front(), rows.back()))
-      : most < 1 / 1.05 ? fmt::format("{} beats {}: it is {}.", names[0], names[file],
-                                      range(1 / most, 1 / least, rows.back(), rows.front()))
-      : least >= 1 / 1.05 && most <= 1.05
-          ? fmt::format("{} and {} are level, within 5%.", names[0], names[file])
-          : fmt::format("Against {}, {} is {}.", names[0], names[file], range(least, most, rows.front(), rows.back()));
-  if (differs) text += " Their problems differ in size or precision.";
-  page.conclude(same_kind ? Tone::plain : Tone::main, text);
+  constexpr double margin = BreakEven::level_within;
+  std::string text = most < 1 / margin                       ? faster(0, file, 1 / most, 1 / least)
+                     : least >= 1 / margin && most <= margin ? fmt::format("{} is level with {}", names[file], names[0])
+                                                             : faster(file, 0, least, most);
+  if (rows.size() == 1) text += " in " + rows.front()->name;
+  text += rows.front()->first().swept() ? ", for large problems whose data are in place." : ".";
+  if (least < 1 / margin && most >= 1 / margin)
+    text += fmt::format(" It falls furthest behind in {}.", rows.front()->name);
+  if (std::any_of(rows.begin(), rows.end(), [&](auto const* row) { return !row->difference(file).empty(); }))
+    text += " Their problems differ in size or precision.";
+  // Between two outputs of one solver, the answers matter more.
+  page.conclude(study.sweeps.empty() && rows.size() == 1 ? Tone::plain : Tone::main, text);
 }
 
 void conclude_break_even(Page& page, Study const& study, Words const& names, std::size_t file) {
@@ -85,7 +88,7 @@ void conclude_break_even(Page& page, Study const& study, Words const& names, std
       auto const& own = rate.files[file];
       auto const& found = with_transfers ? own.with_transfers : own.kernel_alone;
       has_transfers = has_transfers || own.with_transfers.speedup != own.kernel_alone.speedup;
-      auto const kernel = kernel_of(rate.name);
+      auto const kernel = rate.kernel();
       if (found.kind == BreakEven::Kind::crossing)
         (found.other_wins ? from : until)
             .push_back(fmt::format("{} {} {} {}", kernel, found.other_wins ? "from" : "only below",
@@ -111,7 +114,7 @@ void conclude_break_even(Page& page, Study const& study, Words const& names, std
 void conclude_rooflines(Page& page, Study const& study, Words const& names, std::size_t file) {
   std::vector<std::pair<double, std::string>> shares;
   for (auto const& rate : study.sweeps)
-    if (auto const& point = rate.files[file].roofline) shares.emplace_back(100 * point->share, kernel_of(rate.name));
+    if (auto const& point = rate.files[file].roofline) shares.emplace_back(100 * point->share, rate.kernel());
   if (shares.empty()) return;
   auto const [low, high] = std::minmax_element(shares.begin(), shares.end());
   page.conclude(
@@ -140,7 +143,7 @@ std::vector<std::string> machine_names(Study const& study) {
 std::vector<Comparison const*> kernel_rows(Study const& study, std::size_t file) {
   std::vector<Comparison const*> rows;
   for (auto const& row : study.rows) {
-    if (row.name.starts_with("ceiling.") || std::isnan(row.speedup(file))) continue;
+    if (row.is_ceiling() || std::isnan(row.speedup(file))) continue;
     auto const same =
         std::find_if(rows.begin(), rows.end(), [&](auto const* other) { return other->name == row.name; });
     if (same == rows.end()) {
@@ -164,7 +167,7 @@ void add_summary(Page& page, Study const& study) {
 
 void add_provenance(Page& page, Study const& study) {
   page.begin("Provenance");
-  page.add(differences_table(study));
+  page.add(differences_table(study), true);
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     Table facts{study.paths[file], {"", ""}, "ll"};
     for (auto const& [name, value] : study.files[file].provenance.run) facts.rows.push_back({name, value});

@@ -64,14 +64,15 @@ def test_gate_passes_twenty_repeats_and_fails_a_slowdown(granary, samples):
                              [rate(f"k.r{k}", 1 / np.median(s), seconds=s) for k, s in enumerate(seconds)])
 
     base = measured("base.h5", 1)
-    granary.run("compare", base, *(measured(f"{k}.h5", 1) for k in range(20)), "--fail-below", 0.95)
+    assert not granary.run("compare", base, *(measured(f"{k}.h5", 1) for k in range(20)), "--fail-below", 0.95).stderr
     slow = granary.run("compare", base, measured("slow.h5", 0.8), "--fail-below", 0.95, status=1)
     assert len(re.findall(r"k.r\d is at 0.[78]", slow.stderr)) == 5
 
 
 def test_gate_allows_for_the_rounds_of_a_burn_in(granary):
     base = write_results(granary.folder / "base.h5", [rate("a.b", value) for value in [100, 80, 120, 101, 99]])
-    granary.run("compare", base, write_results(granary.folder / "a.h5", [rate("a.b", 78)]), "--fail-below", 0.95)
+    done = granary.run("compare", base, write_results(granary.folder / "a.h5", [rate("a.b", 78)]), "--fail-below", 0.95)
+    assert "noise could hide a further drop of over 15% in a.b" in done.stderr
     granary.run("compare", base, write_results(granary.folder / "b.h5", [rate("a.b", 74)]), "--fail-below", 0.95,
                 status=1)
 
