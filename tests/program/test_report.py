@@ -53,6 +53,33 @@ def test_the_browser_would_notice(granary, browser):
     assert "undefined_name" in str(complaints) and (granary.folder / "absent.png").as_uri() in complaints
 
 
+def test_cpu_against_h100_shows_the_files_numbers(granary, browser, report):
+    files = ["examples/epyc-2-cores-sweep.h5", "examples/h100-sweep.h5"]
+    assert re.match(r"NVIDIA H100 80GB HBM3 is \d+ to \d+ times as fast as AMD EPYC \(2 threads\)", report(*files))
+    assert browser.texts("h2") == ["Speed-ups", "Rate against size", "Rooflines", "All rates", "Provenance"]
+    tips, shown = browser.texts("svg title"), 0
+    for path in files:
+        with h5py.File(granary.folder / path) as file:
+            for name, runs in file["runs"].items():
+                for a in (dict(run.attrs) for run in runs.values() if "job" in run.attrs):
+                    values = [re.search(rf": {name}, size {a['size']}, (\w+|with transfers): (\S+) .* in (\S+) s", tip)
+                              for tip in tips if f"{name}, size {a['size']}," in tip]
+                    values = [(float(found[2]), float(found[3])) for found in values if found]
+                    assert (a["value"], a["job_seconds"]) in values
+                    assert a["end_to_end_seconds"] in [seconds for _, seconds in values]
+                    shown += 1
+    assert shown > 100
+    cells = browser.evaluate("[...document.querySelectorAll('tr')].map(r => [...r.cells].map(c => c.textContent))")
+    for sweep in granary.json("compare", *files)["sweeps"]:
+        shares = [f"{100 * point['share']:.1f}%" for point in sweep["roofline"]]
+        assert [sweep["name"], *shares, f"{100 * sweep['portability']:.1f}%"] in [
+            [row[0], *row[1::3]] for row in cells]
+
+    browser.hover("figure .series path:has(title)")
+    assert browser.texts("#tip") == [tips[0]] and not browser.evaluate("document.getElementById('tip').hidden")
+    assert len(browser.call("Page.printToPDF")["data"]) > 10000 and browser.complaints() == []
+
+
 def test_marks_and_break_even_stand_where_their_values_say(granary, browser, report):
     verdict = report(*write_two_sweeps(granary.folder))
     assert "With transfers counted, Accelerator wins in near from 50000 cells. It loses in far at every size" in verdict
@@ -75,7 +102,8 @@ def test_a_thousand_ranks_with_their_outliers(granary, browser, report):
     values[617] = 1800
     rates = [rate("stream.triad", value, rank=rank, error=float(rank == 33)) for rank, value in enumerate(values)]
     verdict = report(write_results(granary.folder / "nodes.h5", rates, ranks=[{}] * 1000))
-    assert "Rank 617 on node617 is slow: it reaches 60% of" in verdict and "stream.triad failed verification" in verdict
+    assert "Rank 617 on node617 is slow: it reaches 60% of" in verdict
+    assert verdict.startswith("In nodes.h5, stream.triad failed verification on rank 33, host node33.")
     usual, slow, wrong = browser.figure("1000 × CPU")
     assert [len(usual), numbers(slow).tolist(), numbers(wrong).tolist()] == [998, [[617, 617, 1800]], [[33, 33]]]
     assert numbers(usual)[:, 2].tolist() == np.delete(values, [33, 617]).tolist()

@@ -3,9 +3,12 @@
 import csv
 import math
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 
 def count(rate):
@@ -59,6 +62,16 @@ def test_sweep_refuses_what_it_cannot_do(granary):
     assert "--budget" in granary.refusal("sweep", "--budget", "soon")
 
 
+def test_shipped_sweeps_count_the_work_that_is_really_done(granary):
+    rates = granary.json("show", "examples/h100-sweep.h5")["results"]
+    last = {rate["name"]: rate for rate in rates}
+    depth = int(re.match(r"fused(\d+)", last["jacobi.updates"]["shape"])[1])
+    assert last["jacobi.updates"]["real_bytes"] == pytest.approx(
+        last["jacobi.updates"]["bytes"] * (math.ceil(99 / depth) + 1) / 100)
+    assert last["nbody.interactions"]["real_flops"] == pytest.approx(last["nbody.interactions"]["flops"] * 13.5 / 20)
+    assert all(rate["transfer_seconds"] > 0 for rate in rates if "job" in rate)
+
+
 def test_histories_hold_what_shorter_runs_end_with(granary):
     plate = ["jacobi", "-i", "examples/heated-plate.h5"]
     final = granary.answer(*plate, "--iterations", 90, "-o", "plate.h5")["residual"]
@@ -73,3 +86,10 @@ def test_histories_hold_what_shorter_runs_end_with(granary):
     assert times == pytest.approx(0.05 * np.array([*range(0, 401, 3), 401]))
     assert [energies[0], energies[-1]] == [whole["energy_start"], whole["energy_end"]]
     assert energies[2] == pytest.approx(granary.answer(*orbit, "--steps", 6)["energy_end"], rel=1e-13)
+
+
+def test_the_manuals_python_runs(granary):
+    pytest.importorskip("pandas")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
+    done = subprocess.run([sys.executable, "-c", code], cwd=granary.folder, capture_output=True, text=True)
+    assert done.returncode == 0 and "nbody.interactions" in done.stdout, done.stderr
