@@ -43,11 +43,11 @@ class Report : public Command {
   }
 
   Status execute(Invocation const& invocation) override {
-    if (!invocation.prints) return done;
     std::string const output = output_.value_or("report.html");
     if (io::hdf5::is_hdf5(output))
       throw InputError(fmt::format("{}: the page would replace this HDF5 file; give -o another name", output));
     auto const study = Study::read(paths_);
+    if (!invocation.prints) return done;
     for (std::size_t file = 1; file < paths_.size(); ++file)
       if (!study.shares_a_rate(file))
         Terminal(true).warn(fmt::format("{} and {} have no rate in common, so they are shown but not compared",

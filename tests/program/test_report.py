@@ -226,7 +226,7 @@ def test_bad_files_are_refused_and_nothing_is_lost(granary):
     (granary.folder / "report.html").write_text("older")
     for command in ["report", "compare"]:
         assert "later.h5: the file has format version 2" in granary.refusal(command, good, later)
-    assert "not a result of granary's" in granary.refusal("report", "examples/spectrum.h5")
+    assert "not a result of granary's" in granary.refusal("report", "examples/spectrum.h5", ranks=2)
     assert "at most 200" in granary.refusal("report", *[good] * 201)
     assert (granary.folder / "report.html").read_text() == "older"
     for output in [good, later]:
