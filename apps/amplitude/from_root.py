@@ -1,4 +1,6 @@
 #!/usr/bin/env python3
+# uproot has no types, and need not be installed for a check.
+# mypy: disable-error-code="import"
 """Converts ROOT files of GlueX events for `granary amplitude`, which then reads NAME.h5 where a cfg names NAME.root.
 
 The tree `kin` becomes /p4 and /weight, with the beam as particle 0. Other trees with its branches become groups of
@@ -14,7 +16,7 @@ from typing import Any
 try:
     import h5py
     import numpy as np
-    import uproot  # type: ignore[import, unused-ignore]
+    import uproot
 except ImportError as missing:
     sys.exit(f"granary-from-root: {missing}; `pip install uproot h5py` brings what is needed")
 

@@ -38,7 +38,7 @@ def decay(parent, m1, m2, direction):
 
 
 def photoproduction(events, seed):
-    """gamma p -> p eta pi0, as [event, (beam, proton, eta, pi0), (E, px, py, pz)], with eta pi0 from 0.75 to 1.8 GeV."""
+    """gamma p -> p eta pi0, as [event, (beam, proton, eta, pi0), (E, px, py, pz)], eta pi0 from 0.75 to 1.8 GeV."""
     random = np.random.default_rng(seed)
     beam = random.uniform(8, 9, (events, 1)) * [1, 0, 0, 1]
     forward = unit(random.normal([0, 0, 1], [0.3, 0.3, 0], (events, 3)))

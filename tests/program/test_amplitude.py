@@ -15,6 +15,7 @@ accmc r HDF5DataReader mc.h5
 genmc r HDF5DataReader mc.h5
 sum r s t
 """
+UNIFORM = HEAD + "amplitude r s a Uniform\ninitialize r s a cartesian 1 0 real\n"
 KAONS = (0.494, 0.498)
 EXAMPLE = ["amplitude", "-c", "examples/dalitz.cfg", "--repeat", 1]
 
@@ -37,8 +38,8 @@ CLASSES = {
     "BreitWigner 1.2 0.2 3 4": lambda p: simple_breit_wigner(p, 1.2, 0.2, 3, 4),
     **{f"BreitWigner 1.3 0.1 {k} 2 3": lambda p, k=k: breit_wigner(p, 1.3, 0.1, k, [2], [3]) for k in range(5)},
     "BreitWigner 3.5 0.4 1 1 32": lambda p: breit_wigner(p, 3.5, 0.4, 1, [1], [2, 3]),
-    "Flatte 0.98 0.3 0.5 2 3 0.548 0.135 0.494 0.498 1": lambda p: flatte(p, 0.98, 0.3, 0.5, [(0.548, 0.135), KAONS], 1),
-    "Flatte 0.98 0.3 0.5 2 3 0.548 0.135 0.494 0.498 2": lambda p: flatte(p, 0.98, 0.3, 0.5, [(0.548, 0.135), KAONS], 2),
+    **{f"Flatte 0.98 0.3 0.5 2 3 0.548 0.135 0.494 0.498 {k}":
+       lambda p, k=k: flatte(p, 0.98, 0.3, 0.5, [(0.548, 0.135), KAONS], k) for k in [1, 2]},
     "Flatte 1.1 0.3 0.5 2 3 0.494 0.498 0.45 0.45 1": lambda p: flatte(p, 1.1, 0.3, 0.5, [KAONS, (0.45, 0.45)], 1),
     **{f"Zlm {j} {m} {r:+} {s} 30 0.4": lambda p, a=(j, m, r, s): zlm(p, *a, 30, 0.4)
        for j, m, r, s in [(0, 0, 1, 1), (1, -1, -1, 1), (2, 1, 1, -1), (4, -3, -1, -1)]},
@@ -151,7 +152,8 @@ def floating_intensity(p, values):
 @pytest.mark.parametrize("subtracts, ranks", [(False, None), (True, 3)])
 def test_fit_ends_at_the_minimum_with_its_errors(granary, subtracts, ranks):
     signal = models.drawn(lambda p: floating_intensity(p, START.values()), 900, 3)
-    data = (np.concatenate([signal, models.photoproduction(100, 4)]), np.ones(1000)) if subtracts else weighted(signal, 3)
+    flat = models.photoproduction(100, 4)
+    data = (np.concatenate([signal, flat]), np.ones(1000)) if subtracts else weighted(signal, 3)
     side = (models.photoproduction(200, 5), np.linspace(0.25, 0.75, 200)) if subtracts else None
     mc = weighted(models.photoproduction(2000, 6), 6)
     write_samples(granary, data=data, mc=mc, **({"side": side} if subtracts else {}))
@@ -254,7 +256,8 @@ def test_random_starts_repeat_by_seed_and_are_ranked(granary):
     assert starts(5)[1] == rows != starts(6)[1]
     assert starts(5, ranks=2)[0]["minima"][0]["starts"] == minima[0]["starts"]
     assert len(list(granary.folder.glob("dalitz_?.fit"))) == 8
-    assert (granary.folder / "dalitz.fit").read_text() == (granary.folder / f"dalitz_{answer['best_start']}.fit").read_text()
+    best = granary.folder / f"dalitz_{answer['best_start']}.fit"
+    assert (granary.folder / "dalitz.fit").read_text() == best.read_text()
     assert re.search(r"times found.*\n +1 .* 0.0000 +2 ", granary.run(*EXAMPLE, "-r", 2, "-rs", 1).stdout)
 
 
@@ -281,7 +284,6 @@ def test_outputs_replace_no_input(granary):
 
 def test_bad_events_are_refused_with_their_place(granary):
     p4 = models.photoproduction(9, 1)
-    cfg = HEAD + "amplitude r s a Uniform\ninitialize r s a cartesian 1 0 real\n"
     granary.write("mc.h5", p4=p4)
     granary.write("side.h5", p4=p4, weight=-np.ones(9))
     damaged = p4.copy()
@@ -291,7 +293,7 @@ def test_bad_events_are_refused_with_their_place(granary):
             ({"p4": p4}, "bkgnd r HDF5DataReader side.h5", "add up to -9", None),
             ({"p4": p4}, "initialize r s a cartesian 0 0", "not finite at the starting values", None)]:
         granary.write("data.h5", **data)
-        (granary.folder / "model.cfg").write_text(cfg + more)
+        (granary.folder / "model.cfg").write_text(UNIFORM + more)
         assert message in granary.refusal("amplitude", "-c", "model.cfg", ranks=ranks)
     with h5py.File(granary.folder / "data.h5", "w") as file:
         file.create_dataset("p4", (2**44, 4, 4), "f4", chunks=(1, 4, 4))
@@ -300,7 +302,7 @@ def test_bad_events_are_refused_with_their_place(granary):
 
 def test_ranks_may_outnumber_the_events(granary):
     write_samples(granary, data=(models.photoproduction(2, 1), [3, 1]), mc=(models.photoproduction(1, 2), [1]))
-    answer = run_cfg(granary, HEAD + "amplitude r s a Uniform\ninitialize r s a cartesian 1 0 real", "-o", "out.h5", ranks=3)
+    answer = run_cfg(granary, UNIFORM, "-o", "out.h5", ranks=3)
     assert answer["parameters"]["r::s::a_re"]["value"] == pytest.approx(2)
     assert answer["parameters"]["r::s::a_re"]["error"] == pytest.approx(0.5, rel=1e-4)
 

@@ -75,7 +75,8 @@ def test_bad_files_are_refused_and_harm_nothing(granary, uproot):
         file.mktree("kin", {"x": "f8"})
     (granary.folder / "text.root").write_text("no ROOT file" * 100)
     granary.write("taken.h5", mine=[1])
-    said = convert(granary, *(f"{name}.root" for name in ["taken", "ragged", "other", "text", "absent", "good"]), status=2)
+    names = ["taken", "ragged", "other", "text", "absent", "good"]
+    said = convert(granary, *(f"{name}.root" for name in names), status=2)
     for phrase in ["taken.h5 exists", "event 2 of kin has 2 final particles", "kin has no branch NumFinalState",
                    "text.root: not a ROOT file", "absent.root: ", "good.h5: 4 events"]:
         assert phrase in said

@@ -13,6 +13,8 @@ using V = runtime::Simd<double>;
 template <int Count>
 using Real = runtime::Dual<Count, V>;
 
+using runtime::exp;
+
 KOKKOS_FORCEINLINE_FUNCTION V sqrt(V x) {
   return runtime::square_root<double>(x);
 }
@@ -35,7 +37,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real<Count> abs(Real<Count> const& x) {
 
 template <int Count>
 KOKKOS_FORCEINLINE_FUNCTION Real<Count> exp(Real<Count> const& x) {
-  V const power = runtime::exp(x.value);
+  V const power = exp(x.value);
   return x.through(power, power);
 }
 

@@ -20,10 +20,11 @@ void require_memory(Context const& context, Model const& model, std::vector<Plan
                     std::vector<Sources> const& sources) {
   std::set<Source const*> counted;
   double events = 0, own = 0, shared = 0, intensities = 0;
-  double entries = std::pow(model.parameters.size(), 2);  // of matrices, each of which the host holds a few times
+  // The host holds a few matrices over the parameters, and the covariance and the integrals as text.
+  double const entries = std::pow(listed_parameters(model).size(), 2);
   for (std::size_t r = 0; r < plans.size(); ++r) {
     Channel const channel(plans[r], {});
-    entries += std::pow(plans[r].waves.size(), 2);
+
     for (Role const role : {data, background, accepted, generated}) {
       Source const* const source = sources[r][role].get();
       if (source == nullptr) continue;
@@ -105,9 +106,10 @@ Fit completed(Likelihood& likelihood, minimize::Result result) {
 }
 
 /// A start at which the likelihood is not finite fails like any other.
-minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls) {
+minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls,
+                         runtime::Progress const& progress) {
   try {
-    return likelihood.minimize(start, max_calls);
+    return likelihood.minimize(start, max_calls, progress);
   } catch (InputError const& error) {
     double const unknown = std::nan("");
     std::size_t const n = start.size();
@@ -118,9 +120,11 @@ minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& star
 void fit_random_starts(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
   auto const integrals = integrals_at(likelihood, likelihood.start());
   for (Index start = 0; start < settings.starts; ++start) {
-    context.progress("random starts", static_cast<double>(start) / static_cast<double>(settings.starts));
+    auto const progress = [&](double done) {
+      context.progress("random starts", (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+    };
     auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
-    Fit fit = completed(likelihood, attempt(likelihood, values, settings.max_calls));
+    Fit fit = completed(likelihood, attempt(likelihood, values, settings.max_calls, progress));
     settings.finished(start, fit);
     run.attempts.push_back({fit.result.minimum, fit.result.failure});
     // Within rounding the earlier start stays the best, whatever the ranks and the device.
@@ -182,7 +186,8 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   if (is_random) {
     fit_random_starts(context, *likelihood, settings, run);
   } else {
-    run.best.result = settings.fits ? likelihood->minimize(start, settings.max_calls) : minimize::Result{start};
+    run.best.result = settings.fits ? likelihood->minimize(start, settings.max_calls, context.progress_of("fit"))
+                                    : minimize::Result{start};
   }
   run.calls = likelihood->calls;
   if (settings.fits) run.yields = yields_of(*likelihood, run.best.result);
@@ -195,12 +200,11 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
 
 std::vector<Listed> listed_parameters(Model const& model) {
   std::vector<Listed> listed;
-  std::set<int> coefficients;
+  auto const coefficients = coefficient_parts(model);
   for (auto const& reaction : model.reactions)
     for (auto const& amplitude : reaction.amplitudes) {
       listed.push_back({reaction.name_of(amplitude) + "_re", amplitude.coefficient});
       listed.push_back({reaction.name_of(amplitude) + "_im", amplitude.coefficient + 1});
-      coefficients.insert({amplitude.coefficient, amplitude.coefficient + 1});
     }
   for (int i = 0; i < std::ssize(model.parameters); ++i)
     if (!coefficients.contains(i)) listed.push_back({model.parameters[i].name, i});

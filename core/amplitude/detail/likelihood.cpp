@@ -234,9 +234,7 @@ minimize::Symmetric Likelihood::hessian(std::span<double const> values, std::spa
 
 // cfg files often start all coefficients at 1. If they are free to grow together, their best common factor is known.
 void Likelihood::match_yield(std::vector<double>& values) {
-  std::set<int> parts;
-  for (auto const& reaction : model.reactions)
-    for (auto const& amplitude : reaction.amplitudes) parts.insert({amplitude.coefficient, amplitude.coefficient + 1});
+  auto const parts = coefficient_parts(model);
   auto const is_held = [&](int i) {
     auto const& p = model.parameters[i];
     return p.fixed ? p.value != 0 : std::isfinite(p.lower) || std::isfinite(p.upper);
@@ -249,12 +247,18 @@ void Likelihood::match_yield(std::vector<double>& values) {
     for (int const i : parts) values[i] *= factor;
 }
 
-minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations) {
+minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations,
+                                      runtime::Progress const& progress) {
   match_yield(values);
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
+  double steps = 0;
+  auto const objective = [&](std::span<double const> at) {
+    progress(1 - 20 / (20 + steps++));  // their number is not known beforehand
+    return evaluate(at).at;
+  };
   auto result = minimize::minimize(
-      [&](std::span<double const> at) { return evaluate(at).at; }, parameters,
+      objective, parameters,
       {.max_evaluations = max_evaluations, .hessian = [&](auto... ends) { return hessian(ends...); }});
   // Rounding may hide this from the minimiser.
   if (auto const sum = sum_with_free_phase(model); !sum.empty()) {

@@ -1,4 +1,4 @@
-// -2 ln L of all reactions, with its derivatives. Everything but the constructor is collective.
+// -2 ln L of all reactions, with its derivatives. Computing is collective.
 #pragma once
 
 #include <deque>
@@ -62,9 +62,10 @@ class Likelihood {
   [[nodiscard]] std::vector<double> start() const;
   Point evaluate(std::span<double const> values, Wanted wanted = Wanted::curvature);
   /// Throws InputError if the likelihood is not finite at the start.
-  minimize::Result minimize(std::vector<double> values, int max_evaluations);
-  /// Of accepted or generated events. The matrix is computed again only if a shape has changed; the slopes are those at
-  /// the latest call that asked for them.
+  minimize::Result minimize(
+      std::vector<double> values, int max_evaluations, runtime::Progress const& progress = [](double) {});
+  /// Of accepted or generated events. It is computed again only if a shape has changed, or if the `slopes` are wanted,
+  /// since those also depend on the coefficients.
   Integration const& integration(Channel& channel, Role role, std::span<double const> values, bool slopes = false);
 
   Device& device;

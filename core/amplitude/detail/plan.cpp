@@ -10,7 +10,7 @@ namespace {
 
 // Programs grow with the square of the factors, and matrices with that of the parameters and amplitudes.
 constexpr std::size_t most_factors = 32;
-constexpr std::size_t most_amplitudes = 2000;
+constexpr std::size_t most_amplitudes = 5000;
 constexpr std::size_t most_parameters = 4000;
 constexpr std::size_t most_terms = 200'000;
 
@@ -78,13 +78,14 @@ bool is_floating(Shape const& shape) {
 Plan::Plan(Model const& model, Reaction const& reaction) : reaction(&reaction) {
   std::string const owner = "reaction " + reaction.name;
   require_at_most(reaction.particles.size(), most_particles, owner, "particles");
-  require_at_most(reaction.amplitudes.size(), most_amplitudes, owner, "amplitudes");
+
   if (reaction.particles.empty() || reaction.amplitudes.empty())
     throw InputError(owner + " needs particles and amplitudes");
   std::map<std::string, int> known, sum_places;
   std::size_t terms = 0;
   for (auto const& amplitude : reaction.amplitudes) {
     require_at_most(amplitude.factors.size(), most_factors, reaction.name_of(amplitude), "factors");
+    if (amplitude.coefficient < 0) throw InputError(reaction.name_of(amplitude) + " has no coefficient");
     Wave wave{{},
               orderings_of(reaction, amplitude),
               resolved(model, amplitude.scale),
@@ -123,6 +124,9 @@ Sums Plan::sums_that(bool floats) const {
 
 std::vector<Plan> plans_of(Model const& model) {
   require_at_most(model.parameters.size(), most_parameters, "the model", "parameters");
+  std::size_t amplitudes = 0;
+  for (auto const& reaction : model.reactions) amplitudes += reaction.amplitudes.size();
+  require_at_most(amplitudes, most_amplitudes, "the model", "amplitudes");
   for (auto const& prior : model.priors)
     if (prior.parameter < 0 || prior.parameter >= std::ssize(model.parameters) || !(prior.sigma > 0))
       throw InputError("a prior needs one of the model's parameters and a sigma above 0");
@@ -130,6 +134,13 @@ std::vector<Plan> plans_of(Model const& model) {
   plans.reserve(model.reactions.size());
   for (auto const& reaction : model.reactions) plans.emplace_back(model, reaction);
   return plans;
+}
+
+std::set<int> coefficient_parts(Model const& model) {
+  std::set<int> parts;
+  for (auto const& reaction : model.reactions)
+    for (auto const& amplitude : reaction.amplitudes) parts.insert({amplitude.coefficient, amplitude.coefficient + 1});
+  return parts;
 }
 
 std::string sum_with_free_phase(Model const& model) {

@@ -42,6 +42,9 @@ bool is_floating(Shape const& shape);
 /// Of all reactions. Throws InputError.
 std::vector<Plan> plans_of(Model const& model);
 
+/// The parameters that are real or imaginary parts of coefficients.
+std::set<int> coefficient_parts(Model const& model);
+
 /// The name of a coherent sum that can turn as a whole, since none of its coefficients is held; else empty.
 std::string sum_with_free_phase(Model const& model);
 

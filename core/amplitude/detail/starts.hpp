@@ -13,7 +13,7 @@ struct ParameterRange {
 };
 
 /// Each free coefficient alone would give a uniform part, up to a half, of its reaction's signal. It depends on nothing
-/// but the seed, the start's number and the integrals, which are `accepted` for each reaction.
+/// but the seed, the start's number and each reaction's integrals.
 std::vector<double> random_start(Likelihood const& likelihood, std::span<Integrals const> integrals,
                                  std::span<ParameterRange const> ranges, std::uint32_t seed, std::uint32_t start);
 

@@ -20,7 +20,7 @@ using Words = std::vector<std::string>;
 
 constexpr std::size_t deepest = 32;
 constexpr std::size_t most_files = 1000;
-constexpr std::size_t most_bytes = 32'000'000;
+constexpr std::size_t most_bytes = 16'000'000;
 
 /// Counts the text that reading, and then each expansion, gives.
 class Budget {

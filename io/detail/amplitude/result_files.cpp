@@ -121,7 +121,7 @@ std::string fit_results_text(Config const& config, amplitude::Fit const& fit) {
 
 std::string seed_text(amplitude::Model const& model, std::span<double const> values) {
   std::string text;
-  std::set<int> coefficients;
+  auto const coefficients = amplitude::detail::coefficient_parts(model);
   for (auto const& reaction : model.reactions)
     for (auto const& a : reaction.amplitudes) {
       int const re = a.coefficient, im = re + 1;
@@ -129,7 +129,6 @@ std::string seed_text(amplitude::Model const& model, std::span<double const> val
                           model.parameters[re].fixed   ? " fixed"
                           : model.parameters[im].fixed ? " real"
                                                        : "");
-      coefficients.insert({re, im});
     }
   for (int i = 0; i < std::ssize(values); ++i) {
     auto const& p = model.parameters[i];
