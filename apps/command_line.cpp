@@ -100,8 +100,10 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
       formatter->names[add_flag(*sub, flag)] = flag.names;
       if (words.empty() || words.front() != about.name) continue;
       auto const dashes = std::find(words.begin(), words.end(), "--");
-      if (Names const names(flag.names); !names.single_dash.empty())
-        std::replace(words.begin(), dashes, names.single_dash, names.standard);
+      Names const names(flag.names);
+      for (auto word = words.begin(); word != dashes && !names.single_dash.empty(); ++word)
+        if (word->substr(0, word->find('=')) == names.single_dash)
+          word->replace(0, names.single_dash.size(), names.standard);
       if (!flag.verbatim || dashes == words.end()) continue;
       flag.take({dashes + 1, words.end()});
       words.erase(dashes, words.end());

@@ -228,6 +228,11 @@ def test_seed_file_starts_the_next_fit_at_the_minimum(granary):
     assert second["neg2lnL_start"] == pytest.approx(first["neg2lnL"], rel=1e-12)
 
 
+def test_shape_stays_put_until_its_coefficient_has_left_zero(granary):
+    answer = run_cfg(granary, example_text(granary).replace("initialize decay::all::light", "#"))
+    assert answer["neg2lnL"] == pytest.approx(granary.answer(*EXAMPLE)["neg2lnL"], abs=1e-3)
+
+
 def test_integrals_are_written_and_then_replace_the_simulation(granary):
     fixed = re.sub(r"(parameter \S+ \S+).*", r"\1 fixed", example_text(granary))
     first = run_cfg(granary, fixed + "normintfile decay decay.ni")
@@ -258,7 +263,7 @@ def test_random_starts_repeat_by_seed_and_are_ranked(granary):
     assert len(list(granary.folder.glob("dalitz_?.fit"))) == 8
     best = granary.folder / f"dalitz_{answer['best_start']}.fit"
     assert (granary.folder / "dalitz.fit").read_text() == best.read_text()
-    assert re.search(r"times found.*\n +1 .* 0.0000 +2 ", granary.run(*EXAMPLE, "-r", 2, "-rs", 1).stdout)
+    assert re.search(r"times found.*\n +1 .* 0.0000 +2 ", granary.run(*EXAMPLE, "-r", 2, "-rs=1").stdout)
 
 
 def test_failed_fit_exits_1_and_spares_older_results(granary):

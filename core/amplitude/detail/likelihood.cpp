@@ -247,11 +247,26 @@ void Likelihood::match_yield(std::vector<double>& values) {
     for (int const i : parts) values[i] *= factor;
 }
 
+// A shape has no effect while its coefficient is 0, so the first steps would fling it anywhere.
+void Likelihood::wake_coefficients(std::vector<minimize::Parameter>& parameters, std::span<double const> values) {
+  auto held = parameters;
+  bool dormant = false;
+  for (Channel const& channel : channels) {
+    for (int const parameter : channel.plan.shape_parameters) held[parameter].fixed = true;
+    for (auto const& wave : channel.plan.waves) dormant = dormant || (wave.floats && wave.coefficient(values) == 0.0);
+  }
+  if (!dormant) return;
+  auto const result = minimize::minimize([&](std::span<double const> at) { return evaluate(at).at; }, held,
+                                         {.max_evaluations = 20, .errors_from_curvature = true});
+  for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].value = result.values[i];
+}
+
 minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations,
                                       runtime::Progress const& progress) {
   match_yield(values);
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
+  wake_coefficients(parameters, values);
   double steps = 0;
   auto const objective = [&](std::span<double const> at) {
     progress(1 - 20 / (20 + steps++));  // their number is not known beforehand

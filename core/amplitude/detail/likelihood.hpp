@@ -78,6 +78,7 @@ class Likelihood {
   Sloped expected_yield(Channel& channel, std::span<double const> values, bool from_integrals);
   void add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point);
   void match_yield(std::vector<double>& values);
+  void wake_coefficients(std::vector<minimize::Parameter>& parameters, std::span<double const> values);
   minimize::Symmetric hessian(std::span<double const> values, std::span<double const> below,
                               std::span<double const> above);
 };

@@ -6,7 +6,7 @@
 namespace granary::amplitude::detail {
 
 using runtime::divide_up;
-using runtime::larger;
+
 using runtime::limits;
 using runtime::smaller;
 
