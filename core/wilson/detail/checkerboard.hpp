@@ -81,10 +81,10 @@ struct Board {
     return data + layer * layer_size + Index{site / block} * (Reals * block) + site % block * width;
   }
 
-  /// Asks for the block that is needed here two steps from now.
+  /// Asks for the next block.
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(int layer, Place place) const {
     GRANARY_UNROLL
-    for (int k = 0; k < Reals * block; k += 64 / sizeof(T)) runtime::prefetch(at(layer, place) + 2 * Reals * block + k);
+    for (int k = 0; k < Reals * block; k += 64 / sizeof(T)) runtime::prefetch(at(layer, place) + Reals * block + k);
   }
 
   /// The numbers of one site.

@@ -68,11 +68,9 @@ struct Interior {
                 links.lanes(directions * (1 - parity) + Mu, below), in.lanes(side, below));
     links.prefetch(directions * parity + Mu, here);
     links.prefetch(directions * (1 - parity) + Mu, below);
-    if constexpr (Mu == 3) {
-      in.prefetch(side, above);
-      in.prefetch(side, below);
-      out.prefetch(side, here);
-    }
+    // The other neighbours have been read of late.
+    if constexpr (Mu >= 2) in.prefetch(side, above);
+    if constexpr (Mu == 3) out.prefetch(side, here);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t item) const {
