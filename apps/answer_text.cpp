@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "apps/amplitude/answer.hpp"
 #include "apps/output.hpp"
 #include "apps/wilson/answer.hpp"
 
@@ -48,6 +49,7 @@ std::string single_text(Json const& answer) {
       if (count != 0) rows.push_back({"status " + status, value_text(count)});
   std::string text = rows.empty() ? "" : '\n' + table_text(rows, "ll");
   if (answer.contains("parameters")) text += '\n' + table_text(parameter_rows(answer["parameters"]), "lrrrrl");
+  text += amplitude_text(answer);
   if (answer.contains("propagators")) text += propagators_text(answer["propagators"]);
   if (answer.contains("microseconds")) text += '\n' + latencies_text(answer["microseconds"]);
   for (char const* part : {"burn_in", "verdict"}) {

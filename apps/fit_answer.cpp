@@ -2,16 +2,25 @@
 
 namespace granary::app {
 
+Json parameter_json(minimize::Parameter const& given, double value, double error) {
+  return {{"value", value},
+          {"error", error},
+          {"fixed", given.fixed},
+          {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
+}
+
+void add_covariance(Json& answer, Index n, std::span<double const> covariance) {
+  if (n > 256) return;
+  answer["covariance"] = Json::array();
+  for (auto row = covariance.begin(); row != covariance.end(); row += n)
+    answer["covariance"].push_back(std::vector(row, row + n));
+}
+
 Json fit_answer(fit::Problem const& problem, fit::Run const& run) {
   Json parameters = Json::object();
-  for (std::size_t i = 0; i < problem.parameters.size(); ++i) {
-    auto const& given = problem.parameters[i];
-    double const value = run.result.values[i];
-    parameters[given.name] = {{"value", value},
-                              {"error", run.result.errors[i]},
-                              {"fixed", given.fixed},
-                              {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
-  }
+  for (std::size_t i = 0; i < problem.parameters.size(); ++i)
+    parameters[problem.parameters[i].name] =
+        parameter_json(problem.parameters[i], run.result.values[i], run.result.errors[i]);
   auto const poisson = std::count_if(problem.sets.begin(), problem.sets.end(), [&](auto const& set) {
     return (set.model ? set.model->statistic : problem.statistic) == fit::Statistic::poisson;
   });
@@ -25,12 +34,7 @@ Json fit_answer(fit::Problem const& problem, fit::Run const& run) {
               {"passes", run.result.evaluations},
               {"seconds", run.seconds},
               {"parameters", parameters}};
-  // A larger one belongs in the HDF5 output alone.
-  if (auto const n = std::ssize(problem.parameters); n <= 256) {
-    answer["covariance"] = Json::array();
-    for (auto row = run.result.covariance.begin(); row != run.result.covariance.end(); row += n)
-      answer["covariance"].push_back(std::vector(row, row + n));
-  }
+  add_covariance(answer, std::ssize(problem.parameters), run.result.covariance);
   return answer;
 }
 

@@ -5,6 +5,10 @@
 
 namespace granary::app {
 
+Json parameter_json(minimize::Parameter const& given, double value, double error);
+/// Of n parameters, by rows. That of over 256 is left to the output files.
+void add_covariance(Json& answer, Index n, std::span<double const> covariance);
+
 /// The keys that every single fit's answer has.
 Json fit_answer(fit::Problem const& problem, fit::Run const& run);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "apps/fit_answer.hpp"
 #include "apps/table.hpp"
 #include "io/detail/amplitude/result_files.hpp"
 
@@ -17,20 +18,9 @@ Json estimate_json(Estimate const& estimate) {
 
 void add_parameters(Json& answer, amplitude::Model const& model, minimize::Result const& result) {
   auto const listed = amplitude::listed_parameters(model);
-  for (auto const& [name, i] : listed) {
-    auto const& given = model.parameters[i];
-    double const value = result.values[i];
-    answer["parameters"][name] = {{"value", value},
-                                  {"error", result.errors[i]},
-                                  {"fixed", given.fixed},
-                                  {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
-  }
-  // A larger one belongs in the files alone.
-  if (auto const n = std::ssize(listed); n <= 256) {
-    auto const covariance = io::amptools::listed_covariance(model, result);
-    for (auto row = covariance.begin(); row != covariance.end(); row += n)
-      answer["covariance"].push_back(std::vector(row, row + n));
-  }
+  for (auto const& [name, i] : listed)
+    answer["parameters"][name] = parameter_json(model.parameters[i], result.values[i], result.errors[i]);
+  add_covariance(answer, std::ssize(listed), io::amptools::listed_covariance(model, result));
 }
 
 void add_ranking(Json& answer, amplitude::Settings const& settings, amplitude::Run const& run) {
@@ -52,13 +42,15 @@ std::string number_text(Json const& value, int digits) {
                                                                  : "-";
 }
 
-std::string intensities_text(Json const& answer) {
+// These two index copies, in which a key that a stored answer lacks reads as null.
+std::string intensities_text(Json answer) {
   std::vector<Row> rows{{"intensity", "detected", "error", "corrected", "error", "fraction", "error"}};
-  for (auto const& entry : answer["intensities"].items()) {
+  Json const names = answer["intensities"];
+  for (auto const& entry : names.items()) {
     Row& row = rows.emplace_back(Row{entry.key()});
     for (char const* kind : {"detected_intensities", "intensities", "fit_fractions"}) {
       if (!answer[kind].contains(entry.key())) continue;
-      auto const& estimate = answer[kind][entry.key()];
+      auto& estimate = answer[kind][entry.key()];
       row.insert(row.end(), {number_text(estimate["value"], 7), number_text(estimate["error"], 4)});
     }
     row.resize(rows.front().size());
@@ -66,9 +58,9 @@ std::string intensities_text(Json const& answer) {
   return table_text(rows, "lrrrrrr");
 }
 
-std::string minima_text(Json const& minima) {
+std::string minima_text(Json minima) {
   std::vector<Row> rows{{"minimum", "neg2lnL", "above the best", "times found", "first by start"}};
-  for (auto const& minimum : minima) {
+  for (auto& minimum : minima) {
     auto const value = minimum["neg2lnL"].get<double>();
     rows.push_back({std::to_string(rows.size()), fmt::format("{:.4f}", value),
                     fmt::format("{:.4f}", value - minima[0]["neg2lnL"].get<double>()), minimum["found"].dump(),

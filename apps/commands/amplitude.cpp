@@ -6,7 +6,6 @@
 #include "apps/amplitude/outputs.hpp"
 #include "apps/commands.hpp"
 #include "apps/fit_answer.hpp"
-#include "apps/output.hpp"
 #include "io/detail/amplitude/result_files.hpp"
 
 namespace granary::app {
@@ -80,10 +79,6 @@ class Amplitude : public Kernel {
     if (settings.fits)
       for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
     result.save = [config, run](io::hdf5::Node const& file) { io::amptools::write_amplitude_fit(file, *config, run); };
-    result.text = [rate = run.rate, answer = result.answer, provenance = job.provenance]() mutable {
-      if (!rate.verified()) rate.value = std::nan("");
-      return results_text({{rate}, json_text(answer), provenance}) + amplitude_text(answer);
-    };
     return result;
   }
 
