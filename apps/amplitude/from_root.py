@@ -29,8 +29,6 @@ EVENTS_AT_ONCE = 200_000
 def convert_tree(tree: Any, group: Any) -> int:
     """Returns the number of events. The numbers keep their precision, which in GlueX's trees is single."""
     events: int = tree.num_entries
-    if events == 0:
-        raise ValueError(f"the tree {tree.name} has no events")
     first = tree.arrays(BRANCHES, entry_stop=1)
     final = int(first["NumFinalState"][0])
     precision = np.result_type(np.float32, *(np.asarray(first[name]).dtype for name in BRANCHES[1:]))
@@ -55,22 +53,25 @@ def convert_tree(tree: Any, group: Any) -> int:
 
 
 def convert_contents(source: Any, output: Any) -> list[str]:
-    """Returns a phrase for each thing that was converted."""
+    """Returns a phrase for each thing that was converted or skipped."""
     done = []
-    complaint = "it has no tree"
+    skipped = []
     for name, kind in source.classnames(cycle=False).items():
         if kind.startswith("TH1"):
             output[f"{name}/contents"], output[f"{name}/edges"] = source[name].to_numpy()
             done.append(f"the histogram {name}")
         elif kind == "TTree":
-            if absent := [branch for branch in BRANCHES if branch not in source[name]]:
-                complaint = f"the tree {name} has no branch {absent[0]}"
+            lacks = [f"branch {branch}" for branch in BRANCHES if branch not in source[name]]
+            if lacks or source[name].num_entries == 0:
+                skipped.append(f"the tree {name} has no {lacks[0] if lacks else 'events'}")
+                if name == "kin":
+                    raise ValueError(skipped[-1])
                 continue
             events = convert_tree(source[name], output if name == "kin" else output.require_group(name))
             done.append(f"{events} events of {name}")
     if not done:
-        raise ValueError(f"there is nothing to convert: {complaint}")
-    return done
+        raise ValueError(f"there is nothing to convert: {', '.join(skipped) or 'it has no tree'}")
+    return done + [f"skipped, since {why}" for why in skipped]
 
 
 def was_converted(path: Path) -> bool:
@@ -81,7 +82,7 @@ def was_converted(path: Path) -> bool:
 
 
 def convert(path: Path) -> str:
-    destination = path.with_suffix(".h5")
+    destination = path.with_name(path.name.removesuffix(".root") + ".h5")
     if destination.exists() and not was_converted(destination):
         raise ValueError(f"{destination} exists, and is not from an earlier conversion; move it away first")
     temporary = destination.with_name(f".{destination.name}.{os.getpid()}.tmp")

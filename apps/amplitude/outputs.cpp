@@ -14,7 +14,8 @@ constexpr char const* ranking_file = "fit_ranking.txt";
 
 }  // namespace
 
-void AmplitudeOutputs::check(std::optional<std::string> const& hdf5_output) const {
+void AmplitudeOutputs::check(std::optional<std::string> const& hdf5_output,
+                             std::function<void(std::string const&)> const& warn) const {
   std::vector<std::string> paths;
   if (fits_) {
     paths = config_.integral_files;
@@ -39,6 +40,11 @@ void AmplitudeOutputs::check(std::optional<std::string> const& hdf5_output) cons
     io::OutputFile::require_writable(path);
     if (!outputs.insert(target(path)).second) throw InputError("two outputs of this fit would both go to " + path);
   }
+  if (seed_file_ && io::hdf5::is_hdf5(*seed_file_)) throw InputError("-s would replace the HDF5 file " + *seed_file_);
+  if (hdf5_output && io::hdf5::is_hdf5(*hdf5_output) && io::hdf5::Node::open(*hdf5_output).has("p4"))
+    throw InputError("-o would replace the events in " + *hdf5_output);
+  if (starts_ > 0 && std::filesystem::exists(start_file(starts_)))
+    warn(start_file(starts_) + " and any files numbered beyond it are from an earlier run with more starts");
 }
 
 void AmplitudeOutputs::write_start(Index start, amplitude::Fit const& fit) const {

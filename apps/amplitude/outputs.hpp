@@ -13,7 +13,7 @@ class AmplitudeOutputs {
       : config_(config), fits_(settings.fits), starts_(settings.starts), seed_file_(std::move(seed_file)) {}
 
   /// Throws unless all can be written, with the one of -o, and none would replace an input or another.
-  void check(std::optional<std::string> const& hdf5_output) const;
+  void check(std::optional<std::string> const& hdf5_output, std::function<void(std::string const&)> const& warn) const;
   void write_start(Index start, amplitude::Fit const& fit) const;
   /// A fit that cannot be trusted leaves the results of earlier ones alone.
   void write(amplitude::Run const& run, bool trusted) const;

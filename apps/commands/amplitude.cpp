@@ -6,6 +6,7 @@
 #include "apps/amplitude/outputs.hpp"
 #include "apps/commands.hpp"
 #include "apps/fit_answer.hpp"
+#include "apps/same_input.hpp"
 #include "io/detail/amplitude/result_files.hpp"
 
 namespace granary::app {
@@ -114,7 +115,11 @@ class Amplitude : public Kernel {
       });
     };
     ranks.together([&] { *config = io::amptools::read_cfg(*cfg_); });
-    on_root([&] { outputs.check(job.output); });
+    std::string seen = config->text;
+    for (auto const& sources : config->sources)
+      for (auto const& source : sources) seen += fmt::format(" {}", source ? source->events : 0);
+    require_same_input(ranks, *cfg_ + ", or a file that it names,", seen);
+    on_root([&] { outputs.check(job.output, job.context.warn); });
     for (auto const& warning : config->warnings) job.context.warn(warning);
     settings.ranges = config->ranges;
     settings.finished = [&](Index start, amplitude::Fit const& fit) {

@@ -67,6 +67,7 @@ class Run : public Computation {
   /// A rank that looks slow is measured twice more, and must be slow each time. Only a wrong result of those is kept.
   std::vector<Deviation> confirmed_slow(Job const& job, Outcome& all) const {
     std::vector<std::string> devices;
+    devices.reserve(job.provenance.ranks.size());
     for (auto const& rank : job.provenance.ranks) devices.push_back(fact(rank, "device"));
     auto slow = slow_ranks(all.rates, devices);
     for (int again = 0; again < 2 && !slow.empty(); ++again) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "apps/commands.hpp"
+#include "apps/same_input.hpp"
 #include "apps/wilson/answer.hpp"
 #include "core/wilson/detail/driver.hpp"
 #include "io/detail/output_file.hpp"
@@ -77,6 +78,7 @@ class Wilson : public Kernel {
         taken.push_back(path);
       }
     });
+    if (chroma_) require_same_input(ranks, *input_, chroma_->text);
   }
 
   [[nodiscard]] bool divides_among_ranks() const override { return true; }

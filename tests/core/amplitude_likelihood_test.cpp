@@ -22,7 +22,7 @@ amplitude::Factor factor(std::string const& type, std::vector<std::string> const
   amplitude::Factor made{type, {}};
   for (auto const& word : words)
     made.arguments.push_back(
-        {word, word[0] == 'p' ? Value{0, std::stoi(word.substr(1))} : Value{std::atof(word.c_str())}});
+        {word, word[0] == 'p' ? Value{0, std::stoi(word.substr(1))} : Value{std::strtod(word.c_str(), nullptr)}});
   return made;
 }
 

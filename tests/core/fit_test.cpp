@@ -196,6 +196,7 @@ TEST(Fit, SetsShareParametersThroughTheirMaps) {
 
   // The Hessian that moves a name in all sets at once, against the one that moves each parameter.
   std::vector<fit::Data> sets;
+  sets.reserve(benchmark.problem.sets.size());
   for (auto const& set : benchmark.problem.sets)
     sets.push_back({on_device<double>(set.x), on_device<double>(set.y), {}, set.parameters});
   fit::detail::Objective objective(Exec(), benchmark.problem.map(), sets, {});

@@ -273,6 +273,7 @@ def test_failed_fit_exits_1_and_spares_older_results(granary):
         assert "no minimum within" in granary.run(*EXAMPLE, "-m", 2, "-s", "seed.cfg", *words, status=1).stderr
     (granary.folder / "free.cfg").write_text(example_text(granary).replace(" real", ""))
     assert "overall phase of the sum decay::all" in granary.run("amplitude", "-c", "free.cfg", status=1).stderr
+    assert "every start would fail" in granary.refusal("amplitude", "-c", "free.cfg", "-r", 50)
     assert [(granary.folder / name).read_text() for name in ["dalitz.fit", "seed.cfg"]] == before
     failed = (granary.folder / "dalitz.failed.fit").read_text()
     assert "lastMinuitCommandStatus\t4" in failed and "nan" not in failed
@@ -285,6 +286,26 @@ def test_outputs_replace_no_input(granary):
         assert "is an input" in granary.refusal("amplitude", "-c", "model.cfg", *words)
     assert "two outputs" in granary.refusal(*EXAMPLE, "-s", "dalitz_1.fit", "-r", 2)
     assert "cannot be written" in granary.refusal(*EXAMPLE, "-s", "absent/seed.cfg", status=3)
+    granary.write("other.h5", p4=models.photoproduction(2, 1))
+    for flag in ["-o", "-s"]:
+        assert "would replace" in granary.refusal(*EXAMPLE, flag, "other.h5")
+
+
+def test_undefined_generated_events_fail_the_fit_and_any_weights_beside_a_background_warn(granary):
+    p4 = models.photoproduction(8, 1)
+    write_samples(granary, data=(p4, [0.5, 1.5] * 4), mc=(p4, np.ones(8)), gen=(0 * p4, np.ones(8)))
+    granary.write("side.h5", p4=p4[:1])
+    text = UNIFORM.replace("genmc r HDF5DataReader mc", "genmc r HDF5DataReader gen").replace("Uniform", "Ylm 2 1 1")
+    (granary.folder / "model.cfg").write_text(text + "bkgnd r HDF5DataReader side.h5")
+    said = granary.run("amplitude", "-c", "model.cfg", status=1).stderr
+    assert "undefined for one of its generated events" in said and "weighted data and a background" in said
+
+
+def test_ranks_must_read_the_same_cfg(granary):
+    for name, text in [("a.cfg", example_text(granary)), ("b.cfg", example_text(granary).replace(" real", ""))]:
+        (granary.folder / name).write_text(text)
+    second = [":", "-n", 1, granary.program, "amplitude", "-c", "b.cfg"]
+    assert "not the same as for rank 0" in granary.refusal("amplitude", "-c", "a.cfg", *second, ranks=1)
 
 
 def test_bad_events_are_refused_with_their_place(granary):

@@ -82,3 +82,13 @@ def test_bad_files_are_refused_and_harm_nothing(granary, uproot):
         assert phrase in said
     assert granary.read("taken.h5", "mine") == [1]
     assert {path.name for path in granary.folder.glob("*.h5*")} == {"good.h5", "taken.h5"}
+
+
+def test_names_that_differ_after_root_stay_apart(granary, uproot):
+    for events in [3, 5]:
+        with uproot.recreate(granary.folder / "made.root") as file:
+            add_tree(file, "kin", models.photoproduction(events, 1).astype("f4"))
+            file.mktree("side", {"x": "f8"})
+        (granary.folder / "made.root").rename(granary.folder / f"x.root.{events}")
+    assert "the tree side has no branch" in convert(granary, "x.root.3", "x.root.5")
+    assert [len(granary.read(f"x.root.{events}.h5", "p4")) for events in [3, 5]] == [3, 5]

@@ -77,15 +77,32 @@ std::vector<Samples> load(Context const& context, Device& device, std::vector<So
 void warn_of_weights(Context const& context, Likelihood const& likelihood) {
   for (Channel const& channel : likelihood.channels) {
     Sample const& observed = channel.samples[data];
-    if (channel.samples[background].total > 0 && observed.total_weight != static_cast<double>(observed.total))
+    if (channel.samples[background].total == 0) continue;
+    double squares = weighted_sum(likelihood.device, observed, observed.weight.get()).sum;
+    context.ranks.sum({&squares, 1});
+    if (auto const events = static_cast<double>(observed.total); observed.total_weight != events || squares != events)
       context.warn("reaction " + channel.plan.reaction->name +
                    " has weighted data and a background sample. The likelihood for a background takes the data's "
                    "weights to be 1, so its result is wrong.");
   }
 }
 
+[[noreturn]] void refuse_start(Likelihood const& likelihood, std::span<double const> start,
+                               std::span<double const> by_reaction) {
+  std::string message = "-2 ln L is not finite at the starting values";
+  auto const bad = std::find_if(by_reaction.begin(), by_reaction.end(), [](double x) { return !std::isfinite(x); });
+  if (bad == by_reaction.end()) throw InputError(message);
+  Plan const& plan = likelihood.channels[bad - by_reaction.begin()].plan;
+  message += ", since the intensity of an event of reaction " + plan.reaction->name + " is 0 or undefined. ";
+  if (std::all_of(plan.waves.begin(), plan.waves.end(),
+                  [&](auto const& wave) { return wave.coefficient(start) == 0.0; }))
+    throw InputError(message + "A coefficient starts at 0 unless it has an `initialize` line.");
+  throw InputError(message + "Look for a negative width, a polarisation beyond 1, or four-vectors that are all 0.");
+}
+
 std::vector<Integrals> integrals_at(Likelihood& likelihood, std::span<double const> values) {
   std::vector<Integrals> all;
+  all.reserve(likelihood.channels.size());
   for (Channel& channel : likelihood.channels)
     all.push_back(channel.plan.reaction->integrals.value_or(
         Integrals{channel.samples[generated].total, channel.samples[accepted].total_weight,
@@ -98,6 +115,13 @@ Fit completed(Likelihood& likelihood, minimize::Result result) {
   auto const point = likelihood.evaluate(result.values, Likelihood::Wanted::gradient);
   Fit fit{std::move(result), point.by_reaction};
   fit.integrals = integrals_at(likelihood, fit.result.values);
+  for (std::size_t r = 0; r < fit.integrals.size() && fit.result.converged; ++r)
+    for (auto const& entry : fit.integrals[r].generated)
+      if (!std::isfinite(std::abs(entry))) {
+        fit.result.converged = false;
+        fit.result.failure = "an amplitude of reaction " + likelihood.model.reactions[r].name +
+                             " is undefined for one of its generated events, as for four-vectors that are all 0";
+      }
   auto const& gradient = point.at.gradient;
   for (std::size_t i = 0; i < gradient.size(); ++i)
     fit.distance += gradient[i] / 4 *
@@ -176,12 +200,13 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   context.ranks.together([&] { likelihood.emplace(*device, context.ranks, model, std::move(plans), samples); });
   warn_of_weights(context, *likelihood);
   auto const start = likelihood->start();
-  run.neg2lnL_start = likelihood->evaluate(start, Likelihood::Wanted::gradient).at.value;
+  auto const first = likelihood->evaluate(start, Likelihood::Wanted::gradient);
+  run.neg2lnL_start = first.at.value;
   bool const is_random = settings.fits && settings.starts > 0;
-  if (!std::isfinite(run.neg2lnL_start) && !is_random)
-    throw InputError(
-        "-2 ln L is not finite at the starting values, since an event's intensity is 0 or undefined. A coefficient "
-        "starts at 0 unless it has an `initialize` line.");
+  if (!std::isfinite(run.neg2lnL_start) && !is_random) refuse_start(*likelihood, start, first.by_reaction);
+  if (auto const sum = sum_with_free_phase(model); is_random && !sum.empty())
+    throw InputError("every start would fail, since no data can determine the overall phase of the sum " + sum +
+                     "; make one of its amplitudes `real`");
 
   if (is_random) {
     fit_random_starts(context, *likelihood, settings, run);

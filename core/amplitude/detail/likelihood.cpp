@@ -145,6 +145,7 @@ Integration const& Likelihood::integration(Channel& channel, Role role, std::spa
   if (auto const& given = channel.plan.reaction->integrals; given && !known)
     known = {{}, role == accepted ? given->accepted : given->generated, Slopes(channel.plan.waves.size() + 1)};
   std::vector<double> at;
+  at.reserve(channel.plan.shape_parameters.size());
   for (int const parameter : channel.plan.shape_parameters) at.push_back(values[parameter]);
   if (known && known->at == at && (!slopes || at.empty())) return *known;
   auto& pass = channel.integrators[role];

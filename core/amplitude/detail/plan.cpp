@@ -97,8 +97,10 @@ Plan::Plan(Model const& model, Reaction const& reaction) : reaction(&reaction) {
       auto const [entry, is_new] = known.try_emplace(key_of(factor), shapes.size());
       if (is_new) {
         shapes.push_back(make_shape(factor, static_cast<int>(reaction.particles.size())));
-        for (Value& value : shapes.back().values)
-          if ((value = resolved(model, value)).parameter >= 0) shape_parameters.insert(value.parameter);
+        for (Value& value : shapes.back().values) {
+          value = resolved(model, value);
+          if (value.parameter >= 0) shape_parameters.insert(value.parameter);
+        }
       }
       wave.factors.push_back(entry->second);
       wave.floats = wave.floats || is_floating(shapes[entry->second]);

@@ -47,6 +47,7 @@ class Fitter::State {
   /// Compiled for the parameters that are free now.
   detail::Objective& objective() {
     std::vector<bool> fixed;
+    fixed.reserve(problem.parameters.size());
     for (auto const& parameter : problem.parameters) fixed.push_back(parameter.fixed);
     if (!objective_ || fixed != fixed_) objective_.emplace(exec, problem.map(), sets, shape, context.ranks);
     fixed_ = fixed;

@@ -65,7 +65,8 @@ void check_syntax(std::vector<Line>& lines) {
   }
 }
 
-std::string text_of(std::vector<Line> const& lines, std::string const& name) {
+std::string text_of(std::vector<Line> const& lines, std::string name) {
+  std::replace(name.begin(), name.end(), ' ', '_');  // a file's name may be several words, but not a fit's
   std::string text = "fit " + name + '\n';
   for (auto const& [file, place, keyword, words] : lines) {
     if (keyword == "fit") continue;
@@ -107,9 +108,13 @@ std::vector<Files> files_of(std::vector<Line> const& lines, ModelReader const& r
 void open_events(Files const& files, amplitude::Reaction& reaction, EventFiles& events, Config& config) {
   auto& sources = config.sources.emplace_back();
   for (int role = 0; role < 4; ++role) {
-    if (role >= Role::accepted && files.reads_integrals()) break;
-    if (files.samples[role] != nullptr) {
-      sources[role] = events.open(*files.samples[role], static_cast<int>(reaction.particles.size()));
+    Line const* const line = files.samples[role];
+    if (role >= Role::accepted && files.reads_integrals()) {
+      // Unread, but no output may replace it.
+      if (auto const path = line != nullptr && line->words.size() > 2 ? line->locate(line->words[2]) : std::nullopt)
+        config.inputs.push_back(*path);
+    } else if (line != nullptr) {
+      sources[role] = events.open(*line, static_cast<int>(reaction.particles.size()));
     } else if (role != Role::background) {
       files.declaration->fail(fmt::format("reaction {} has no `{}` line", reaction.name, sample_keywords[role]));
     }

@@ -26,7 +26,8 @@ constexpr std::size_t most_bytes = 16'000'000;
 class Budget {
  public:
   void spend(Line const& line, std::size_t bytes) {
-    if ((spent_ += bytes) > most_bytes)
+    spent_ += bytes;
+    if (spent_ > most_bytes)
       line.fail(
           fmt::format("the cfg grows beyond {} MB here, with its includes, defines and loops", most_bytes / 1'000'000));
   }

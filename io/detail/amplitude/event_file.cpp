@@ -27,6 +27,11 @@ auto about(Line const& line, Work const& work) {
   }
 }
 
+/// As granary-from-root names it. Any other ending stays, since it may be all that tells two files apart.
+std::string converted_name(std::string const& path) {
+  return path.substr(0, path.size() - (path.ends_with(".root") ? 5 : 0)) + ".h5";
+}
+
 amplitude::Source source_in(std::string const& path, std::string const& group) {
   auto const file = open_input(path);
   auto const p4 = file[group + "p4"];
@@ -50,9 +55,9 @@ amplitude::Source source_in(std::string const& path, std::string const& group) {
 }  // namespace
 
 std::string EventFiles::hdf5_path(Line const& line, std::string const& named, bool is_root) {
-  std::string const wanted = is_root ? fs::path(named).replace_extension(".h5").string() : named;
+  std::string const wanted = is_root ? converted_name(named) : named;
   auto const original = is_root ? line.locate(named) : std::nullopt;
-  auto const path = line.locate(original ? fs::path(*original).replace_extension(".h5").string() : wanted);
+  auto const path = line.locate(original ? converted_name(*original) : wanted);
   auto const advice = "`granary-from-root " + excerpt(original.value_or(named), 300) + '`';
   if (!path)
     line.fail(
