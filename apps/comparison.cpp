@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "core/runtime/detail/numbers.hpp"
 #include "io/detail/text.hpp"
@@ -64,22 +65,27 @@ Figure figure_of(std::vector<Measurement> group) {
   return figure;
 }
 
-/// For each name and precision that a file has swept, its largest count.
-class SweepEnds {
+/// The counts that a file has swept, for each name and precision. A count is 0 if there is none like the figure's.
+class SweptCounts {
  public:
-  explicit SweepEnds(io::Results const& file) {
+  explicit SweptCounts(io::Results const& file) {
     for (auto const& m : file.measurements)
-      if (double& end = ends_[{m.name, m.precision}]; m.cost.known()) end = std::max(end, count_of(m.size));
+      if (m.cost.known() && count_of(m.size) > 0) counts_[{m.name, m.precision}].insert(count_of(m.size));
   }
 
-  /// 0 if it has not.
-  [[nodiscard]] double of(Figure const& figure) const {
-    auto const found = ends_.find({figure.typical.name, figure.typical.precision});
-    return found == ends_.end() ? 0 : found->second;
+  [[nodiscard]] double largest(Figure const& like) const { return nearest(like, unknown); }
+
+  /// By ratio; the largest, if `count` is NaN.
+  [[nodiscard]] double nearest(Figure const& like, double count) const {
+    auto const found = counts_.find({like.typical.name, like.typical.precision});
+    if (found == counts_.end()) return 0;
+    return *std::min_element(found->second.rbegin(), found->second.rend(), [&](double a, double b) {
+      return std::abs(std::log(a / count)) < std::abs(std::log(b / count));
+    });
   }
 
  private:
-  std::map<std::pair<std::string, std::string>, double> ends_;
+  std::map<std::pair<std::string, std::string>, std::set<double>> counts_;
 };
 
 }  // namespace
@@ -135,7 +141,7 @@ std::vector<std::vector<Measurement>> by_problem(std::vector<Measurement> const&
 }
 
 std::vector<Comparison> line_up(std::vector<io::Results> const& files) {
-  std::vector<SweepEnds> const ends(files.begin(), files.end());
+  std::vector<SweptCounts> const swept(files.begin(), files.end());
   std::vector<Comparison> rows;
   for (std::size_t file = 0; file < files.size(); ++file) {
     std::vector<Figure> figures;
@@ -147,8 +153,8 @@ std::vector<Comparison> line_up(std::vector<io::Results> const& files) {
           if (r.name != m.name || r.unit != m.unit || r.figures[file]) return false;
           auto const& first = r.first();
           if (exact) return first.typical.size == m.size && first.typical.precision == m.precision;
-          if (figure.swept()) return !first.swept() && figure.count() == ends[file].of(figure);
-          return !first.swept() || first.count() == ends[0].of(first);
+          if (figure.swept()) return !first.swept() && figure.count() == swept[file].nearest(figure, first.count());
+          return !first.swept() || first.count() == swept[0].nearest(first, figure.count());
         });
         if (row == rows.end() && exact) return false;
         if (row == rows.end())
@@ -158,9 +164,9 @@ std::vector<Comparison> line_up(std::vector<io::Results> const& files) {
       });
   }
   for (auto& row : rows)
-    for (auto const& end : ends)
-      row.ends_before.push_back(row.first().swept() && end.of(row.first()) > 0 &&
-                                end.of(row.first()) < row.first().count());
+    for (auto const& counts : swept)
+      row.ends_before.push_back(row.first().swept() && counts.largest(row.first()) > 0 &&
+                                counts.largest(row.first()) < row.first().count());
   return rows;
 }
 

@@ -44,7 +44,7 @@ struct Comparison {
 };
 
 /// Rates are paired by name, size and precision and then, of those left over, by name alone. In that second turn a
-/// sweep takes part with its largest size, and not with another sweep.
+/// sweep takes part with its nearest size, and not with another sweep.
 std::vector<Comparison> line_up(std::vector<io::Results> const& files);
 
 /// The measurements of each name, size and precision, in the order of their first appearance.

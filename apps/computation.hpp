@@ -70,14 +70,14 @@ class Computation : public Command {
   /// The flag -i. Without it, the command is a benchmark.
   Flag input_flag(std::string help);
 
-  std::optional<std::string> input_, output_;
+  std::optional<std::string> input_, output_, profile_;
 
  private:
   void require_outputs() const;
   Status conclude(Job const& job, Outcome& outcome, Terminal& terminal) const;
   [[nodiscard]] bool output_replaces_input() const;
 
-  std::optional<std::string> gpu_aware_, device_map_, tools_, profile_;
+  std::optional<std::string> gpu_aware_, device_map_, tools_;
   std::optional<Index> repeat_, device_, threads_;
   bool json_ = false, csv_ = false, no_tune_ = false;
 };

@@ -21,8 +21,12 @@ std::string break_even_text(Study const& study, SweptRate const& rate, std::size
       return fmt::format("{} wins from {} {}", winner, count_text(found.count), rate.counted);
     case BreakEven::Kind::none: return fmt::format("none in the range: {} wins", winner);
     case BreakEven::Kind::level: return "none in the range: level at its end";
-    default: return "no size in common";
+    default: break;
   }
+  auto const &base = rate.files[0].curve, &other = rate.files[file].curve;
+  if (base.empty() || other.empty() || base[0].typical.precision == other[0].typical.precision)
+    return "no size in common";
+  return fmt::format("precisions differ ({}, {})", base[0].typical.precision, other[0].typical.precision);
 }
 
 }  // namespace

@@ -74,6 +74,10 @@ std::vector<Comparison const*> Study::main_rows() const {
       *rival = &row;
     }
   }
+  for (auto const& row : rows)
+    if (std::any_of(row.figures.begin(), row.figures.end(), [](auto const& f) { return f && std::isnan(f->value); }) &&
+        std::find(chosen.begin(), chosen.end(), &row) == chosen.end())
+      chosen.push_back(&row);
   std::stable_partition(chosen.begin(), chosen.end(), [](auto const* row) { return !row->is_ceiling(); });
   return chosen;
 }

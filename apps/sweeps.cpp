@@ -52,8 +52,8 @@ std::optional<RooflinePoint> roofline_point(Figure const& figure, Roofs const& r
   double const of_memory = m.cost.real_bytes / 1e9 / seconds / roofs.memory();
   double const of_arithmetic = gflops / roofs.arithmetic(m.precision, m.cost.matrix_product);
   if (!(std::isfinite(of_memory + of_arithmetic) && of_memory + of_arithmetic > 0)) return std::nullopt;
-  return RooflinePoint{m.size, m.cost.real_flops / m.cost.real_bytes, gflops,
-                       std::isnan(figure.value) ? 0 : std::max(of_memory, of_arithmetic), of_memory > of_arithmetic};
+  return RooflinePoint{m.size, m.cost.real_flops / m.cost.real_bytes, gflops, std::max(of_memory, of_arithmetic),
+                       of_memory > of_arithmetic};
 }
 
 }  // namespace
@@ -110,6 +110,8 @@ std::vector<SweptRate> swept_rates(std::vector<io::Results> const& files, std::v
       if (curve.empty()) continue;
       std::stable_sort(curve.begin(), curve.end(), [](auto const& a, auto const& b) { return a.count() < b.count(); });
       roofline = roofline_point(curve.back(), Roofs(rows, file), files[file].provenance.ranks.size());
+      if (roofline && std::any_of(curve.begin(), curve.end(), [](auto const& f) { return std::isnan(f.value); }))
+        roofline->share = 0;
       if (file == 0) continue;
       kernel_alone = break_even(own, file, false);
       with_transfers = break_even(own, file, true);

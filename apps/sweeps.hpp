@@ -44,7 +44,7 @@ struct RooflinePoint {
   std::string size;
   double intensity = 0;  ///< flops per byte
   double gflops = 0;
-  double share = 0;  ///< of the roof; 0 if the result was wrong
+  double share = 0;  ///< of the roof; 0 if the result was wrong at any size
   bool memory_bound = false;
 };
 

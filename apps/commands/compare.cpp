@@ -119,6 +119,14 @@ void warn_of_noise(Study const& study, std::size_t file, double ratio, Terminal&
 /// Says which rates fall below the ratio, and what may be the cause.
 Status gate(Study const& study, double ratio, Terminal& terminal) {
   Status status = done;
+  for (auto const& row : study.rows)
+    if (auto const& base = row.figures[0]; base && std::isnan(base->value)) {
+      terminal.complain(
+          io::excerpt(fmt::format("{}: {} is unverified in the base ({}), so nothing can be held against it",
+                                  study.paths[0], row.name, base->typical.size),
+                      2000));
+      status = untrusted;
+    }
   for (std::size_t file = 1; file < study.files.size(); ++file) {
     auto const complain = [&](std::string const& text) {
       terminal.complain(io::excerpt(study.paths[file] + ": " + text, 2000));
@@ -131,6 +139,12 @@ Status gate(Study const& study, double ratio, Terminal& terminal) {
       complain(fmt::format("{} is {} ({}, {})", row.name, shortfall(row, file), problem.size, problem.precision));
       failed = true;
     }
+    auto answer = stored_answer(study.files[file]);
+    for (auto const& ending : answer["ended_by"].items())
+      if (ending.value() == "failure") {
+        complain(fmt::format("the sweep of {} ended in a failure", ending.key()));
+        failed = true;
+      }
     if (!failed) continue;
     std::vector<std::string> causes;
     for (auto const& [name, values] : study.differences())

@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <fstream>
+#include <iomanip>
+
 #include "apps/commands.hpp"
 #include "apps/findings.hpp"
 #include "apps/output.hpp"
@@ -7,6 +10,7 @@
 #include "apps/report/sections.hpp"
 #include "apps/terminal.hpp"
 #include "io/detail/output_file.hpp"
+#include "io/detail/text.hpp"
 
 namespace granary::app {
 namespace {
@@ -44,8 +48,12 @@ class Report : public Command {
 
   Status execute(Invocation const& invocation) override {
     std::string const output = output_.value_or("report.html");
-    if (io::hdf5::is_hdf5(output))
-      throw InputError(fmt::format("{}: the page would replace this HDF5 file; give -o another name", output));
+    // Anything but an earlier page is more likely an input that followed -o by mistake.
+    std::string word;
+    if (std::filesystem::is_regular_file(output) && std::ifstream(output) >> std::setw(10) >> word &&
+        io::lower_case(word) != "<!doctype")
+      throw InputError(
+          fmt::format("{}: the page would replace this file, which is no page; give -o another name", output));
     auto const study = Study::read(paths_);
     if (!invocation.prints) return done;
     for (std::size_t file = 1; file < paths_.size(); ++file)

@@ -26,6 +26,11 @@ Flag four_numbers(std::string names, std::string help, std::vector<Index>& targe
   return flag;
 }
 
+/// Where an untrusted result goes, if its file exists.
+std::string failed_name(std::filesystem::path path) {
+  return path.replace_extension(".failed" + path.extension().string());
+}
+
 std::optional<Coordinates> coordinates(std::vector<Index> const& values) {
   return values.empty() ? std::nullopt : std::optional(Coordinates{values[0], values[1], values[2], values[3]});
 }
@@ -69,12 +74,16 @@ class Wilson : public Kernel {
     ranks.together([&] {
       if (input_) chroma_ = io::read_chroma_input(*input_);
       if (!ranks.is_root()) return;
-      std::vector<std::optional<std::string>> taken{input_, chroma_ ? chroma_->gauge_file : std::nullopt};
+      std::vector<std::optional<std::string>> taken{input_, profile_};
       for (auto const& path : {output_, xml_, propagator_}) {
-        for (auto const& other : taken)
-          if (path && other && io::same_file(*path, *other))
-            throw InputError(fmt::format("the output {} would replace {}; give it another name", *path, *other));
-        if (path) io::OutputFile::require_writable(*path);
+        if (!path) continue;
+        for (auto const& name : {*path, failed_name(*path)}) {
+          if (io::is_lattice_input(name)) taken.emplace_back(name);
+          for (auto const& other : taken)
+            if (other && io::same_file(name, *other))
+              throw InputError(fmt::format("an output would replace {}; give it another name than {}", *other, *path));
+        }
+        io::OutputFile::require_writable(*path);
         taken.push_back(path);
       }
     });
@@ -162,12 +171,10 @@ class Wilson : public Kernel {
   void write_extras(Job const& job, WilsonRun const& run, Outcome& result) const {
     bool const trusted = result.problems.empty() &&
                          std::all_of(result.rates.begin(), result.rates.end(), std::mem_fn(&Measurement::verified));
-    auto const deliver = [&](std::filesystem::path path, std::function<void(std::string const&)> const& write_to) {
+    auto const deliver = [&](std::string path, std::function<void(std::string const&)> const& write_to) {
       if (!trusted && job.writes_files && std::filesystem::exists(path)) {
-        std::string const older = path;
-        path.replace_extension(".failed" + path.extension().string());
-        result.problems.push_back(
-            {untrusted, fmt::format("{} is left as it was; this run goes to {}", older, path.string())});
+        std::string const older = std::exchange(path, failed_name(path));
+        result.problems.push_back({untrusted, fmt::format("{} is left as it was; this run goes to {}", older, path)});
       }
       try {
         write_to(path);

@@ -38,11 +38,11 @@ std::optional<std::string> complaint(Task const& task, Propagator const& propaga
   for (std::size_t k = 0; k < propagator.solves.size(); ++k) {
     Solved const& solved = propagator.solves[k];
     if (solved.converged) continue;
-    char const* const advice =
-        solved.residual < 1e-12 ? "Rounding in f64 allows little less."
-        : task.inverter.method == Method::cg
-            ? "Allow more iterations."
-            : "Allow more iterations, or try CG, which also converges near and beyond the critical mass.";
+    char const* advice = "Allow more iterations.";
+    if (task.inverter.method != Method::cg)
+      advice = "Allow more iterations, or try CG, which also converges beyond the critical mass.";
+    if (solved.residual < 1e-12) advice = "Rounding in f64 allows little less.";
+    if (solved.iterations == 0) advice = "The source is beyond the range of f64; is its smearing unstable?";
     return fmt::format(
         "{} did not converge: for spin {} and colour {} the residual is {:.3g} after {} iterations, above {:g}. {}",
         io::excerpt(task.name), k / 3, k % 3, solved.residual, solved.iterations, task.inverter.tolerance, advice);

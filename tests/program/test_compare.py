@@ -31,7 +31,7 @@ def test_break_even_is_the_last_crossing_and_ignores_wrong_results(granary):
     assert found["break_even"][1]["kernel"]["size"] == pytest.approx(10**2.5)
     single = write_results(granary.folder / "c.h5", [swept("a.b", 10, 1, precision="f32"), rate("c.d", 1)])
     double = write_results(granary.folder / "d.h5", [swept("a.b", 10, 1), rate("c.d", 1)])
-    assert "no size in common" in granary.run("compare", single, double).stdout
+    assert "precisions differ (f32, f64)" in granary.run("compare", single, double).stdout
 
 
 def test_roofline_shares_and_their_harmonic_mean(granary):
@@ -99,6 +99,26 @@ def test_gate_excuses_only_the_sizes_that_a_sweep_did_not_reach(granary):
     granary.run("compare", base, sweep("short.h5", [1, 2]), "--fail-below", 0.95)
     for sizes in [[1, 4], []]:
         assert "missing" in granary.run("compare", base, sweep("new.h5", sizes), "--fail-below", 0.95, status=1).stderr
+
+
+def test_a_wrong_point_a_failed_kernel_and_a_wrong_base_never_pass_unseen(granary):
+    def sweep(name, wrong=None, sizes=(10, 100, 1000), **more):
+        points = [swept("a.b", n, 1e-6, error=float(n == wrong)) for n in sizes]
+        return write_results(granary.folder / name, ceilings(16, 100) + points, **more)
+
+    good, bad = sweep("good.h5"), sweep("bad.h5", wrong=100)
+    assert granary.json("compare", good, bad)["sweeps"][0]["portability"] == 0
+    assert re.search("a.b +100 .*FAILED", granary.run("compare", good, bad).stdout)
+    assert "unverified in the base" in granary.run("compare", bad, good, "--fail-below", 0.95, status=1).stderr
+    cut = sweep("cut.h5", sizes=[10], answer={"ended_by": {"a": "failure"}})
+    assert "ended in a failure" in granary.run("compare", good, cut, "--fail-below", 0.95, status=1).stderr
+
+
+def test_a_run_meets_the_nearest_size_of_a_sweep(granary):
+    sweep = write_results(granary.folder / "sweep.h5", [swept("a.b", n, 1) for n in (10, 100, 1000)])
+    run = write_results(granary.folder / "run.h5", [rate("a.b", 1, size=120)])
+    assert "has size 100, not 120" in granary.run("compare", run, sweep).stdout
+    assert "has size 120, not 100" in granary.run("compare", sweep, run).stdout
 
 
 def test_text_stays_text_in_markdown_and_csv(granary):

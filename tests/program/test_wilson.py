@@ -112,6 +112,14 @@ def test_an_input_as_people_type_it_and_what_is_skipped(granary):
     assert list(map(float, done.stdout.split()[-7::2])) == pytest.approx(correlator(SMEARED))
 
 
+def test_a_latin_1_input_is_echoed_whole_and_unstable_smearing_is_named(granary):
+    text = INPUT.replace("?>", ' encoding="ISO-8859-1"?>').replace("<Cfg>", xml(annotation="Jülich") + "<Cfg>")
+    words = prepare(granary)
+    (granary.folder / "in.xml").write_bytes(text.replace(">1.5<", ">6<").encode("latin-1"))
+    assert "smearing is unstable" in granary.run(*words, "-o", "out.xml").stderr
+    assert ElementTree.parse(granary.folder / "out.xml").findtext(".//annotation") == "Jülich"
+
+
 def test_random_starts_do_not_depend_on_the_ranks(granary):
     for kind, plaquette, within in [("WEAK_FIELD", 0.9948, 0.0005), ("DISORDERED", 0, 0.02)]:
         words = prepare(granary, chroma_input([4, 4, 4, 4], measurements({**POINT, "mass": 2}), kind))
@@ -122,8 +130,11 @@ def test_random_starts_do_not_depend_on_the_ranks(granary):
 
 def test_nothing_is_lost(granary):
     words = prepare(granary, INPUT.replace(">1000<", ">2<"))
-    for flags in [["-o", "in.xml"], ["-o", "field"], ["--propagator", "field"], ["-o", "a", "--propagator", "a"]]:
+    for flags in [["-o", "in.xml"], ["-o", "field"], ["--propagator", "field"], ["-o", "a", "--propagator", "a"],
+                  ["--propagator", "a.csv", "--profile", "a.csv"]]:
         assert "would replace" in granary.refusal(*words, *flags)
+    for name in ["in.xml", "field"]:
+        assert "would replace" in granary.refusal("wilson", "-o", name)
     granary.refusal(*words, "-o", "absent/out.xml", status=3)
     (granary.folder / "out.xml").write_text("older")
     assert "after 2 iterations" in granary.run(*words, "-o", "out.xml", status=1).stderr

@@ -18,6 +18,9 @@ struct ChromaInput {
 /// Throws InputError, with the line, on anything that would change a propagator and that granary does not do.
 ChromaInput read_chroma_input(std::string const& path);
 
+/// Whether the file is a gauge field or an input for Chroma, which no output should replace.
+bool is_lattice_input(std::string const& path);
+
 /// There is a propagator for each of the tasks.
 std::string chroma_output(std::string const& input_text, wilson::Partition const& partition,
                           wilson::Observables const& observables, std::vector<wilson::Task> const& tasks,

@@ -154,7 +154,11 @@ class Reader {
     Xml const source = objects["source_id"];
     Xml const parameters = element["Param"];
     if (makes_source) {
-      sources_[source.text()] = source_of(parameters["Source"], input.extents);
+      Source const& made = sources_[source.text()] = source_of(parameters["Source"], input.extents);
+      // The roughest mode has the eigenvalue -12 of the Laplacian, and this is how it grows.
+      auto const steps = static_cast<double>(made.steps);
+      if (std::pow(std::abs(1 - 3 * made.width * made.width / steps), steps) > 1000)
+        warn(parameters, "this smearing is unstable; it wants a wvfIntPar of at least 1.5 times wvf_param squared");
       return;
     }
     Action const action = action_of(parameters["FermionAction"]);
@@ -205,6 +209,14 @@ class Reader {
 };
 
 }  // namespace
+
+bool is_lattice_input(std::string const& path) {
+  if (!std::filesystem::is_regular_file(path) || hdf5::is_hdf5(path)) return false;
+  if (is_gauge_file(path)) return true;
+  pugi::xml_document document;
+  return std::filesystem::file_size(path) <= largest_input && document.load_file(path.c_str()) &&
+         document.child("chroma").child("Param");
+}
 
 ChromaInput read_chroma_input(std::string const& path) {
   return std::move(Reader(path).input);

@@ -36,7 +36,7 @@ Xml Xml::parse(std::string text, std::string origin) {
   text = with_plain_spaces(text);
   Lines lines(text);
   while (auto const line = lines.next()) document->line_starts.push_back(line->data() - text.data());
-  auto const parsed = document->tree.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
+  auto const parsed = document->tree.load_buffer(text.data(), text.size());
   if (!parsed)
     throw InputError(fmt::format("{}: this is not well-formed XML: {}", document->place(parsed.offset),
                                  lower_case(parsed.description())));
