@@ -50,7 +50,8 @@ class Report : public Command {
     std::string const output = output_.value_or("report.html");
     // Anything but an earlier page is more likely an input that followed -o by mistake.
     std::string word;
-    if (std::filesystem::is_regular_file(output) && std::ifstream(output) >> std::setw(10) >> word &&
+    bool const named_page = output.ends_with(".html") && !io::hdf5::is_hdf5(output);
+    if (!named_page && std::filesystem::is_regular_file(output) && std::ifstream(output) >> std::setw(10) >> word &&
         io::lower_case(word) != "<!doctype")
       throw InputError(
           fmt::format("{}: the page would replace this file, which is no page; give -o another name", output));

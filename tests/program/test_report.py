@@ -231,6 +231,8 @@ def test_bad_files_are_refused_and_nothing_is_lost(granary):
     assert (granary.folder / "report.html").read_text() == "older"
     for output in [good, later]:
         assert "would replace" in granary.refusal("report", good, "-o", output)
+    (granary.folder / "in.xml").write_text("<chroma/>")
+    assert "would replace" in granary.refusal("report", good, "-o", "in.xml")
     assert "cannot be written" in granary.refusal("report", good, "-o", "absent/page.html", status=3)
     assert "no rate in common" in granary.run(
         "report", good, write_results(granary.folder / "b.h5", [rate("c.d", 1)])).stderr
