@@ -179,6 +179,19 @@ TEST(Wilson, BicgstabSurvivesAnExactBreakdown) {
   }
 }
 
+TEST(Wilson, MixedBicgstabStartsAgainWhenItsShadowIsSpent) {
+  // The free field has few distinct eigenvalues, so <shadow, r> sinks into the rounding of f32 long before r is small.
+  Lattice const lattice{{4, 4, 4, 8}};
+  Numbers b(spinor_width * volume_of(lattice.extents));
+  b[0] = 1;
+  Shared shared(lattice, phase_links(lattice.extents, {}), MPI_COMM_SELF);
+  for (double const mass : {0.1, 0.01})
+    for (double const delta : {0.1, 0.001}) {
+      shared.solve({mass}, b, {Method::bicgstab, 1e-12, 120, true, delta});
+      EXPECT_TRUE(shared.solved[0].converged) << mass << ' ' << delta;
+    }
+}
+
 TEST(Wilson, SaysSoWhenItDoesNotConverge) {
   Lattice const lattice{{4, 2, 2, 4}};
   Shared shared(lattice, random_su3(256, 11), MPI_COMM_SELF);

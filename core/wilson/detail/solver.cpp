@@ -110,7 +110,7 @@ class Krylov final : public Solver {
   static constexpr int most_stalls = 5;
 
   /// Whether the inner product is so small beside the lengths that it is rounding alone.
-  static bool vanishes(Products const& of) { return !(std::abs(of.inner) > 0.01 * epsilon * of.a * of.b); }
+  static bool vanishes(Products const& of) { return !(std::abs(of.inner) > 10 * epsilon * of.a * of.b); }
 
   [[nodiscard]] Sides unfinished(Sides const& sides) const {
     return sides.where([&](int side) { return !state_[side].done; });
