@@ -1,12 +1,11 @@
 #include "core/amplitude/detail/events.hpp"
 
-#include <sys/mman.h>
-
 #include <granary/amplitude.hpp>
 
 #include "core/amplitude/detail/device.hpp"
 #include "core/amplitude/detail/event.hpp"
 #include "core/amplitude/detail/likelihood.hpp"
+#include "core/runtime/detail/huge_pages.hpp"
 #include "core/runtime/detail/timing.hpp"
 
 namespace granary::amplitude {
@@ -49,15 +48,7 @@ std::shared_ptr<Device> default_device() {
 }
 
 std::shared_ptr<double> allocate_numbers(std::string const& what, Index count) {
-  auto const view = runtime::allocate<Vector<double>>("granary::amplitude::" + what, count);
-  if constexpr (!runtime::on_gpu) {
-    // Faulting in small pages would take most of the time of loading. A system that declines loses only that speed.
-    constexpr std::size_t huge_page = 2 << 20;
-    void* start = view.data();
-    std::size_t bytes = view.size() * sizeof(double);
-    if (std::align(huge_page, huge_page, start, bytes) != nullptr) madvise(start, bytes, MADV_HUGEPAGE);
-  }
-  return shared(view);
+  return shared(runtime::allocate_huge<double>("granary::amplitude::" + what, count));
 }
 
 void copy_to_device(Device& device, std::span<double const> from, double* to) {

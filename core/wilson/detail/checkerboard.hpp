@@ -5,6 +5,7 @@
 // them.
 #pragma once
 
+#include "core/runtime/detail/huge_pages.hpp"
 #include "core/runtime/detail/simd.hpp"
 #include "core/wilson/detail/plain.hpp"
 #include "core/wilson/detail/traversal.hpp"
@@ -175,7 +176,9 @@ class Store {
   Store(Domain const& domain, std::string const& what, int reals, int layers)
       : pitch_(pitch_of<T>(domain.sites)),
         layer_size_(layer_size_of<T>(domain.sites, reals)),
-        values_("granary::wilson::" + what, layers * layer_size_ + margin) {}
+        values_(runtime::allocate_huge<T>("granary::wilson::" + what, layers * layer_size_ + margin)) {
+    Kokkos::deep_copy(domain.exec, values_, T{});
+  }
 
   template <int Reals>
   [[nodiscard]] Board<T, Reals> board() const {
