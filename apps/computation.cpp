@@ -31,6 +31,11 @@ void judge(Outcome& outcome, int ranks) {
 
 }  // namespace
 
+std::string failed_name(std::string const& path) {
+  std::filesystem::path name = path;
+  return name.replace_extension(".failed" + name.extension().string());
+}
+
 Flags Computation::flags() {
   Flags all = own_flags();
   all.insert(
@@ -92,14 +97,21 @@ Status Computation::conclude(Job const& job, Outcome& outcome, Terminal& termina
     problem.status == done ? terminal.warn(problem.message) : terminal.complain(problem.message);
     if (status != untrusted && problem.status != done) status = problem.status;
   }
-  bool const unchanged = outcome.already_in && output_replaces_input();
-  if (!output_ || unchanged || (outcome.rates.empty() && !only_looks())) return status;
-  std::string path = *output_;
-  if (status != done && job.writes_files && std::filesystem::exists(path)) {
-    path = std::filesystem::path(path).replace_extension(".failed.h5");
-    terminal.complain(fmt::format("{} is left as it was; this run goes to {}", *output_, path));
+  auto const destination = [&, trusted = status == done](std::string const& path) {
+    if (trusted || !job.writes_files || !std::filesystem::exists(path)) return path;
+    terminal.complain(fmt::format("{} is left as it was; this run goes to {}", path, failed_name(path)));
+    return failed_name(path);
+  };
+  for (auto const& extra : outcome.extra_outputs) {
+    try {
+      extra.write(outcome, destination(extra.path));
+    } catch (ResourceError const& error) {  // the other files may still fit
+      terminal.complain(error.what());
+      if (status == done) status = impossible;
+    }
   }
-  write(job, outcome, path);
+  bool const unchanged = outcome.already_in && output_replaces_input();
+  if (output_ && !unchanged && (!outcome.rates.empty() || only_looks())) write(job, outcome, destination(*output_));
   return status;
 }
 

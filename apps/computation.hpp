@@ -29,6 +29,15 @@ struct Problem {
   std::string message;
 };
 
+struct Outcome;
+
+/// A file beside the one of -o, under the same rules.
+struct ExtraOutput {
+  std::string path;
+  /// Collective. It is given the outcome as it was judged, and where to write.
+  std::function<void(Outcome const&, std::string const&)> write;
+};
+
 struct Outcome {
   std::vector<Measurement> rates;
   Json answer = Json::object();        ///< null if there is nothing to print
@@ -41,7 +50,11 @@ struct Outcome {
   std::optional<std::string> already_in = {};
   /// For --csv and for the table, where those are not about rates.
   std::function<std::string()> csv = {}, text = {};
+  std::vector<ExtraOutput> extra_outputs = {};
 };
+
+/// Where an answer that cannot be trusted goes, if `path` exists.
+std::string failed_name(std::string const& path);
 
 /// Gives every rank the rates and problems of all ranks, each rate beside its peers.
 void gather_rates(runtime::Ranks const& ranks, Outcome& outcome);

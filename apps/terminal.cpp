@@ -20,10 +20,8 @@ void Terminal::complain(std::string const& text) {
 }
 
 void Terminal::progress(std::string const& what, double done) {
-  if (!interactive_) return;
-  auto const now = std::chrono::steady_clock::now();
-  if (now - last_ < std::chrono::milliseconds(250)) return;
-  last_ = now;
+  if (!interactive_ || since_drawn_.seconds() < 0.25) return;
+  since_drawn_ = {};
   constexpr int width = 30;
   double const part = done > 0 ? std::min(done, 1.0) : 0;
   auto const bar = std::string(static_cast<std::size_t>(part * width), '#');

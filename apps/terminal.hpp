@@ -1,9 +1,10 @@
 // Standard error: warnings, errors and, if it is a terminal, a line of progress.
 #pragma once
 
-#include <chrono>
 #include <set>
 #include <string>
+
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::app {
 
@@ -26,7 +27,7 @@ class Terminal {
   bool speaks_;
   bool interactive_;
   bool drawn_ = false;
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  runtime::Stopwatch since_drawn_;
   std::set<std::string> warned_;
 };
 

@@ -1,9 +1,8 @@
-#include <chrono>
-
 #include "apps/commands.hpp"
 #include "apps/output.hpp"
 #include "apps/suite.hpp"
 #include "apps/suite_report.hpp"
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::app {
 namespace {
@@ -18,14 +17,14 @@ class Run : public Computation {
 
   Outcome outcome(Job const& job) override {
     auto const& ranks = job.context.ranks;
-    auto const start = std::chrono::steady_clock::now();
+    runtime::Stopwatch const watch;
     Outcome all;
     Index rounds = 0;
     double seconds = 0;
     do {
       run_round(job, only_, all);
       ++rounds;
-      seconds = ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      seconds = ranks.max(watch.seconds());
     } while (seconds < duration_.value_or(0) && !all.rates.empty());
     if (all.rates.empty()) all.problems.push_back({impossible, "no kernel could run"});
     if (duration_) all.answer["burn_in"] = burn_in_of(all.rates, rounds, seconds, job.provenance);

@@ -1,12 +1,11 @@
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "apps/ceilings.hpp"
 #include "apps/commands.hpp"
 #include "apps/suite.hpp"
 #include "core/ceilings/detail/driver.hpp"
 #include "core/runtime/detail/device.hpp"
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::app {
 namespace {
@@ -37,10 +36,8 @@ class Sweep : public Computation {
   }
 
   Outcome outcome(Job const& job) override {
-    auto const start = std::chrono::steady_clock::now();
-    auto const elapsed = [&] {
-      return job.context.ranks.max(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    };
+    runtime::Stopwatch const watch;
+    auto const elapsed = [&] { return job.context.ranks.max(watch.seconds()); };
     Outcome all;
     auto climbs = climbs_for(job, all);
     measure_ceilings(job, all);

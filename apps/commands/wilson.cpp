@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "apps/commands.hpp"
 #include "apps/same_input.hpp"
 #include "apps/wilson/answer.hpp"
@@ -24,11 +22,6 @@ Flag four_numbers(std::string names, std::string help, std::vector<Index>& targe
   Flag flag = extents_flag(std::move(names), "X Y Z T", std::move(help), target, 1);
   flag.least_words = flag.most_words = directions;
   return flag;
-}
-
-/// Where an untrusted result goes, if its file exists.
-std::string failed_name(std::filesystem::path path) {
-  return path.replace_extension(".failed" + path.extension().string());
 }
 
 std::optional<Coordinates> coordinates(std::vector<Index> const& values) {
@@ -121,7 +114,7 @@ class Wilson : public Kernel {
       }
     Outcome result = wilson_outcome(run);
     result.rates = rates;
-    write_extras(job, *run, result);
+    result.extra_outputs = extra_outputs(job, run);
     return result;
   }
 
@@ -167,35 +160,24 @@ class Wilson : public Kernel {
     rates.back().flops *= exact / mixed;
   }
 
-  /// The XML and the propagators, by the rules of the usual output. A failure here leaves the answer to be printed.
-  void write_extras(Job const& job, WilsonRun const& run, Outcome& result) const {
-    bool const trusted = result.problems.empty() &&
-                         std::all_of(result.rates.begin(), result.rates.end(), std::mem_fn(&Measurement::verified));
-    auto const deliver = [&](std::string path, std::function<void(std::string const&)> const& write_to) {
-      if (!trusted && job.writes_files && std::filesystem::exists(path)) {
-        std::string const older = std::exchange(path, failed_name(path));
-        result.problems.push_back({untrusted, fmt::format("{} is left as it was; this run goes to {}", older, path)});
-      }
-      try {
-        write_to(path);
-      } catch (ResourceError const& error) {
-        result.problems.push_back({impossible, error.what()});
-      }
+  /// The job must outlive them.
+  [[nodiscard]] std::vector<ExtraOutput> extra_outputs(Job const& job,
+                                                       std::shared_ptr<WilsonRun const> const& run) const {
+    auto const write_xml = [&job, run](Outcome const& /*outcome*/, std::string const& path) {
+      job.context.ranks.together([&] {
+        if (job.writes_files)
+          io::write_text_file(
+              path, io::chroma_output(run->input_text, run->partition, run->observables, run->tasks, run->propagators));
+      });
     };
-    if (xml_)
-      deliver(*xml_, [&](std::string const& path) {
-        job.context.ranks.together([&] {
-          if (job.writes_files)
-            io::write_text_file(
-                path, io::chroma_output(run.input_text, run.partition, run.observables, run.tasks, run.propagators));
-        });
-      });
-    if (propagator_)
-      deliver(*propagator_, [&](std::string const& path) {
-        Outcome whole = result;
-        whole.fields = propagator_fields(run);
-        write(job, whole, path);
-      });
+    auto const write_propagators = [this, &job, run](Outcome outcome, std::string const& path) {
+      outcome.fields = propagator_fields(*run);
+      write(job, outcome, path);
+    };
+    std::vector<ExtraOutput> outputs;
+    if (xml_) outputs.push_back({*xml_, write_xml});
+    if (propagator_) outputs.push_back({*propagator_, write_propagators});
+    return outputs;
   }
 
   std::vector<Index> lattice_, geometry_;

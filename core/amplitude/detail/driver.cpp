@@ -1,20 +1,14 @@
 #include "core/amplitude/detail/driver.hpp"
 
-#include <chrono>
-
 #include "core/amplitude/detail/check.hpp"
 #include "core/minimize/detail/curvature.hpp"
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::amplitude {
 namespace {
 
 using namespace detail;
 using runtime::Context;
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 void require_memory(Context const& context, Model const& model, std::vector<Plan> const& plans,
                     std::vector<Sources> const& sources) {
@@ -189,12 +183,12 @@ Measurement measure(Context const& context, Likelihood& likelihood, std::span<do
 
 Run analyse(Context const& context, Model const& model, std::vector<Sources> const& sources, Settings const& settings) {
   Run run;
-  auto const begun = Clock::now();
+  runtime::Stopwatch const watch;
   auto plans = plans_of(model);
   context.ranks.together([&] { require_memory(context, model, plans, sources); });
   auto const device = default_device();
   auto const samples = load(context, *device, sources);
-  run.load_seconds = seconds_since(begun);
+  run.load_seconds = watch.seconds();
 
   std::optional<Likelihood> likelihood;
   context.ranks.together([&] { likelihood.emplace(*device, context.ranks, model, std::move(plans), samples); });
@@ -219,7 +213,7 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   if (settings.fits && !is_random) run.best = completed(*likelihood, run.best.result);
   if (settings.projects) run.projections = project(*likelihood, run.best.result.values);
   run.rate = measure(context, *likelihood, run.best.result.values);
-  run.seconds = seconds_since(begun) - run.load_seconds;
+  run.seconds = watch.seconds() - run.load_seconds;
   return run;
 }
 

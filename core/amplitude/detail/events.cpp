@@ -117,13 +117,8 @@ std::vector<double> mass_histogram(Device& device, Sample const& sample, double 
 }
 
 Timing time_calls(Device& device, runtime::Context const& context, std::function<void()> const& step) {
-  Timing timing{std::vector<double>(context.repeat.value_or(runtime::default_samples)),
-                runtime::calls_per_sample(device.exec, context, step)};
-  for (double& sample : timing.seconds)
-    sample = runtime::seconds_for(device.exec, context.ranks, [&] {
-      for (Index call = 0; call < timing.calls; ++call) step();
-    });
-  return timing;
+  Index const calls = runtime::calls_per_sample(device.exec, context, step);
+  return {runtime::sample_calls(device.exec, context, runtime::default_samples, calls, step), calls};
 }
 
 }  // namespace detail

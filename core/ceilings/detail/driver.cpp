@@ -18,11 +18,7 @@ Measurement sampled(Exec const& exec, Context const& context, Measurement rate, 
                     Verify const& check) {
   Region const region("granary::ceilings");
   Index const calls = calls_per_sample(exec, context, step);
-  std::vector<double> seconds(context.repeat.value_or(5));
-  for (double& sample : seconds)
-    sample = seconds_for(exec, context.ranks, [&] {
-      for (Index call = 0; call < calls; ++call) step();
-    });
+  auto seconds = sample_calls(exec, context, 5, calls, step);
   auto const times = static_cast<double>(calls);
   finish_measurement(rate, std::move(seconds), {times * work.units, times * work.bytes, times * work.flops}, check());
   return rate;

@@ -47,11 +47,7 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
   run.rate.shape = fft_library().name;
   Index const calls = calls_per_sample(exec, context, [&] { plan->run(); });
   Kokkos::deep_copy(exec, out, std::numeric_limits<T>::quiet_NaN());
-  std::vector<double> seconds(context.repeat.value_or(5));
-  for (double& sample : seconds)
-    sample = seconds_for(exec, context.ranks, [&] {
-      for (Index call = 0; call < calls; ++call) plan->run();
-    });
+  auto seconds = sample_calls(exec, context, 5, calls, [&] { plan->run(); });
   plan.reset();
   auto const points = static_cast<double>(grid.nx * grid.ny * grid.nz);
   double const flops = static_cast<double>(calls) * 5 * points * std::log2(points);

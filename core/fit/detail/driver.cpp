@@ -129,11 +129,7 @@ Run Fitter::conclude(minimize::Result result) {
   run.rate.shape = state_->shape.name();
   auto const pass = [&] { objective.pass(run.result.values); };
   Index const calls = calls_per_sample(exec, context, pass);
-  std::vector<double> samples(context.repeat.value_or(5));
-  for (double& sample : samples)
-    sample = seconds_for(exec, context.ranks, [&] {
-      for (Index call = 0; call < calls; ++call) pass();
-    });
+  auto samples = sample_calls(exec, context, 5, calls, pass);
 
   auto const host = check_statistic(problem, run.result.values, run.result.minimum);
   run.result.minimum -= host.skipped_cost;

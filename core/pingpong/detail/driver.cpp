@@ -24,11 +24,7 @@ void measure(Context const& context, std::string const& name, std::vector<Index>
                           for (Index call = 0; call < burst; ++call) move(bytes);
                         });
     target.fill(-1, bytes);
-    std::vector<double> seconds(context.repeat.value_or(bytes < Index{1} << 27 ? 7 : 3));
-    for (double& sample : seconds)
-      sample = seconds_for(exec, context.ranks, [&] {
-        for (Index call = 0; call < calls; ++call) move(bytes);
-      });
+    auto seconds = sample_calls(exec, context, bytes < Index{1} << 27 ? 7 : 3, calls, [&] { move(bytes); });
     auto const moved = static_cast<double>(calls * messages * bytes);
     finish_measurement(rate, std::move(seconds), {moved / 1e9, moved},
                        {context.ranks.max(static_cast<double>(target.wrong_words(sender, bytes))), 0});

@@ -1,13 +1,13 @@
 // Cuts a long run into legs, between which it can write a checkpoint.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <granary/index.hpp>
 #include <optional>
 #include <stdexcept>
 
 #include "core/runtime/detail/ranks.hpp"
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::runtime {
 
@@ -41,15 +41,13 @@ class Pacer {
   void advance(Index steps, std::function<void(Index)> const& leg, std::function<void(Index)> const& save);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   Ranks ranks_;
   Interval interval_;
   std::function<int()> signal_;
   Index done_ = 0;
   Index saved_ = 0;
   Index longest_leg_ = 1;
-  Clock::time_point saved_at_ = Clock::now();
+  Stopwatch since_saved_;
 };
 
 }  // namespace granary::runtime

@@ -1,4 +1,4 @@
-// The one clock, and the rules for taking samples with it.
+// The clock for rates, and the rules for taking samples with it.
 #pragma once
 
 #include <granary/views.hpp>
@@ -29,6 +29,17 @@ Index calls_per_sample(Exec const& exec, Context const& context, Step const& ste
   double const seconds = smaller(0.005, 0.1 / context.repeat.value_or(1));
   step();
   return static_cast<Index>(smaller(1 + seconds / seconds_for(exec, context.ranks, step), 1000.0));
+}
+
+/// Times `calls` calls of a step, as often as --repeat says, or else `usual` times.
+template <class Step>
+std::vector<double> sample_calls(Exec const& exec, Context const& context, int usual, Index calls, Step const& step) {
+  std::vector<double> seconds(context.repeat.value_or(usual));
+  for (double& sample : seconds)
+    sample = seconds_for(exec, context.ranks, [&] {
+      for (Index call = 0; call < calls; ++call) step();
+    });
+  return seconds;
 }
 
 struct SteppedSamples {

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <limits>
+
+#include "core/runtime/detail/stopwatch.hpp"
 
 namespace granary::runtime {
 
@@ -18,9 +19,8 @@ std::size_t Tuner::choose(Ranks const& ranks, TuningKey const& key, std::vector<
 
   // The best of three rounds, so that neither a first launch nor a passing disturbance decides.
   std::vector<double> best(shapes.size(), std::numeric_limits<double>::infinity());
-  auto const start = std::chrono::steady_clock::now();
-  auto const spent = [&] { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(); };
-  for (std::size_t trial = 0; trial < 3 * shapes.size() && ranks.max(spent()) < time_limit; ++trial) {
+  Stopwatch const watch;
+  for (std::size_t trial = 0; trial < 3 * shapes.size() && ranks.max(watch.seconds()) < time_limit; ++trial) {
     std::size_t const shape = trial % shapes.size();
     best[shape] = std::min(best[shape], ranks.max(seconds_with(shape)));
   }

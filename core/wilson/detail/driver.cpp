@@ -70,11 +70,7 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   rate.shape = dslash.shape_name();
   Index const calls = calls_per_sample(domain.exec, context, [&] { dslash.apply(sides, hop); });
   Kokkos::deep_copy(domain.exec, DeviceSpan<T>(out.data, count * out.layer_size), std::numeric_limits<T>::quiet_NaN());
-  std::vector<double> seconds(context.repeat.value_or(7));
-  for (double& sample : seconds)
-    sample = seconds_for(domain.exec, context.ranks, [&] {
-      for (Index call = 0; call < calls; ++call) dslash.apply(sides, hop);
-    });
+  auto seconds = sample_calls(domain.exec, context, 7, calls, [&] { dslash.apply(sides, hop); });
 
   Verifier verifier(*state.gauge, hops);
   Check check{0, 64 * std::numeric_limits<T>::epsilon()};

@@ -65,7 +65,7 @@ Partition::Partition(Lattice const& lattice, int ranks) : extents_(lattice.exten
 }
 
 double Partition::volume() const {
-  return static_cast<double>(extents_[0] * extents_[1] * extents_[2] * extents_[3]);
+  return static_cast<double>(volume_of(extents_));
 }
 
 Sites Partition::sites(int rank) const {

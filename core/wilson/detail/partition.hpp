@@ -11,6 +11,10 @@ inline constexpr int link_width = 36, spinor_width = 12;
 /// The most right-hand sides that are solved together.
 inline constexpr int most_sides = 12;
 
+inline Index volume_of(Coordinates const& extents) {
+  return extents[0] * extents[1] * extents[2] * extents[3];
+}
+
 /// One rank's sites, x fastest. Plain arrays, so that kernels can read them.
 struct Sites {
   int count = 1;

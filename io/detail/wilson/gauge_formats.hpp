@@ -32,10 +32,6 @@ class BinaryFile {
   Index size_ = 0;
 };
 
-inline Index volume_of(wilson::Coordinates const& extents) {
-  return extents[0] * extents[1] * extents[2] * extents[3];
-}
-
 GaugeHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& extents);
 GaugeHeader read_lime_header(BinaryFile& file, wilson::Coordinates const& extents);
 

@@ -75,7 +75,8 @@ GaugeHeader read_lime_header(BinaryFile& file, wilson::Coordinates const& extent
   }
   auto const holds = [&](int bytes) {
     header.real_bytes = bytes;
-    return links->length % header.site_bytes() == 0 && links->length / header.site_bytes() == volume_of(extents);
+    return links->length % header.site_bytes() == 0 &&
+           links->length / header.site_bytes() == wilson::volume_of(extents);
   };
   if (!(real_bytes ? holds(*real_bytes) : holds(8) || holds(4)))
     file.fail(fmt::format("its {} record has {} bytes, which is not a gauge field on the input's {} lattice{}",

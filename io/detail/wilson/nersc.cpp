@@ -54,9 +54,9 @@ GaugeHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& exten
     *average = parse_number(value(key));
     if (values.contains(key) && !*average) refuse(key, "a number");
   }
-  if ((file.size() - header.offset) / header.site_bytes() < volume_of(extents))
+  if ((file.size() - header.offset) / header.site_bytes() < wilson::volume_of(extents))
     file.fail(fmt::format("the file is cut short: its header promises {:.0f} bytes of links, but {} follow",
-                          static_cast<double>(volume_of(extents)) * static_cast<double>(header.site_bytes()),
+                          static_cast<double>(wilson::volume_of(extents)) * static_cast<double>(header.site_bytes()),
                           file.size() - header.offset));
   return header;
 }
