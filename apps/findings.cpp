@@ -1,6 +1,7 @@
 #include "apps/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "apps/manual.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "apps/suite.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/commands.hpp"
 #include "io/detail/text.hpp"

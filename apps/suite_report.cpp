@@ -1,6 +1,7 @@
 #include "apps/suite_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -6,7 +6,7 @@ install(TARGETS granary)
 install(PROGRAMS apps/amplitude/from_root.py TYPE BIN RENAME granary-from-root)
 install(TARGETS granary_core granary_io EXPORT granary FILE_SET HEADERS)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/granary)
 
 # The program writes its own manual. A login node has no NVIDIA driver, so the toolkit's stub stands in for the loader.
@@ -22,13 +22,14 @@ set(manual ${PROJECT_BINARY_DIR}/granary.1)
 set(completion ${PROJECT_BINARY_DIR}/granary.bash)
 add_custom_command(
   OUTPUT ${manual} ${completion}
-  COMMAND ${run_granary} --man-page > ${manual}
-  COMMAND ${run_granary} --bash-completion > ${completion}
-  DEPENDS granary
-  COMMENT "Writing the manual page and the completion script")
+  COMMAND ${CMAKE_COMMAND} "-DRUN=${run_granary}" -DMANUAL=${manual} -DCOMPLETION=${completion} -P
+          ${PROJECT_SOURCE_DIR}/cmake/WriteManual.cmake
+  DEPENDS granary cmake/WriteManual.cmake
+  COMMENT "Writing the manual page and the completion script"
+  VERBATIM)
 add_custom_target(granary_manual ALL DEPENDS ${manual} ${completion})
-install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME granary)
+install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
+install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME granary OPTIONAL)
 
 # FindHDF5 gives files, or targets where HDF5 brings its own CMake package.
 foreach(library ${HDF5_C_LIBRARIES})
@@ -53,6 +54,7 @@ set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS python3-h5py) # for granary-from-root
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${stubs})
 if(MPI_CXX_LIBRARIES MATCHES openmpi)

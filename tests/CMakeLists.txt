@@ -19,7 +19,7 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_M
                 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1)
 if(GRANARY_ENABLE_SANITIZERS)
   # MPI libraries leak by design, from plug-ins that are gone by the time that a suppression could name them.
-  list(APPEND environment ASAN_OPTIONS=detect_leaks=0 GRANARY_SANITIZED=1)
+  list(APPEND environment ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 GRANARY_SANITIZED=1)
 endif()
 
 function(granary_test name)

@@ -58,6 +58,8 @@ inline std::vector<runtime::Limits> devices() {
   return {runtime::limits(), {40, 1024, 48 << 10}, {3, 128, 16 << 10}, {1, 64, 9 << 10}};
 }
 
+inline constexpr runtime::MemoryBudget t4_memory{.device = 16e9, .host = 1e12, .shared = false};
+
 class TemporaryFolder {
  public:
   TemporaryFolder() { std::filesystem::create_directory(path_); }

@@ -7,6 +7,8 @@ The tree `kin` becomes /p4 and /weight, with the beam as particle 0. Other trees
 their names, and so do histograms of one dimension, which may hold the beam's polarisation.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import sys

@@ -77,7 +77,7 @@ class Wilson : public Kernel {
               throw InputError(fmt::format("an output would replace {}; give it another name than {}", *other, *path));
         }
         io::OutputFile::require_writable(*path);
-        taken.push_back(path);
+        taken.insert(taken.end(), {path, failed_name(*path)});
       }
     });
     if (chroma_) require_same_input(ranks, *input_, chroma_->text);

@@ -1,6 +1,7 @@
 #include "apps/wilson/answer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/table.hpp"
 #include "io/detail/text.hpp"

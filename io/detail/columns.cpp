@@ -1,6 +1,7 @@
 // The separator is the one under which most lines are rows of numbers. Whatever comes before the first such row is
 // title or header; after it, every line must be a row, a comment or blank.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

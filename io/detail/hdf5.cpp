@@ -1,6 +1,7 @@
 #include "io/detail/hdf5.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <granary/error.hpp>

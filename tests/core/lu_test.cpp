@@ -147,6 +147,23 @@ TEST(LuMixed, ReachesTheResidualOfF64) {
     }
 }
 
+TEST(LuMixed, WorksOnEveryDevice) {
+  for (auto const device : devices()) {
+    SmallDevice const small(device);
+    auto const run = lu::factor_and_solve(context(), std::nullopt, {700, runtime::Precision::f64, std::nullopt, true});
+    EXPECT_TRUE(run.refinement_iterations);
+    EXPECT_TRUE(run.rates.front().verified());
+  }
+}
+
+TEST(LuMixed, NeedsHalfAsMuchMemoryAgain) {
+  auto t4 = context();
+  t4.budget = t4_memory;
+  EXPECT_NO_THROW(lu::require_memory(t4, {40'000, runtime::Precision::f64}, 0));
+  EXPECT_THROW(lu::require_memory(t4, {40'000, runtime::Precision::f64, std::nullopt, true}, 0), runtime::TooLarge);
+  EXPECT_NO_THROW(lu::require_memory(t4, {32'000, runtime::Precision::f64, std::nullopt, true}, 0));
+}
+
 TEST(LuMixed, SaysWhenItFallsBackToF64) {
   constexpr Index n = 10;
   lu::System hilbert{n, std::vector<double>(n * n), random_values(2 * n, 1)};
@@ -162,6 +179,12 @@ TEST(LuMixed, SaysWhenItFallsBackToF64) {
   EXPECT_NEAR(run.log10_abs_det, -52.6647, 1e-3);
   lu::System const singular{3, {1, 4, 7, 2, 5, 8, 3, 6, 9}, {6, 15, 24}};
   EXPECT_TRUE(lu::factor_and_solve(with, singular, {3, runtime::Precision::f64, std::nullopt, true}).singular);
+}
+
+TEST(LuInput, RunningOutOfMemoryIsAResourceError) {
+  Matrix<double> const a("granary::test::a", 1, 1);
+  auto const factors = lu::factor(Exec(), a);
+  EXPECT_THROW(lu::solve<double>(Exec(), factors, Matrix<double>(a.data(), 1, Index{1} << 55)), ResourceError);
 }
 
 TEST(LuInput, ShapesThatDoNotFitAreRefused) {

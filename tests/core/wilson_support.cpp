@@ -7,10 +7,13 @@
 #include <numeric>
 #include <random>
 
+#include "core/wilson/detail/partition.hpp"
+
 namespace granary::test {
 namespace {
 
 using wilson::Coordinates;
+using wilson::volume_of;
 
 constexpr Number i(0, 1);
 constexpr Number minus_i(0, -1);
@@ -26,10 +29,6 @@ Index beside(Coordinates const& extents, Index site, int mu, int step) {
 }
 
 }  // namespace
-
-Index volume_of(Coordinates const& extents) {
-  return extents[0] * extents[1] * extents[2] * extents[3];
-}
 
 Coordinates coordinates_of(Coordinates const& extents, Index site) {
   Coordinates x{};

@@ -11,7 +11,6 @@ namespace granary::test {
 using Number = std::complex<double>;
 using Numbers = std::vector<Number>;
 
-Index volume_of(wilson::Coordinates const& extents);
 wilson::Coordinates coordinates_of(wilson::Coordinates const& extents, Index site);
 
 Numbers random_numbers(Index count, unsigned seed);

@@ -1,6 +1,12 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
 #include <granary/wilson.hpp>
 
+#include "core/wilson/detail/driver.hpp"
 #include "core/wilson/detail/quarks.hpp"
+#include "core/wilson/detail/solver.hpp"
 #include "core/wilson/detail/traversal.hpp"
 #include "tests/core/device_support.hpp"
 #include "tests/core/wilson_support.hpp"
@@ -172,7 +178,7 @@ TEST(Wilson, BicgstabSurvivesAnExactBreakdown) {
   Shared shared(lattice, phase_links(lattice.extents, {}), MPI_COMM_SELF);
   Action const action{std::sqrt(8.0) - 4, {1, 1, 1, 1}};
   for (bool const mixed : {false, true}) {
-    Numbers const x = shared.solve(action, b, {.most_iterations = 200, .mixed = mixed});
+    Numbers const x = shared.solve(action, b, {.max_iterations = 200, .mixed = mixed});
     EXPECT_LT(distance(plain_wilson(lattice.extents, phase_links(lattice.extents, {}), action, x, false), b), 1e-9);
     EXPECT_TRUE(shared.solved[0].converged);
     EXPECT_GT(shared.solved[0].restarts, 0);
@@ -197,7 +203,7 @@ TEST(Wilson, SaysSoWhenItDoesNotConverge) {
   Shared shared(lattice, random_su3(256, 11), MPI_COMM_SELF);
   Numbers const b = random_numbers(spinor_width * 64, 12);
   for (bool const mixed : {false, true}) {
-    shared.solve({}, b, {.most_iterations = 3, .mixed = mixed});
+    shared.solve({}, b, {.max_iterations = 3, .mixed = mixed});
     EXPECT_TRUE(!shared.solved[0].converged && shared.solved[0].iterations == 3 && shared.solved[0].residual < 0.1);
     shared.solve({}, b, {.tolerance = 1e-25, .mixed = mixed});
     EXPECT_TRUE(!shared.solved[0].converged && shared.solved[0].iterations < 200 && shared.solved[0].residual < 1e-14);
@@ -246,6 +252,46 @@ TEST(MpiWilson, LinksWithPhasesGiveTheFreeCorrelator) {
   for (Index t = 0; t < extents[3]; ++t) EXPECT_NEAR(found[t] / wanted[t], 1, 1e-9);
   if (twisted.chroma.empty()) GTEST_SKIP() << "Chroma's correlator is absent; GRANARY_REFERENCE_DATA names its folder";
   for (Index t = 0; t < extents[3]; ++t) EXPECT_NEAR(found[t] / twisted.chroma[t], 1, 1e-5);
+}
+
+TEST(Wilson, SmallerMemoriesGetFewerSidesAndTheSameAnswer) {
+  Partition const partition({{4, 4, 4, 4}}, 1);
+  Task const task{"propagator", {}, {0.5}, {}};
+  auto const propagate = [&](double bytes) {
+    auto with = context();
+    with.budget = {.device = bytes, .host = 1e12, .shared = false};
+    std::vector<Measurement> rates;
+    return Driver(with, partition, {}, {0.2, 1}).propagate(task, {}, rates);
+  };
+  double const for_twelve = solver_bytes(partition.sites(0), {}, most_sides);
+  auto const roomy = propagate(3 * for_twelve), tight = propagate(for_twelve);
+  EXPECT_EQ(roomy.sides, most_sides);
+  EXPECT_LT(tight.sides, most_sides / 2);
+  for (int t = 0; t < 4; ++t) EXPECT_NEAR(tight.pion_correlator[t] / roomy.pion_correlator[t], 1, 1e-8);
+  EXPECT_THROW(propagate(for_twelve / 20), runtime::TooLarge);
+
+  auto t4 = context();
+  t4.budget = t4_memory;
+  EXPECT_NO_THROW(require_memory(t4, Partition({{32, 32, 32, 64}}, 1), 2));
+  EXPECT_THROW(require_memory(t4, Partition({{48, 48, 48, 96}}, 1), 2), runtime::TooLarge);
+}
+
+TEST(MpiWilson, AllRanksThrowIfOneLacksMemory) {
+  if (runtime::on_gpu || std::getenv("GRANARY_SANITIZED") != nullptr) GTEST_SKIP() << "needs a limit on host memory";
+  runtime::Ranks const ranks(MPI_COMM_WORLD);
+  Lattice const lattice{{16, 16, 16, Index{16} * ranks.size()}, Coordinates{1, 1, 1, ranks.size()}};
+  constexpr Index sites = 65536;
+  Vector<Complex> const links("granary::test::links", link_width * sites);
+  Vector<Complex> const x("granary::test::x", spinor_width * sites), b("granary::test::b", spinor_width * sites);
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit const tight{pages * getpagesize() + 30'000'000, usual.rlim_max};
+  if (ranks.rank() == ranks.size() - 1) setrlimit(RLIMIT_AS, &tight);
+  EXPECT_THROW(solve(Exec(), MPI_COMM_WORLD, lattice, links, {}, x, b), runtime::TooLarge);
+  EXPECT_THROW(wilson::apply(Exec(), MPI_COMM_WORLD, lattice, links, {}, x, b), runtime::TooLarge);
+  setrlimit(RLIMIT_AS, &usual);
 }
 
 TEST(Wilson, RefusesWhatMakesNoSense) {

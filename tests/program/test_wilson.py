@@ -140,6 +140,13 @@ def test_nothing_is_lost(granary):
     assert "after 2 iterations" in granary.run(*words, "-o", "out.xml", status=1).stderr
     assert (granary.folder / "out.xml").read_text() == "older"
     assert ElementTree.parse(granary.folder / "out.failed.xml").findtext(".//ncg_had") == "24"
+    for name in ["out.hdf5", "quarks.h5"]:
+        (granary.folder / name).write_text("older")
+    granary.run(*words, "-o", "out.hdf5", "--propagator", "quarks.h5", status=1)
+    for name in ["out.hdf5", "quarks.h5"]:
+        assert (granary.folder / name).read_text() == "older"
+        assert "wilson.solve" in granary.run("show", name.replace(".", ".failed.")).stdout
+    assert "would replace" in granary.refusal(*words, "-o", "a.hdf5", "--propagator", "a.failed.hdf5")
 
 
 def test_the_benchmark_and_its_limits(granary):

@@ -1,6 +1,7 @@
 #include "core/amplitude/detail/projections.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "core/fit/detail/parameter_map.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

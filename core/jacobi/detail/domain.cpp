@@ -1,6 +1,7 @@
 #include "core/jacobi/detail/domain.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <granary/error.hpp>
 

@@ -73,7 +73,7 @@ Integrator<T>::Integrator(Exec const& exec, Bodies<T> bodies, double softening, 
   Share const sources = ranks.share(count_);
   storage_ = allocate<Vector<T>>("granary::nbody::partial_sums", 3 * partial_sums_for(count_) * stride);
   sums_ = {storage_.data(), stride, chunks, round_up(divide_up(sources.count, chunks), 8), sources};
-  if (ranks.size() > 1) totals_ = Vector<T>("granary::nbody::totals", 3 * stride);
+  if (ranks.size() > 1) totals_ = zeros<T>(exec_, "granary::nbody::totals", 3 * stride);
   if (!direct_mpi) staged_totals_ = allocate<decltype(staged_totals_)>("granary::nbody::staged", totals_.size());
 }
 

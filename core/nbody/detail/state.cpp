@@ -1,6 +1,7 @@
 #include "core/nbody/detail/state.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

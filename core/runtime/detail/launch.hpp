@@ -1,6 +1,7 @@
 // The policies, allocations and copies that all kernels share.
 #pragma once
 
+#include <granary/error.hpp>
 #include <granary/views.hpp>
 #include <limits>
 #include <span>
@@ -65,10 +66,21 @@ void run_resident(std::string const& label, Exec const& exec, Index items, Body 
   Kokkos::parallel_for(label, light(BoundedTeams<most>(exec, 1, threads)), body);
 }
 
-/// A View that the caller will write before reading.
+/// A View that the caller will write before reading. Throws ResourceError if there is no room.
 template <class View, class... Extents>
 View allocate(std::string const& label, Extents... extents) {
-  return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), static_cast<std::size_t>(extents)...);
+  try {
+    return View(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), static_cast<std::size_t>(extents)...);
+  } catch (std::exception const& error) {
+    throw ResourceError("out of memory for " + label + ": " + error.what());
+  }
+}
+
+template <class T>
+Vector<T> zeros(Exec const& exec, std::string const& label, Index count) {
+  auto view = allocate<Vector<T>>(label, count);
+  Kokkos::deep_copy(exec, view, T{});
+  return view;
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 #include "core/runtime/detail/placement.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <granary/error.hpp>

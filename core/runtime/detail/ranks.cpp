@@ -81,6 +81,14 @@ void Ranks::all_to_all(std::vector<std::span<std::byte>> const& out,
   check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
 }
 
+int Ranks::on_this_node() const {
+  if (size_ == 1) return 1;
+  MPI_Comm node = MPI_COMM_NULL;
+  check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node));
+  std::unique_ptr<MPI_Comm, int (*)(MPI_Comm*)> const owner(&node, MPI_Comm_free);
+  return Ranks(node).size();
+}
+
 void Ranks::in_groups(int colour, std::function<void(Ranks const&)> const& work) const {
   if (size_ == 1) return colour < 0 ? void() : work(*this);
   MPI_Comm group = MPI_COMM_NULL;

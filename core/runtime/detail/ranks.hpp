@@ -30,6 +30,9 @@ class Ranks {
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool is_root() const { return rank_ == 0; }
 
+  /// How many of them share this rank's memory. Collective.
+  [[nodiscard]] int on_this_node() const;
+
   /// Earlier ranks get one item more where the division is uneven.
   [[nodiscard]] Share share(Index items, int of_rank) const;
   [[nodiscard]] Share share(Index items) const { return share(items, rank_); }

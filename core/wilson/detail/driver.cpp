@@ -216,7 +216,7 @@ Propagator Driver::propagate(Task const& task, Request const& request, std::vect
       });
     };
     auto const solve = [&] {
-      columns.result.seconds += seconds_for(domain.exec, context.ranks, [&] { iterate(inverter.most_iterations); });
+      columns.result.seconds += seconds_for(domain.exec, context.ranks, [&] { iterate(inverter.max_iterations); });
       Index longest = 0;
       for (auto const& solved : batch) longest = larger(longest, solved.iterations);
       return longest;

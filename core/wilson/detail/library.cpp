@@ -27,6 +27,17 @@ Domain domain_of(Exec const& exec, MPI_Comm comm, Lattice const& lattice, Index 
   return domain;
 }
 
+/// The bytes that the rank with the fewest has free. Throws on all ranks if `need` and the links' faces are more, since
+/// the others would wait for a rank that ran out alone.
+double require_room(Domain const& domain, double need) {
+  double const free = -domain.ranks.max(-free_gpu_bytes().value_or(free_host_bytes() / domain.ranks.on_this_node()));
+  double const faces =
+      2.0 * (link_width + spinor_width) * sizeof(Complex) * static_cast<double>(domain.sites.surface());
+  MemoryBudget{.host = free}.require("wilson on a " + size_text(domain.partition.extents()) + " lattice",
+                                     {need + faces});
+  return free;
+}
+
 }  // namespace
 
 Block block_of(MPI_Comm comm, Lattice const& lattice) {
@@ -39,13 +50,16 @@ Block block_of(MPI_Comm comm, Lattice const& lattice) {
 }
 
 Observables observe(Exec const& exec, MPI_Comm comm, Lattice const& lattice, Vector<Complex const> const& links) {
-  return Gauge(domain_of(exec, comm, lattice, links.size()), links.data()).observe();
+  Domain const domain = domain_of(exec, comm, lattice, links.size());
+  require_room(domain, 0);
+  return Gauge(domain, links.data()).observe();
 }
 
 void apply(Exec const& exec, MPI_Comm comm, Lattice const& lattice, Vector<Complex const> const& links,
            Action const& action, Vector<Complex> const& out, Vector<Complex const> const& in, bool adjoint) {
   Domain const domain = domain_of(exec, comm, lattice, links.size(), out.size(), in.size());
   Hops const hops = hops_of(action);
+  require_room(domain, dslash_bytes<double>(domain.sites, 1, 3));
   Gauge const gauge(domain, links.data());
   Dslash<double> dslash(gauge, hops, 1, true);
   Field<double> const psi[2] = {{domain, "in", 1}, {domain, "in", 1}};
@@ -69,7 +83,7 @@ std::vector<Solved> solve(Exec const& exec, MPI_Comm comm, Lattice const& lattic
   Index const count = std::ssize(b) / length;
   if (count == 0) return {};
   if (x.data() == b.data()) throw InputError("x and b must be different Views");
-  double const free = -domain.ranks.max(-free_gpu_bytes().value_or(free_host_bytes() / domain.ranks.size()));
+  double const free = require_room(domain, solver_bytes(domain.sites, inverter, 1));
   auto const sides = static_cast<int>(
       smaller<Index>(count, sides_within(free, [&](int n) { return solver_bytes(domain.sites, inverter, n); })));
   Gauge const gauge(domain, links.data());
@@ -79,7 +93,7 @@ std::vector<Solved> solve(Exec const& exec, MPI_Comm comm, Lattice const& lattic
   for (Index first = 0; first < count; first += sides) {
     auto const batch = static_cast<int>(smaller<Index>(sides, count - first));
     for (int side = 0; side < batch; ++side) solver->load(side, b.data() + (first + side) * length);
-    for (Solved const& solved : solver->solve(batch, inverter.most_iterations, [](double) {})) {
+    for (Solved const& solved : solver->solve(batch, inverter.max_iterations, [](double) {})) {
       Index const at = std::ssize(all) * length;
       solver->store(static_cast<int>(std::ssize(all) - first), x.data() + at);
       all.push_back(solved);

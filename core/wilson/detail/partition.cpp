@@ -1,6 +1,7 @@
 #include "core/wilson/detail/partition.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -86,7 +86,7 @@ void draw_odd_spinor(Domain const& domain, Complex* spinor, std::uint32_t seed) 
 }
 
 Correlator::Correlator(Domain const& domain)
-    : domain_(domain), density_("granary::wilson::density", domain.sites.count) {}
+    : domain_(domain), density_(zeros<double>(domain.exec, "granary::wilson::density", domain.sites.count)) {}
 
 void Correlator::add(Complex const* field, int width) {
   double* const density = density_.data();

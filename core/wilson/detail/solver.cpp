@@ -87,8 +87,8 @@ class Krylov final : public Solver {
     for (int const parity : {even, odd}) unpack_spinor<double>(domain_, x, parity, exact_.x[parity], side);
   }
 
-  std::vector<Solved> solve(int sides, Index most_iterations, Progress const& progress) override {
-    most_iterations_ = most_iterations;
+  std::vector<Solved> solve(int sides, Index max_iterations, Progress const& progress) override {
+    max_iterations_ = max_iterations;
     Sides active = Sides::first(sides);
     begin(active);
     for (active = unfinished(active); active.count > 0; active = unfinished(active)) {
@@ -131,7 +131,7 @@ class Krylov final : public Solver {
     sides.each([&](int side) {
       State& state = state_[side] = {};
       state.unit = first[side].a;
-      state.done = !(state.unit > 0 && state.unit < infinity) || most_iterations_ == 0;
+      state.done = !(state.unit > 0 && state.unit < infinity) || max_iterations_ == 0;
       if (state.done) return;
       // Chroma measures against the Schur system's right-hand side. The answer must hold against b as well.
       state.target = inverter_.tolerance * smaller(1.0, std::hypot(source[side].a, source[side].b) / state.unit);
@@ -222,7 +222,7 @@ class Krylov final : public Solver {
       State& state = state_[side];
       state.residual = latest[side].b;
       state.peak = larger(state.peak, state.residual);
-      state.done = ++state.solved.iterations >= most_iterations_ || !std::isfinite(state.residual);
+      state.done = ++state.solved.iterations >= max_iterations_ || !std::isfinite(state.residual);
       return state.done || state.residual <= state.target || (mixed && state.residual < inverter_.delta * state.peak);
     });
     if (due.count == 0) return due;
@@ -254,7 +254,7 @@ class Krylov final : public Solver {
   Domain domain_;
   Inverter inverter_;
   double diagonal_;
-  Index most_iterations_ = 0;
+  Index max_iterations_ = 0;
   Exact exact_;
   std::optional<Dslash<T>> own_dslash_;
   Dslash<T>* dslash_ = nullptr;
@@ -269,7 +269,7 @@ class Krylov final : public Solver {
 std::unique_ptr<Solver> make_solver(Context const& context, Gauge const& gauge, Hops const& hops,
                                     Inverter const& inverter, int sides) {
   if (!(inverter.tolerance > 0 && inverter.tolerance < 1 && inverter.delta > 0 && inverter.delta <= 1) ||
-      inverter.most_iterations < 1)
+      inverter.max_iterations < 1)
     throw InputError("a solver needs a tolerance and a delta between 0 and 1, and at least one iteration");
   if (inverter.mixed) return std::make_unique<Krylov<float>>(context, gauge, hops, inverter, sides);
   return std::make_unique<Krylov<double>>(context, gauge, hops, inverter, sides);

@@ -16,7 +16,7 @@ class Solver {
   virtual void load(int side, Complex const* b) = 0;
   /// Collective. Solves for the first `sides`, each as if it were alone. `residual` and `converged` are left to a
   /// Verifier.
-  virtual std::vector<Solved> solve(int sides, Index most_iterations, runtime::Progress const& progress) = 0;
+  virtual std::vector<Solved> solve(int sides, Index max_iterations, runtime::Progress const& progress) = 0;
   virtual void store(int side, Complex* x) = 0;
 
   /// Of the hopping term in the iteration.

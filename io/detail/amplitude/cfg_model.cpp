@@ -1,6 +1,7 @@
 #include "io/detail/amplitude/cfg_model.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 
 #include "core/fit/detail/musr/commands.hpp"
 #include "io/detail/musr/msr_file.hpp"
@@ -44,10 +45,12 @@ std::string updated_msr(MsrFile const& file, musr::Fit const& fit) {
   bool const likelihood = std::any_of(sets.begin(), sets.end(),
                                       [](auto const& set) { return set.model->statistic == fit::Statistic::poisson; });
   double const value = fit.run.result.minimum;
-  auto const statistic =
-      fmt::format("STATISTIC --- {0:%Y-%m-%d %H:%M:%S}{1}  {2} = {3:.1f}, NDF = {4}, {2}/NDF = {5:.6f}{1}",
-                  fmt::localtime(std::time(nullptr)), end, likelihood ? "maxLH" : "chisq", value, fit.run.ndf,
-                  value / static_cast<double>(std::max<Index>(fit.run.ndf, 1)));
+  std::time_t const now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  auto const statistic = fmt::format(
+      "STATISTIC --- {0:%Y-%m-%d %H:%M:%S}{1}  {2} = {3:.1f}, NDF = {4}, {2}/NDF = {5:.6f}{1}", local, end,
+      likelihood ? "maxLH" : "chisq", value, fit.run.ndf, value / static_cast<double>(std::max<Index>(fit.run.ndf, 1)));
   std::string text;
   std::size_t parameter = 0;
   auto const& old = file.statistic_lines;

@@ -1,6 +1,7 @@
 #include "io/detail/musr/spectra.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <pugixml.hpp>

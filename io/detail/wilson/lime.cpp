@@ -1,5 +1,6 @@
 // ILDG and SciDAC: records in a LIME container, of which one has the links and some describe them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/detail/bytes.hpp"
 #include "io/detail/wilson/gauge_formats.hpp"

@@ -11,7 +11,7 @@ struct Events {
   Vector<double const> weight = {};  ///< empty for 1
 };
 
-/// Of one reaction.
+/// Of one reaction. If it has `integrals`, those take the place of `accepted` and `generated_events`.
 struct Samples {
   Events data;
   Events accepted;
@@ -19,7 +19,8 @@ struct Samples {
   Events background = {};
 };
 
-/// The result's vectors follow the order of the model's parameters, and its `minimum` is -2 ln L.
+/// On this rank alone. The result's vectors follow the order of the model's parameters, and its
+/// `minimum` is -2 ln L.
 minimize::Result fit(Exec const& exec, Model const& model, std::vector<Samples> const& reactions,
                      int max_evaluations = 10000);
 

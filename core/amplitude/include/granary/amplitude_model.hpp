@@ -1,4 +1,5 @@
-// An amplitude model, as a cfg file describes it. docs/amplitude.md has the meaning of its parts.
+// An amplitude model, as a cfg file describes it. docs/amplitude-cfg.md has the meaning of its parts, and
+// docs/amplitude-classes.md the factors with their arguments.
 #pragma once
 
 #include <complex>
@@ -42,6 +43,7 @@ struct Amplitude {
 };
 
 /// The matrices are square and row-major over a reaction's amplitudes: the sum of w A_a conj(A_b) / generated_events.
+/// `fit` reads only `accepted` and `generated_events`. The rest is what a file of integrals holds besides.
 struct Integrals {
   Index generated_events = 0;
   double accepted_weight = 0;
@@ -53,7 +55,7 @@ struct Reaction {
   std::vector<std::string> particles;  ///< equal names mean identical particles
   std::vector<Amplitude> amplitudes = {};
   std::optional<Integrals> integrals = {};  ///< in the place of simulated events, for fixed shapes
-  bool has_beam = false;                    ///< if so, particle 0 is left out of mass projections
+  bool has_beam = false;                    ///< particle 0 is a beam; this does not change a fit
 
   [[nodiscard]] std::string name_of(Amplitude const& a) const { return name + "::" + a.sum + "::" + a.name; }
 };

@@ -1,6 +1,7 @@
 #include "core/fit/detail/musr/commands.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

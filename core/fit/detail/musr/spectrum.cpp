@@ -2,6 +2,7 @@
 #include "core/fit/detail/musr/spectrum.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

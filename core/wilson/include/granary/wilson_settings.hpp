@@ -28,7 +28,7 @@ enum class Method { bicgstab, cg };
 struct Inverter {
   Method method = Method::bicgstab;
   double tolerance = 1e-10;  ///< of |b - M x| / |b|
-  Index most_iterations = 10'000;
+  Index max_iterations = 10'000;
   bool mixed = false;    ///< iterate in f32, with reliable updates in f64
   double delta = 1e-3;   ///< a reliable update is due when the residual has fallen by this factor
   bool compress = true;  ///< keep two rows of each link, wherever the third follows from them

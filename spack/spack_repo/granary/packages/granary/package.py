@@ -71,7 +71,8 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
 
     for gpu, key, offered, known, takers in (
         ("+cuda", "cuda_arch", CudaPackage.cuda_arch_values, Kokkos.spack_cuda_arch_map, ("kokkos", "kokkos-kernels")),
-        # Kokkos Kernels has no ROCm variants: it takes the back end and the target from Kokkos.
+        # Kokkos Kernels has no ROCm variants: it takes the back end and the target from Kokkos. rocBLAS and hipFFT are
+        # left at `auto`, every target, which is also what the site's ROCm has.
         ("+rocm", "amdgpu_target", ROCmPackage.amdgpu_targets, Kokkos.amdgpu_arch_map, ("kokkos",)),
     ):
         for arch in offered:
