@@ -82,6 +82,16 @@ CLI::Option const* add_flag(CLI::App& parser, Flag const& flag) {
   return option->required(!flag.names.starts_with('-') && !flag.optional);
 }
 
+/// Of the command that was named, or else of the program. CLI11 would wrap a footer, and with it the examples.
+std::string help_text(CLI::App const& parser, Commands const& commands) {
+  std::string text = parser.help();
+  text.erase(text.find_last_not_of('\n') + 1);
+  for (auto const& command : commands)
+    if (auto const about = command->about(); parser.got_subcommand(about.name))
+      return fmt::format("{}\n\nExamples:\n  {}\n", text, fmt::join(about.examples, "\n  "));
+  return text + "\n\nStart with `granary run`. Each command has its own --help.\n";
+}
+
 }  // namespace
 
 Request parse_command_line(Commands const& commands, std::vector<std::string> words) {
@@ -96,7 +106,6 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
   for (auto const& command : commands) {
     auto const about = command->about();
     auto* const sub = parser.add_subcommand(about.name, about.summary);
-    sub->footer(fmt::format("Examples:\n  {}", fmt::join(about.examples, "\n  ")));
     for (auto const& flag : command->flags()) {
       formatter->names[add_flag(*sub, flag)] = flag.names;
       if (words.empty() || words.front() != about.name) continue;
@@ -110,7 +119,6 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
       words.erase(dashes, words.end());
     }
   }
-  parser.footer("Start with `granary run`. Each command has its own --help.");
 
   auto const usage = [&] {
     return parser.get_subcommands().empty() ? "granary" : "granary " + parser.get_subcommands().front()->get_name();
@@ -118,7 +126,7 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
   try {
     parser.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (CLI::CallForHelp const&) {
-    return {nullptr, parser.help()};
+    return {nullptr, help_text(parser, commands)};
   } catch (CLI::CallForVersion const& version) {
     return {nullptr, std::string(version.what()) + '\n'};
   } catch (CLI::ParseError const& error) {
@@ -130,7 +138,7 @@ Request parse_command_line(Commands const& commands, std::vector<std::string> wo
   if (manual || completion) return {nullptr, manual ? manual_page(commands) : bash_completion(commands)};
   for (auto const& command : commands)
     if (command->about().name == chosen.get_name()) return {command.get(), ""};
-  throw InputError("a command is wanted.\n\n" + parser.help());
+  throw InputError("a command is wanted.\n\n" + help_text(parser, commands));
 }
 
 }  // namespace granary::app
