@@ -129,7 +129,8 @@ void read_own_key(Line const& line, musr::Setup const& setup, RunBlock& run) {
   if (key == "addrun") {
     run.sources.push_back(read_source(line));
   } else if (key == "forward" || key == "backward") {
-    (key == "forward" ? run.forward : run.backward) = {histogram_numbers(line), line.number};
+    auto& side = key == "forward" ? run.forward : run.backward;
+    side = {histogram_numbers(line), line.number};
   } else if (key == "map") {
     run.map = values.integers(std::ssize(setup.parameters));
   } else if (key == "background") {
