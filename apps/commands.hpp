@@ -1,9 +1,11 @@
-// One function for each file in commands/.
+// The list of commands. Outside apps/kernels/, only this file and commands.cpp name a kernel.
 #pragma once
 
-#include "apps/computation.hpp"
+#include "apps/cli/command.hpp"
 
 namespace granary::app {
+
+class Kernel;
 
 std::unique_ptr<Kernel> stream_command();
 std::unique_ptr<Kernel> nbody_command();
@@ -14,10 +16,14 @@ std::unique_ptr<Kernel> fft_command();
 std::unique_ptr<Kernel> wilson_command();
 std::unique_ptr<Kernel> amplitude_command();
 std::unique_ptr<Kernel> pingpong_command();
-std::unique_ptr<Command> run_command();
-std::unique_ptr<Command> sweep_command();
+
+/// These three are given their examples for --help, since those name kernels.
+using Examples = std::vector<std::string>;
+std::unique_ptr<Command> run_command(Examples examples);
+std::unique_ptr<Command> sweep_command(Examples examples);
+std::unique_ptr<Command> jobscript_command(Examples examples);
+
 std::unique_ptr<Command> info_command();
-std::unique_ptr<Command> jobscript_command();
 std::unique_ptr<Command> show_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> report_command();

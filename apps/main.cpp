@@ -1,12 +1,12 @@
 #include <csignal>
 #include <granary/error.hpp>
 
-#include "apps/command_line.hpp"
-#include "apps/output.hpp"
-#include "apps/shell.hpp"
-#include "apps/terminal.hpp"
-#include "core/runtime/detail/session.hpp"
-#include "io/detail/hdf5.hpp"
+#include "apps/cli/parser.hpp"
+#include "apps/cli/shell.hpp"
+#include "apps/text/results_text.hpp"
+#include "apps/text/terminal.hpp"
+#include "core/runtime/host/session.hpp"
+#include "io/hdf5/hdf5.hpp"
 
 int main(int argc, char** argv) {
   using namespace granary;

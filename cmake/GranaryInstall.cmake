@@ -3,7 +3,7 @@
 # The program holds granary's own code, so it can be moved. Libraries outside the system's folders are found where they were.
 set_target_properties(granary PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS granary)
-install(PROGRAMS apps/amplitude/from_root.py TYPE BIN RENAME granary-from-root)
+install(PROGRAMS apps/kernels/amplitude/from_root.py TYPE BIN RENAME granary-from-root)
 install(TARGETS granary_core granary_io EXPORT granary FILE_SET HEADERS)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

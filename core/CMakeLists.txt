@@ -1,4 +1,5 @@
-# A folder lists its sources with granary_module. HOST sources include no Kokkos header, so the host compiler takes them.
+# Each module lists its files with granary_module: the HEADERS that are installed, the KERNELS that include Kokkos, and
+# the other SOURCES, which go to the host compiler even in a GPU build.
 add_library(granary_core STATIC)
 add_library(granary::core ALIAS granary_core)
 add_library(granary_core_host OBJECT)
@@ -6,23 +7,22 @@ add_library(granary_core_host OBJECT)
 add_library(granary_headers INTERFACE)
 
 function(granary_module)
-  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "HEADERS;HOST;KERNELS")
+  cmake_parse_arguments(PARSE_ARGV 0 module "" "" "HEADERS;SOURCES;KERNELS")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
   list(TRANSFORM module_HEADERS PREPEND include/granary/)
-  list(TRANSFORM module_HOST PREPEND detail/)
-  list(TRANSFORM module_KERNELS PREPEND detail/)
   if(module_HEADERS)
     target_sources(granary_core PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${module_HEADERS})
     target_include_directories(granary_headers INTERFACE include)
   endif()
-  if(module_HOST)
-    target_sources(granary_core_host PRIVATE ${module_HOST})
+  if(module_SOURCES)
+    granary_sources(granary_core_host ${name} ${module_SOURCES})
   endif()
   if(module_KERNELS)
-    target_sources(granary_core PRIVATE ${module_KERNELS})
+    granary_kernel_sources(granary_core ${name} ${module_KERNELS})
   endif()
 endfunction()
 
-foreach(module runtime halo minimize ceilings stream nbody jacobi fit lu fft wilson amplitude pingpong)
+foreach(module runtime halo minimize ceilings stream nbody jacobi fit musr lu fft wilson amplitude pingpong)
   add_subdirectory(${module})
 endforeach()
 

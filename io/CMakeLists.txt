@@ -1,35 +1,9 @@
-add_library(
-  granary_io STATIC
-  detail/columns.cpp
-  detail/field_file.cpp
-  detail/fit_file.cpp
-  detail/fit_output.cpp
-  detail/hdf5.cpp
-  detail/hdf5_attributes.cpp
-  detail/hdf5_datasets.cpp
-  detail/isolated.cpp
-  detail/matrix_file.cpp
-  detail/matrix_market.cpp
-  detail/musr/data_formats.cpp
-  detail/musr/msr_commands.cpp
-  detail/musr/msr_file.cpp
-  detail/musr/msr_lines.cpp
-  detail/musr/msr_runs.cpp
-  detail/musr/msr_writer.cpp
-  detail/musr/mud.cpp
-  detail/musr/musr_root.cpp
-  detail/musr/nexus.cpp
-  detail/musr/psi.cpp
-  detail/musr/spectra.cpp
-  detail/musr/text_data.cpp
-  detail/output_file.cpp
-  detail/results.cpp
-  detail/text.cpp
-  detail/tuning_cache.cpp)
-add_subdirectory(detail/amplitude)
+add_library(granary_io STATIC)
 add_library(granary::io ALIAS granary_io)
+foreach(folder hdf5 text results lu fit musr wilson amplitude)
+  add_subdirectory(${folder})
+endforeach()
 target_sources(granary_io PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/granary/io.hpp)
-add_subdirectory(detail/wilson)
 target_compile_features(granary_io PUBLIC cxx_std_20)
 # Only linked to the core, so that none of this goes through a GPU compiler.
 target_link_libraries(

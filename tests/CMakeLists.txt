@@ -1,18 +1,18 @@
 find_package(GTest 1.11 REQUIRED CONFIG)
 
 # Tests that include Kokkos go through its compiler; all others through the host's.
-file(GLOB host_tests CONFIGURE_DEPENDS */*_test.cpp)
+file(GLOB_RECURSE host_tests CONFIGURE_DEPENDS *_test.cpp)
 set(kernel_tests ${host_tests})
-set(with_kokkos "/core/(amplitude|fft|fit|jacobi|lu|nbody|profiling|stream|wilson)_test")
+set(with_kokkos "/(amplitude|fft|fit|jacobi|lu|nbody|pingpong|profiling|stream|wilson)_test")
 list(FILTER kernel_tests INCLUDE REGEX ${with_kokkos})
 list(FILTER host_tests EXCLUDE REGEX ${with_kokkos})
 
 add_library(granary_kernel_tests OBJECT ${kernel_tests})
 target_link_libraries(granary_kernel_tests PRIVATE granary::core granary_kernel_options GTest::gmock)
 
-add_executable(granary-tests main.cpp core/wilson_support.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
+add_executable(granary-tests main.cpp core/wilson/wilson_support.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
 target_link_libraries(granary-tests PRIVATE granary_app GTest::gmock)
-set_source_files_properties(core/wilson_support.cpp PROPERTIES COMPILE_DEFINITIONS GRANARY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(core/wilson/wilson_support.cpp PROPERTIES COMPILE_DEFINITIONS GRANARY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Open MPI refuses root, and more ranks than cores, unless told; other MPIs ignore these.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/runtime/detail/session.hpp"
+#include "core/runtime/host/session.hpp"
 
 // Suites whose names begin with Mpi are collective, and run on 1 to 4 ranks.
 int main(int argc, char** argv) {

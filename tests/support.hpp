@@ -8,8 +8,8 @@
 #include <granary/error.hpp>
 #include <random>
 
-#include "core/runtime/detail/context.hpp"
-#include "core/runtime/detail/device.hpp"
+#include "core/runtime/host/context.hpp"
+#include "core/runtime/host/device_info.hpp"
 
 namespace granary::test {
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "apps/output.hpp"
-#include "io/detail/text.hpp"
+#include "apps/text/results_text.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 

@@ -1,7 +1,7 @@
 // Pieces of HTML. Every argument is text, and is escaped, unless its name says that it is HTML.
 #pragma once
 
-#include "apps/table.hpp"
+#include "apps/text/table.hpp"
 
 namespace granary::app::report {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "apps/report/chart.hpp"
-#include "apps/table.hpp"
+#include "apps/text/table.hpp"
 
 namespace granary::app::report {
 

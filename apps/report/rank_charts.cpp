@@ -4,11 +4,11 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "apps/output.hpp"
 #include "apps/report/sections.hpp"
-#include "apps/verdict.hpp"
-#include "core/runtime/detail/numbers.hpp"
-#include "io/detail/text.hpp"
+#include "apps/suite/deviations.hpp"
+#include "apps/text/results_text.hpp"
+#include "core/runtime/host/numbers.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 namespace {

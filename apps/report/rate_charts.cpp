@@ -2,23 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "apps/findings.hpp"
 #include "apps/report/sections.hpp"
-#include "io/detail/text.hpp"
+#include "apps/study/tables.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 namespace {
 
 using Look = Series::Look;
 using Names = std::vector<std::string>;
-
-std::string rate_tip(std::string const& machine, Figure const& figure) {
-  auto const& m = figure.typical;
-  return fmt::format("{}: {}, size {}, {}: {} {}", machine, m.name, m.size, m.precision, exact_text(figure.value),
-                     m.unit);
-}
 
 Chart speedup_chart(Study const& study, Names const& names) {
   Panel panel{{}, {}, {{true, 1}}};
@@ -124,30 +117,13 @@ std::optional<Chart> roofline_chart(Study const& study, Names const& names, std:
   return Chart{names[file], note, {"flops for each byte of memory traffic", true}, {panel}};
 }
 
-void add_pingpong(Page& page, Study const& study, Names const& names, std::size_t file) {
-  Panel bandwidth{{"GB/s", true}}, latency{{"microseconds", true}};
-  std::map<std::string, std::vector<Figure>> kinds;
-  for (auto const& row : study.rows)
-    if (row.name.starts_with("pingpong.") && row.figures[file] && row.figures[file]->count() > 0)
-      kinds[row.name].push_back(*row.figures[file]);
-  for (auto& [name, figures] : kinds) {
-    std::sort(figures.begin(), figures.end(), [](auto const& a, auto const& b) { return a.count() < b.count(); });
-    Series const empty{name.substr(name.find('.') + 1), Look::joined, static_cast<int>(bandwidth.series.size())};
-    auto& rates = bandwidth.series.emplace_back(empty).points;
-    auto& times = latency.series.emplace_back(empty).points;
-    for (auto const& figure : figures) {
-      double const time = figure.count() / figure.value / 1e3;
-      rates.push_back({figure.count(), figure.value, rate_tip(names[file], figure)});
-      times.push_back({figure.count(), time,
-                       fmt::format("{}, {} bytes: {} microseconds", name, figure.typical.size, exact_text(time))});
-    }
-  }
-  if (kinds.empty()) return;
-  page.add(Chart{"Bandwidth: " + names[file], "", {"bytes in a message", true}, {bandwidth}});
-  page.add(Chart{"One-way time: " + names[file], "", {"bytes in a message", true}, {latency}});
-}
-
 }  // namespace
+
+std::string rate_tip(std::string const& machine, Figure const& figure) {
+  auto const& m = figure.typical;
+  return fmt::format("{}: {}, size {}, {}: {} {}", machine, m.name, m.size, m.precision, exact_text(figure.value),
+                     m.unit);
+}
 
 void add_rates(Page& page, Study const& study) {
   auto const names = machine_names(study);
@@ -163,9 +139,6 @@ void add_rates(Page& page, Study const& study) {
   for (std::size_t file = 0; file < names.size(); ++file)
     if (auto const chart = roofline_chart(study, names, file)) page.add(*chart);
   page.add(roofline_table(study), true);
-
-  page.begin("Messages and copies");
-  for (std::size_t file = 0; file < names.size(); ++file) add_pingpong(page, study, names, file);
 }
 
 }  // namespace granary::app::report

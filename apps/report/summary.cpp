@@ -5,10 +5,10 @@
 #include <cmath>
 #include <set>
 
-#include "apps/findings.hpp"
-#include "apps/output.hpp"
 #include "apps/report/sections.hpp"
-#include "io/detail/text.hpp"
+#include "apps/study/tables.hpp"
+#include "apps/text/results_text.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 namespace {

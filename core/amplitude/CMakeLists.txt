@@ -1,5 +1,5 @@
 granary_module(
   HEADERS amplitude.hpp amplitude_model.hpp
-  HOST arguments.cpp benchmark.cpp check.cpp driver.cpp likelihood.cpp plan.cpp program.cpp projections.cpp starts.cpp
-       yields.cpp
-  KERNELS dalitz.cpp events.cpp pass.cpp shape.cpp)
+  SOURCES detail/arguments.cpp detail/benchmark.cpp detail/check.cpp detail/likelihood.cpp detail/plan.cpp
+          detail/program.cpp detail/projections.cpp detail/starts.cpp detail/yields.cpp host/driver.cpp
+  KERNELS detail/dalitz.cpp detail/events.cpp detail/pass.cpp detail/shape.cpp)

@@ -1,1 +1,1 @@
-granary_module(KERNELS driver.cpp)
+granary_module(SOURCES host/bandwidths.cpp KERNELS host/driver.cpp)

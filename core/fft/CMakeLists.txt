@@ -1,1 +1,1 @@
-granary_module(HEADERS fft.hpp KERNELS driver.cpp transform.cpp)
+granary_module(HEADERS fft.hpp KERNELS detail/transform.cpp host/driver.cpp)

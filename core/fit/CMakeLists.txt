@@ -1,5 +1,6 @@
 granary_module(
   HEADERS fit.hpp statistic.hpp
-  HOST definitions.cpp formula.cpp graph.cpp parameter_map.cpp parser.cpp problem.cpp program.cpp theory.cpp
-       musr/commands.cpp musr/raw_counts.cpp musr/remarks.cpp musr/run_model.cpp musr/spectrum.cpp rows/check.cpp
-  KERNELS benchmarks.cpp driver.cpp objective.cpp pass.cpp kubo_toyabe/tables.cpp rows/driver.cpp)
+  SOURCES detail/definitions.cpp detail/graph.cpp detail/parser.cpp detail/program.cpp detail/rows/check.cpp
+          host/formula.cpp host/muon_functions.cpp host/parameter_map.cpp host/problem.cpp
+  KERNELS detail/benchmarks.cpp detail/kubo_toyabe/tables.cpp detail/objective.cpp detail/pass.cpp host/driver.cpp
+          host/rows.cpp)

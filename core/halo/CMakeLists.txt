@@ -1,1 +1,1 @@
-granary_module(HOST decomposition.cpp KERNELS exchange.cpp)
+granary_module(SOURCES host/decomposition.cpp KERNELS device/exchange.cpp)

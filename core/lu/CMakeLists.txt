@@ -1,4 +1,5 @@
 granary_module(
   HEADERS lu.hpp
-  HOST refinement.cpp system.cpp
-  KERNELS driver.cpp factorizer.cpp generated.cpp mixed.cpp permute.cpp strip.cpp triangular.cpp)
+  SOURCES detail/refinement.cpp host/system.cpp
+  KERNELS detail/factorizer.cpp detail/generated.cpp detail/mixed.cpp detail/permute.cpp detail/strip.cpp
+          detail/triangular.cpp host/driver.cpp)

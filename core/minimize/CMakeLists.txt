@@ -1,3 +1,4 @@
 granary_module(
   HEADERS minimize.hpp symmetric.hpp
-  HOST cholesky.cpp curvature.cpp descent.cpp minimize.cpp profile.cpp symmetric.cpp)
+  SOURCES detail/cholesky.cpp detail/curvature.cpp detail/descent.cpp detail/minimize.cpp detail/profile.cpp
+          detail/symmetric.cpp)

@@ -1,1 +1,4 @@
-granary_module(HEADERS nbody.hpp HOST state.cpp KERNELS driver.cpp integrator.cpp plummer.cpp)
+granary_module(
+  HEADERS nbody.hpp
+  SOURCES host/state.cpp
+  KERNELS detail/integrator.cpp detail/plummer.cpp host/driver.cpp)

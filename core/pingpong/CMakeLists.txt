@@ -1,1 +1,1 @@
-granary_module(KERNELS driver.cpp)
+granary_module(KERNELS host/driver.cpp)

@@ -1,1 +1,1 @@
-granary_module(HEADERS stream.hpp KERNELS driver.cpp kernels.cpp)
+granary_module(HEADERS stream.hpp KERNELS detail/kernels.cpp host/driver.cpp)

@@ -1,4 +1,5 @@
 granary_module(
   HEADERS wilson.hpp wilson_settings.hpp
-  HOST partition.cpp traversal.cpp
-  KERNELS driver.cpp dslash_f32.cpp dslash_f64.cpp gauge.cpp library.cpp quarks.cpp solver.cpp)
+  SOURCES detail/traversal.cpp host/partition.cpp
+  KERNELS detail/dslash_f32.cpp detail/dslash_f64.cpp detail/gauge.cpp detail/library.cpp detail/quarks.cpp
+          detail/solver.cpp host/driver.cpp)

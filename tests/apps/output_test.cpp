@@ -1,8 +1,8 @@
-#include "apps/output.hpp"
+#include "apps/text/results_text.hpp"
 
-#include "apps/comparison.hpp"
-#include "apps/shell.hpp"
-#include "apps/table.hpp"
+#include "apps/cli/shell.hpp"
+#include "apps/study/matched_rates.hpp"
+#include "apps/text/table.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

@@ -1,8 +1,8 @@
 #include <random>
 
-#include "apps/findings.hpp"
 #include "apps/report/axis.hpp"
-#include "core/fit/detail/musr/run_model.hpp"
+#include "apps/study/tables.hpp"
+#include "core/musr/host/run_model.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

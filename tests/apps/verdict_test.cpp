@@ -1,4 +1,4 @@
-#include "apps/suite_report.hpp"
+#include "apps/suite/run_summary.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

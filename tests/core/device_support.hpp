@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

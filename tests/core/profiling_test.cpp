@@ -1,12 +1,12 @@
 // What a Kokkos tool sees of granary.
 #include <set>
 
-#include "core/amplitude/detail/driver.hpp"
-#include "core/fit/detail/driver.hpp"
-#include "core/jacobi/detail/driver.hpp"
-#include "core/lu/detail/driver.hpp"
-#include "core/nbody/detail/driver.hpp"
-#include "core/stream/detail/driver.hpp"
+#include "core/amplitude/host/driver.hpp"
+#include "core/fit/host/driver.hpp"
+#include "core/jacobi/host/driver.hpp"
+#include "core/lu/host/driver.hpp"
+#include "core/nbody/host/driver.hpp"
+#include "core/stream/host/driver.hpp"
 #include "tests/core/device_support.hpp"
 
 namespace granary::test {

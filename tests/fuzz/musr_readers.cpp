@@ -1,9 +1,9 @@
 // For libFuzzer: gives its input to every reader of muSR data, and to the .msr parser and the preparation behind it.
 #include <granary/error.hpp>
 
-#include "core/fit/detail/musr/run_model.hpp"
-#include "io/detail/musr/data_formats.hpp"
-#include "io/detail/musr/msr_file.hpp"
+#include "core/musr/host/run_model.hpp"
+#include "io/musr/data_formats.hpp"
+#include "io/musr/msr_file.hpp"
 
 namespace {
 

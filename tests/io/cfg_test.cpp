@@ -1,9 +1,9 @@
 // AmpTools' cfg language.
-#include "io/detail/amplitude/cfg_file.hpp"
-#include "io/detail/amplitude/cfg_lines.hpp"
-#include "io/detail/amplitude/integrals_file.hpp"
-#include "io/detail/hdf5.hpp"
-#include "io/detail/text.hpp"
+#include "io/amplitude/cfg_file.hpp"
+#include "io/amplitude/cfg_lines.hpp"
+#include "io/amplitude/integrals_file.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/text/text.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

@@ -1,8 +1,8 @@
 #include <granary/io.hpp>
 
-#include "io/detail/output_file.hpp"
-#include "io/detail/text.hpp"
-#include "io/detail/tuning_cache.hpp"
+#include "io/results/output_file.hpp"
+#include "io/results/tuning_cache.hpp"
+#include "io/text/text.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {

@@ -1,4 +1,4 @@
-#include "io/detail/isolated.hpp"
+#include "io/hdf5/isolated.hpp"
 
 #include <csignal>
 

@@ -7,17 +7,17 @@
 #include <functional>
 #include <map>
 
-#include "apps/output.hpp"
-#include "apps/table.hpp"
-#include "core/fft/detail/driver.hpp"
-#include "core/fit/detail/driver.hpp"
-#include "core/jacobi/detail/driver.hpp"
-#include "core/lu/detail/driver.hpp"
-#include "core/nbody/detail/driver.hpp"
-#include "core/pingpong/detail/driver.hpp"
-#include "core/runtime/detail/session.hpp"
-#include "core/stream/detail/driver.hpp"
-#include "io/detail/text.hpp"
+#include "apps/text/results_text.hpp"
+#include "apps/text/table.hpp"
+#include "core/fft/host/driver.hpp"
+#include "core/fit/host/driver.hpp"
+#include "core/jacobi/host/driver.hpp"
+#include "core/lu/host/driver.hpp"
+#include "core/nbody/host/driver.hpp"
+#include "core/pingpong/host/driver.hpp"
+#include "core/runtime/host/session.hpp"
+#include "core/stream/host/driver.hpp"
+#include "io/text/text.hpp"
 #include "tests/peers/peers.hpp"
 
 namespace {

@@ -26,7 +26,7 @@ def uproot():
 
 
 def convert(granary, *names, status=0):
-    done = subprocess.run([sys.executable, ROOT / "apps/amplitude/from_root.py", *names], cwd=granary.folder,
+    done = subprocess.run([sys.executable, ROOT / "apps/kernels/amplitude/from_root.py", *names], cwd=granary.folder,
                           capture_output=True, text=True)
     assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
     return done.stdout + done.stderr

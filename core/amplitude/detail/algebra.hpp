@@ -3,7 +3,7 @@
 
 #include <granary/index.hpp>
 
-#include "core/runtime/detail/dual.hpp"
+#include "core/runtime/device/dual.hpp"
 
 namespace granary::amplitude::detail {
 

@@ -1,5 +1,5 @@
 #include "core/amplitude/detail/dalitz.hpp"
-#include "core/amplitude/detail/driver.hpp"
+#include "core/amplitude/host/driver.hpp"
 
 namespace granary::amplitude {
 namespace {

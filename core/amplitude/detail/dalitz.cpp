@@ -1,7 +1,7 @@
 #include "core/amplitude/detail/dalitz.hpp"
 
 #include "core/amplitude/detail/device.hpp"
-#include "core/runtime/detail/random.hpp"
+#include "core/runtime/device/random.hpp"
 
 namespace granary::amplitude::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/amplitude/detail/events.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::amplitude::detail {
 

@@ -5,8 +5,8 @@
 #include "core/amplitude/detail/device.hpp"
 #include "core/amplitude/detail/event.hpp"
 #include "core/amplitude/detail/likelihood.hpp"
-#include "core/runtime/detail/huge_pages.hpp"
-#include "core/runtime/detail/timing.hpp"
+#include "core/runtime/device/huge_pages.hpp"
+#include "core/runtime/device/timing.hpp"
 
 namespace granary::amplitude {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/amplitude/detail/shape.hpp"
-#include "core/runtime/detail/context.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::amplitude::detail {
 

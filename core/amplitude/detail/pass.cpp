@@ -156,14 +156,15 @@ struct Pass::State {
     Kokkos::deep_copy(device.exec, numbers, runtime::HostSpan<double const>(staged.data(), numbers.size()));
     using Teams = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, 2>>;
     Kokkos::parallel_for(
-        label, runtime::light(Teams(device.exec, layout.teams, layout.threads)),
+        label, runtime::as_kernel_argument(Teams(device.exec, layout.teams, layout.threads)),
         PassKernel{layout, instructions.data() + first, static_cast<int>(length), calls.data(), numbers.data(),
                    tiles.data(), Event{sample.p4.get(), sample.particles, 0, sample.count - 1}, sample.weight.get(),
                    kept.get(), program.kept_columns, device.work.data()});
     if (tile_count > 0)
-      Kokkos::parallel_for("granary::amplitude::add_teams",
-                           runtime::light(runtime::Teams(device.exec, layout.tiles * tile_terms, layout.threads)),
-                           AddTeams{layout, device.work.data(), sums()});
+      Kokkos::parallel_for(
+          "granary::amplitude::add_teams",
+          runtime::as_kernel_argument(runtime::Teams(device.exec, layout.tiles * tile_terms, layout.threads)),
+          AddTeams{layout, device.work.data(), sums()});
   }
 };
 

@@ -1,6 +1,6 @@
 #include "core/fft/detail/transform.hpp"
 
-#include "core/halo/detail/layout.hpp"
+#include "core/halo/device/layout.hpp"
 
 namespace granary::fft {
 namespace detail {

@@ -3,9 +3,9 @@
 #include <granary/fft.hpp>
 #include <optional>
 
-#include "core/runtime/detail/backend.hpp"
-#include "core/runtime/detail/local_fft.hpp"
-#include "core/runtime/detail/ranks.hpp"
+#include "core/runtime/device/backend.hpp"
+#include "core/runtime/device/local_fft.hpp"
+#include "core/runtime/host/ranks.hpp"
 
 namespace granary::fft::detail {
 

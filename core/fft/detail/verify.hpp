@@ -7,8 +7,8 @@
 #include <granary/fft.hpp>
 #include <numbers>
 
-#include "core/halo/detail/layout.hpp"
-#include "core/runtime/detail/context.hpp"
+#include "core/halo/device/layout.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::fft::detail {
 

@@ -1,10 +1,10 @@
 // The seeded problems that `granary fit` solves without an input.
 #include <numbers>
 
-#include "core/fit/detail/driver.hpp"
-#include "core/fit/detail/rows/rows.hpp"
-#include "core/runtime/detail/launch.hpp"
-#include "core/runtime/detail/random.hpp"
+#include "core/fit/host/driver.hpp"
+#include "core/fit/host/rows.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/random.hpp"
 
 namespace granary::fit {
 

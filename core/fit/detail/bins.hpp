@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/fit/detail/interpreter.hpp"
-#include "core/fit/detail/model.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/fit/host/model.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::fit::detail {
 

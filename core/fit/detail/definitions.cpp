@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/fit/detail/theory.hpp"
+#include "core/fit/host/muon_functions.hpp"
 
 namespace granary::fit::detail {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "core/fit/detail/function.hpp"
 #include "core/fit/detail/kubo_toyabe/relaxation.hpp"
+#include "core/fit/host/function.hpp"
 
 namespace granary::fit::detail {
 

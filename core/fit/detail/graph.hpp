@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/fit/detail/formula.hpp"
+#include "core/fit/host/formula.hpp"
 
 namespace granary::fit::detail {
 

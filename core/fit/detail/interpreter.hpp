@@ -5,7 +5,7 @@
 
 #include "core/fit/detail/kubo_toyabe/table.hpp"
 #include "core/fit/detail/program.hpp"
-#include "core/runtime/detail/simd_math.hpp"
+#include "core/runtime/device/simd_math.hpp"
 
 namespace granary::fit::detail {
 

@@ -1,6 +1,6 @@
 #include "core/fit/detail/objective.hpp"
 
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::fit {
 namespace detail {
@@ -139,7 +139,7 @@ Result fit(Exec const& exec, std::string const& formula, std::vector<Data> const
            std::vector<minimize::Parameter> const& parameters, Statistic statistic) {
   runtime::Region const region("granary::fit::minimize");
   Model const model{formula, statistic};
-  std::vector<detail::Naming> namings;
+  std::vector<Naming> namings;
   Index points = 0;
   bool has_sigma = false;
   for (auto const& set : sets) {
@@ -148,7 +148,7 @@ Result fit(Exec const& exec, std::string const& formula, std::vector<Data> const
     has_sigma = has_sigma || set.sigma.size() > 0;
   }
   detail::Objective objective(exec, {namings, parameters}, sets, detail::shapes().front());
-  Index const free = detail::free_count(parameters);
+  Index const free = free_count(parameters);
   return {minimize::minimize([&](auto values) { return objective.evaluate(values); }, parameters,
                              objective.options(usual_errors(statistic, has_sigma), points, free)),
           points - free};

@@ -3,9 +3,9 @@
 #include <granary/fit.hpp>
 
 #include "core/fit/detail/kubo_toyabe/tables.hpp"
-#include "core/fit/detail/parameter_map.hpp"
 #include "core/fit/detail/pass.hpp"
-#include "core/runtime/detail/ranks.hpp"
+#include "core/fit/host/parameter_map.hpp"
+#include "core/runtime/host/ranks.hpp"
 
 namespace granary::fit::detail {
 

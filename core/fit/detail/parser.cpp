@@ -17,7 +17,7 @@ namespace granary::fit::detail {
 namespace {
 
 using Term = Formula::Term;
-using Kind = Term::Kind;
+using TermKind = Term::Kind;
 
 bool is_name_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
@@ -33,8 +33,8 @@ class Terms {
         {term.kind, term.a, term.b, term.c, term.function, std::bit_cast<std::uint64_t>(term.number)},
         static_cast<int>(list_.size()));
     if (!added) return place->second;
-    bool const has_operands = term.kind > Kind::parameter;
-    term.uniform = has_operands ? list_[term.a].uniform && list_[term.b].uniform : term.kind != Kind::x;
+    bool const has_operands = term.kind > TermKind::parameter;
+    term.uniform = has_operands ? list_[term.a].uniform && list_[term.b].uniform : term.kind != TermKind::x;
     list_.push_back(term);
     return place->second;
   }
@@ -42,7 +42,7 @@ class Terms {
 
  private:
   std::vector<Term>& list_;
-  std::map<std::tuple<Kind, int, int, int, Function, std::uint64_t>, int> numbers_;
+  std::map<std::tuple<TermKind, int, int, int, Function, std::uint64_t>, int> numbers_;
 };
 
 /// Recursive descent. Each rule returns the number of its term.
@@ -91,7 +91,7 @@ class Parser {
   int sum() {
     int left = product();
     while (peek() == '+' || peek() == '-') {
-      Kind const kind = text_[position_++] == '+' ? Kind::add : Kind::subtract;
+      TermKind const kind = text_[position_++] == '+' ? TermKind::add : TermKind::subtract;
       left = emit({kind, left, product()});
     }
     return left;
@@ -100,7 +100,7 @@ class Parser {
   int product() {
     int left = signed_power();
     while (peek() == '*' || peek() == '/') {
-      Kind const kind = text_[position_++] == '*' ? Kind::multiply : Kind::divide;
+      TermKind const kind = text_[position_++] == '*' ? TermKind::multiply : TermKind::divide;
       left = emit({kind, left, signed_power()});
     }
     return left;
@@ -112,12 +112,12 @@ class Parser {
       fail(fmt::format("it is nested more than {} deep", Formula::deepest_nesting));
     int value = 0;
     if (accept("-")) {
-      value = emit({Kind::multiply, emit({.number = -1}), signed_power()});
+      value = emit({TermKind::multiply, emit({.number = -1}), signed_power()});
     } else if (accept("+")) {
       value = signed_power();
     } else {
       value = operand();
-      if (accept("^") || accept("**")) value = emit({Kind::call, value, signed_power(), Function::pow});
+      if (accept("^") || accept("**")) value = emit({TermKind::call, value, signed_power(), Function::pow});
     }
     --depth_;
     return value;
@@ -143,13 +143,13 @@ class Parser {
     while (position_ < text_.size() && is_name_character(text_[position_])) ++position_;
     std::string const name(text_.substr(start, position_ - start));
     if (char const bracket = open_bracket()) return call(name, start, bracket);
-    if (name == "x") return emit({Kind::x});
+    if (name == "x") return emit({TermKind::x});
     if (name == "pi") return emit({.number = std::numbers::pi});
     auto const which = std::find(parameters_.begin(), parameters_.end(), name) - parameters_.begin();
     if (which == std::ssize(parameters_)) parameters_.push_back(name);
     if (parameters_.size() > Formula::most_parameters)
       fail(fmt::format("it has more than {} parameters", Formula::most_parameters));
-    return emit({Kind::parameter, static_cast<int>(which)});
+    return emit({TermKind::parameter, static_cast<int>(which)});
   }
 
   int number() {
@@ -185,27 +185,27 @@ class Parser {
     if (definition.function == Function::kubo_toyabe) return kubo_toyabe(definition.relaxation, arguments);
     if (definition.function == Function::none)
       return Parser(definition.formula, terms_, parameters_, arguments).whole();
-    return emit({Kind::call, arguments.front(), arguments.back(), definition.function});
+    return emit({TermKind::call, arguments.front(), arguments.back(), definition.function});
   }
 
   /// Of the time, a shift, and the coefficients from the constant one up.
   int polynomial(std::vector<int> const& arguments) {
-    int const variable = emit({Kind::subtract, arguments[0], arguments[1]});
+    int const variable = emit({TermKind::subtract, arguments[0], arguments[1]});
     int value = arguments.back();
     for (std::size_t k = arguments.size() - 2; k >= 2; --k)
-      value = emit({Kind::add, emit({Kind::multiply, value, variable}), arguments[k]});
+      value = emit({TermKind::add, emit({TermKind::multiply, value, variable}), arguments[k]});
     return value;
   }
 
   int kubo_toyabe(Relaxation relaxation, std::vector<int> const& arguments) {
     if (!std::all_of(arguments.begin() + 1, arguments.end(), [&](int term) { return terms_[term].uniform; }))
       throw InputError("in a Kubo-Toyabe function with a field, only the first argument, the time, may depend on x");
-    int const table = emit({.kind = Kind::table,
+    int const table = emit({.kind = TermKind::table,
                             .a = arguments[1],
                             .b = arguments[2],
                             .number = static_cast<double>(relaxation),
                             .c = arguments[3]});
-    return emit({Kind::call, arguments[0], table, Function::kubo_toyabe});
+    return emit({TermKind::call, arguments[0], table, Function::kubo_toyabe});
   }
 
   std::string_view text_;

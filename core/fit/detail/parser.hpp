@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/fit/detail/formula.hpp"
+#include "core/fit/host/formula.hpp"
 
 namespace granary::fit::detail {
 

@@ -206,7 +206,7 @@ void Pass::launch(Table const* tables) {
   // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
   BoundedTeams<on_gpu ? (Capacity > 6 ? 384 : 512) : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
   policy.set_scratch_size(level, Kokkos::PerTeam(slot_bytes(slots_)));
-  Kokkos::parallel_for("granary::fit::pass", light(policy),
+  Kokkos::parallel_for("granary::fit::pass", as_kernel_argument(policy),
                        PassKernel<Capacity>{instructions_.data(), static_cast<int>(length_), outputs_.data(),
                                             derivatives_, slots_, level, tasks_.data(), partial_sums_.data(), tables,
                                             model_.statistic == Statistic::poisson, model_.skips_nonpositive});
@@ -222,7 +222,7 @@ void Pass::start(Table const* tables) {
   }
   Kokkos::parallel_for(
       "granary::fit::add_partials",
-      light(Teams(exec_, static_cast<int>(sums_.size()), smaller(on_gpu ? 256 : 1, limits().team_size))),
+      as_kernel_argument(Teams(exec_, static_cast<int>(sums_.size()), smaller(on_gpu ? 256 : 1, limits().team_size))),
       AddPartials{partial_sums_.data(), first_task_.data(), sum_count(derivatives_), sums_.data()});
 }
 

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "core/fit/detail/kubo_toyabe/table.hpp"
-#include "core/fit/detail/model.hpp"
 #include "core/fit/detail/program.hpp"
-#include "core/runtime/detail/backend.hpp"
+#include "core/fit/host/model.hpp"
+#include "core/runtime/device/backend.hpp"
 
 namespace granary::fit::detail {
 

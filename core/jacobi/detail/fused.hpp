@@ -232,7 +232,7 @@ void launch_fused(Exec const& exec, FusedPass<T> const& pass) {
   // Bounds of 1024 threads hold each to 64 registers, so that several teams fit on a multiprocessor.
   BoundedTeams<on_gpu ? 1024 : 1> policy(exec, static_cast<int>(league), Kernel::threads);
   policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(tile.scratch_cells())));
-  Kokkos::parallel_for("granary::jacobi::fused_sweeps", light(policy),
+  Kokkos::parallel_for("granary::jacobi::fused_sweeps", as_kernel_argument(policy),
                        Kernel{pass, static_cast<int>(tiles_x), static_cast<int>(tiles_y), static_cast<int>(planes)});
 }
 

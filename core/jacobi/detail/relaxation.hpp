@@ -2,10 +2,10 @@
 
 #include <granary/jacobi.hpp>
 
-#include "core/halo/detail/exchange.hpp"
-#include "core/jacobi/detail/domain.hpp"
+#include "core/halo/device/exchange.hpp"
 #include "core/jacobi/detail/stencil.hpp"
-#include "core/runtime/detail/context.hpp"
+#include "core/jacobi/host/domain.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::jacobi::detail {
 

@@ -109,8 +109,8 @@ void sweep_once(Exec const& exec, int dimensions, Pass<T> const& pass) {
   auto const launch = [&](auto const& bricks) {
     auto const teams = static_cast<int>(bricks.count[0] * bricks.count[1] * bricks.count[2]);
     int const threads = 1 << (bricks.shift[0] + bricks.shift[1] + bricks.shift[2]);
-    Kokkos::parallel_for("granary::jacobi::sweep", light(BoundedTeams < on_gpu ? 1024 : 1 > (exec, teams, threads)),
-                         bricks);
+    Kokkos::parallel_for("granary::jacobi::sweep",
+                         as_kernel_argument(BoundedTeams < on_gpu ? 1024 : 1 > (exec, teams, threads)), bricks);
   };
   dimensions == 2 ? launch(Bricks<T, 2>(pass)) : launch(Bricks<T, 3>(pass));
 }

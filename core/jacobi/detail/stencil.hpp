@@ -2,8 +2,8 @@
 // multiply-adds, which is why they all give the same bits.
 #pragma once
 
-#include "core/halo/detail/layout.hpp"
-#include "core/runtime/detail/simd_math.hpp"
+#include "core/halo/device/layout.hpp"
+#include "core/runtime/device/simd_math.hpp"
 
 namespace granary::jacobi::detail {
 

@@ -2,7 +2,7 @@
 
 #include "core/lu/detail/permute.hpp"
 #include "core/lu/detail/triangular.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu {
 

@@ -3,8 +3,8 @@
 #include <granary/lu.hpp>
 
 #include "core/lu/detail/strip.hpp"
-#include "core/runtime/detail/context.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::lu::detail {
 

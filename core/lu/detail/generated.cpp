@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "core/lu/detail/system.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/lu/host/system.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu::detail {
 

@@ -1,9 +1,9 @@
 // The benchmark's system. Any entry can be had again from its indices, so neither repeats nor the residual need a copy.
 #pragma once
 
-#include "core/runtime/detail/blas.hpp"
-#include "core/runtime/detail/context.hpp"
-#include "core/runtime/detail/random.hpp"
+#include "core/runtime/device/blas.hpp"
+#include "core/runtime/device/random.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::lu::detail {
 

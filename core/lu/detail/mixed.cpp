@@ -1,7 +1,7 @@
 #include "core/lu/detail/mixed.hpp"
 
 #include "core/lu/detail/triangular.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu::detail {
 

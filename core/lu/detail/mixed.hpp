@@ -2,7 +2,7 @@
 
 #include "core/lu/detail/factorizer.hpp"
 #include "core/lu/detail/refinement.hpp"
-#include "core/runtime/detail/tensor_cores.hpp"
+#include "core/runtime/device/tensor_cores.hpp"
 
 namespace granary::lu::detail {
 

@@ -1,6 +1,6 @@
 #include "core/lu/detail/permute.hpp"
 
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu::detail {
 
@@ -49,7 +49,7 @@ void permute_rows(Exec const& exec, Block<T> block, int const* origin, Index cou
   auto const threads = static_cast<int>(smaller<Index>(round_up(count, 32), smaller(most, limits().team_size)));
   BoundedTeams<most> policy(exec, static_cast<int>(block.columns - skip_count + 1), threads);
   policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(count)));
-  Kokkos::parallel_for("granary::lu::permute_rows", light(policy),
+  Kokkos::parallel_for("granary::lu::permute_rows", as_kernel_argument(policy),
                        PermuteRows<T>{block, origin, static_cast<int>(count), labels, skip_first, skip_count});
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/detail/blas.hpp"
+#include "core/runtime/device/blas.hpp"
 
 namespace granary::lu::detail {
 

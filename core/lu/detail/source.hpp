@@ -1,9 +1,9 @@
 // Where a run's matrix comes from: the user's system, scaled, or the generator.
 #pragma once
 
-#include "core/lu/detail/driver.hpp"
 #include "core/lu/detail/generated.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/lu/host/driver.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu::detail {
 

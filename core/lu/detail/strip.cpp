@@ -5,8 +5,8 @@
 // Rows do not move. A pivot row is set aside and zeroed in place, so that later columns neither change nor choose it.
 #include "core/lu/detail/strip.hpp"
 
-#include "core/runtime/detail/launch.hpp"
-#include "core/runtime/detail/simd.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/simd.hpp"
 
 namespace granary::lu::detail {
 
@@ -241,7 +241,7 @@ void Strips<T>::factor(Block<T> strip, int* origin) {
     int const threads = smaller(smaller(strip_threads, limits().team_size), share <= 128 ? 128 : 256);
     BoundedTeams<strip_threads> policy(exec_, teams, threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(kernel.scratch_size(share, strip.columns)));
-    Kokkos::parallel_for("granary::lu::strip", light(policy.set_chunk_size(1)), kernel);
+    Kokkos::parallel_for("granary::lu::strip", as_kernel_argument(policy.set_chunk_size(1)), kernel);
   };
   fits_scratch<T>(strip.rows, strip.columns) ? launch(StripKernel<T, true>()) : launch(StripKernel<T, false>());
   columns_done_ += strip.columns;

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/runtime/detail/blas.hpp"
+#include "core/runtime/device/blas.hpp"
 
 namespace granary::lu::detail {
 

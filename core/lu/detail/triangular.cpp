@@ -1,7 +1,7 @@
 #include "core/lu/detail/triangular.hpp"
 
-#include "core/runtime/detail/launch.hpp"
-#include "core/runtime/detail/simd.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/simd.hpp"
 
 namespace granary::lu::detail {
 
@@ -62,7 +62,7 @@ void solve_triangle(Exec const& exec, Block<T> a, Block<T> b, TensorCores const*
     BoundedTeams<Kernel::threads> policy(exec, static_cast<int>(divide_up(b.columns, Kernel::columns_per_team)),
                                          Kernel::threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(leaf * leaf)));
-    return Kokkos::parallel_for("granary::lu::substitute", light(policy), Kernel{a, b});
+    return Kokkos::parallel_for("granary::lu::substitute", as_kernel_argument(policy), Kernel{a, b});
   }
   Index const cut = split_point(a.rows, leaf);
   // The part of b that is solved first, and the part that depends on it.

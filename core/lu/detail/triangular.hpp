@@ -1,7 +1,7 @@
 // Triangular solves, halved until nearly all the work is matrix products.
 #pragma once
 
-#include "core/runtime/detail/blas.hpp"
+#include "core/runtime/device/blas.hpp"
 
 namespace granary::lu::detail {
 

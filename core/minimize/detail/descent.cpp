@@ -7,7 +7,7 @@
 
 #include "core/minimize/detail/cholesky.hpp"
 #include "core/minimize/detail/curvature.hpp"
-#include "core/runtime/detail/numbers.hpp"
+#include "core/runtime/host/numbers.hpp"
 
 namespace granary::minimize::detail {
 namespace {

@@ -124,7 +124,7 @@ PartialSums<T> Integrator<T>::sum_mutual() {
     auto const teams = static_cast<int>(kernel.blocks() * smaller(at_once, end - kernel.first_offset));
     BoundedTeams<mutual_threads> policy(exec_, teams, mutual_threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(Kernel::scratch_values)));
-    Kokkos::parallel_for("granary::nbody::mutual_forces", light(policy), kernel);
+    Kokkos::parallel_for("granary::nbody::mutual_forces", as_kernel_argument(policy), kernel);
   }
   return kernel.sums;
 }

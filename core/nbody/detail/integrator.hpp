@@ -3,7 +3,7 @@
 #include <granary/nbody.hpp>
 
 #include "core/nbody/detail/kernels.hpp"
-#include "core/runtime/detail/context.hpp"
+#include "core/runtime/host/context.hpp"
 
 namespace granary::nbody::detail {
 

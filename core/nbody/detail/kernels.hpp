@@ -3,9 +3,9 @@
 
 #include <granary/nbody.hpp>
 
-#include "core/runtime/detail/launch.hpp"
-#include "core/runtime/detail/ranks.hpp"
-#include "core/runtime/detail/simd_math.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/simd_math.hpp"
+#include "core/runtime/host/ranks.hpp"
 
 namespace granary::nbody::detail {
 

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/nbody/detail/driver.hpp"
-#include "core/runtime/detail/random.hpp"
+#include "core/nbody/host/driver.hpp"
+#include "core/runtime/device/random.hpp"
 
 namespace granary::nbody {
 namespace {

@@ -1,7 +1,7 @@
 // Buffers whose contents show who sent them, and whether all arrived.
 #pragma once
 
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::pingpong::detail {
 

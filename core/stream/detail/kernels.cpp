@@ -1,7 +1,7 @@
 #include <granary/stream.hpp>
 
-#include "core/runtime/detail/launch.hpp"
-#include "core/runtime/detail/simd.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/simd.hpp"
 
 namespace granary::stream {
 namespace detail {

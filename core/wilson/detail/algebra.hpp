@@ -198,7 +198,7 @@ class Algebra {
     if (sides.count == 0) return;
     Index const layer_size = layer_size_of<T>(domain_.sites, spinor_reals);
     Kokkos::parallel_for("granary::wilson::" + what,
-                         runtime::light(runtime::Teams(domain_.exec, sides.count * teams_, threads_)),
+                         runtime::as_kernel_argument(runtime::Teams(domain_.exec, sides.count * teams_, threads_)),
                          detail::Pass<T, Body>{body, sides, layer_size, vectors_, stretch_, teams_, partial_.data()});
   }
 

@@ -5,8 +5,8 @@
 // them.
 #pragma once
 
-#include "core/runtime/detail/huge_pages.hpp"
-#include "core/runtime/detail/simd.hpp"
+#include "core/runtime/device/huge_pages.hpp"
+#include "core/runtime/device/simd.hpp"
 #include "core/wilson/detail/plain.hpp"
 #include "core/wilson/detail/traversal.hpp"
 

@@ -1,7 +1,7 @@
 // The hopping term D between the two parities.
 #pragma once
 
-#include "core/runtime/detail/context.hpp"
+#include "core/runtime/host/context.hpp"
 #include "core/wilson/detail/checkerboard.hpp"
 #include "core/wilson/detail/gauge.hpp"
 

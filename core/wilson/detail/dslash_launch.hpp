@@ -1,7 +1,7 @@
 // The members of Dslash, which are compiled once for each precision.
 #pragma once
 
-#include "core/runtime/detail/timing.hpp"
+#include "core/runtime/device/timing.hpp"
 #include "core/wilson/detail/faces.hpp"
 #include "core/wilson/detail/interior.hpp"
 #include "core/wilson/detail/repack.hpp"
@@ -68,7 +68,7 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
     kernel.across[mu] = sites.split(mu) ? 0 : weight(mu, true);
   }
   Kokkos::parallel_for("granary::wilson::dslash",
-                       light(BoundedTeams<Kernel::most_threads>(
+                       as_kernel_argument(BoundedTeams<Kernel::most_threads>(
                            domain_.exec, divide_up(kernel.order.items, kernel.team_items), threads)),
                        kernel);
 

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "core/runtime/detail/random.hpp"
+#include "core/runtime/device/random.hpp"
 
 namespace granary::wilson {
 

@@ -4,8 +4,8 @@
 
 #include <granary/wilson.hpp>
 
-#include "core/halo/detail/messenger.hpp"
-#include "core/wilson/detail/partition.hpp"
+#include "core/halo/device/messenger.hpp"
+#include "core/wilson/host/partition.hpp"
 
 namespace granary::wilson {
 

@@ -1,6 +1,6 @@
 #include "core/wilson/detail/quarks.hpp"
 
-#include "core/runtime/detail/random.hpp"
+#include "core/runtime/device/random.hpp"
 
 namespace granary::wilson {
 

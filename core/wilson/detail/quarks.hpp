@@ -1,9 +1,9 @@
 // Sources, correlators and the check of a solution, on plain fields.
 #pragma once
 
-#include "core/runtime/detail/context.hpp"
+#include "core/runtime/host/context.hpp"
 #include "core/wilson/detail/gauge.hpp"
-#include "core/wilson/detail/plan.hpp"
+#include "core/wilson/host/task.hpp"
 
 namespace granary::wilson {
 

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/runtime/detail/context.hpp"
+#include "core/runtime/host/context.hpp"
 #include "core/wilson/detail/gauge.hpp"
 
 namespace granary::wilson {

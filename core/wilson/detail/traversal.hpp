@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/wilson/detail/partition.hpp"
+#include "core/wilson/host/partition.hpp"
 
 namespace granary::wilson {
 

@@ -12,7 +12,7 @@
 #include <numbers>
 
 #include "core/fit/detail/kubo_toyabe/table.hpp"
-#include "core/runtime/detail/launch.hpp"
+#include "core/runtime/device/launch.hpp"
 
 namespace granary::fit::detail {
 

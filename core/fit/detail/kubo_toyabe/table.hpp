@@ -1,9 +1,9 @@
 // A Kubo-Toyabe function as a polynomial on each of some equal panels of time.
 #pragma once
 
-#include "core/fit/detail/function.hpp"
 #include "core/fit/detail/kubo_toyabe/relaxation.hpp"
-#include "core/runtime/detail/dual.hpp"
+#include "core/fit/host/function.hpp"
+#include "core/runtime/device/dual.hpp"
 
 namespace granary::fit::detail {
 

@@ -116,7 +116,7 @@ Table const* Tables::compute(Exec const& exec) {
   upload<Table>(exec, tables, tables_.data());
   BoundedTeams<Solver::threads> const policy(exec, static_cast<int>(tables.size()),
                                              on_gpu ? smaller(int{Solver::threads}, limits().team_size) : 1);
-  Kokkos::parallel_for("granary::fit::kubo_toyabe", light(policy),
+  Kokkos::parallel_for("granary::fit::kubo_toyabe", as_kernel_argument(policy),
                        FillTables{reinterpret_cast<Collocation const*>(rule_.data()), tables_.data()});
   return tables_.data();
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fit/detail/rows/rows.hpp"
+#include "core/fit/host/rows.hpp"
 
 namespace granary::fit {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/fit/detail/bins.hpp"
-#include "core/fit/detail/rows/rows.hpp"
+#include "core/fit/host/rows.hpp"
 
 namespace granary::fit::detail {
 

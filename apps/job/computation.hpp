@@ -1,0 +1,55 @@
+// What all computing commands share: start, check the output, compute, gather, write, print.
+#pragma once
+
+#include "apps/job/outcome.hpp"
+
+namespace granary::app {
+
+class Terminal;
+
+/// Where an answer that cannot be trusted goes, if `path` exists.
+std::string failed_name(std::string const& path);
+
+class Computation : public Command {
+ public:
+  Flags flags() final;
+  [[nodiscard]] bool computes() const final { return true; }
+  Status execute(Invocation const& invocation) final;
+
+ protected:
+  /// A command that runs no kernels has no rates, and only looks at the machine.
+  explicit Computation(bool runs_kernels = true) : runs_kernels_(runs_kernels) {}
+
+  /// Those beyond the flags that all computing commands share.
+  virtual Flags own_flags() = 0;
+  /// Collective, before Kokkos starts. Throws InputError on flags that contradict each other, and may complete them
+  /// from files.
+  virtual void prepare(runtime::Ranks const& /*ranks*/) {}
+  /// Collective, over the job's ranks.
+  virtual Outcome outcome(Job const& job) = 0;
+
+  /// The flag -i, which sets `input_`.
+  Flag input_flag(std::string help);
+  /// Marks another flag as one that names a user's problem.
+  Flag as_input(Flag flag);
+  /// If so, the user wants an answer more than a rate.
+  [[nodiscard]] bool has_input() const { return input_ || has_other_input_; }
+  /// Collective.
+  void write(Job const& job, Outcome const& outcome, std::string const& path) const;
+
+  std::optional<std::string> input_, output_, profile_;
+
+ private:
+  void require_outputs() const;
+  Status conclude(Job const& job, Outcome& outcome, Terminal& terminal) const;
+  [[nodiscard]] std::string printed_form(Job const& job, Outcome const& outcome) const;
+  [[nodiscard]] bool output_replaces_input() const;
+
+  bool runs_kernels_;
+  bool has_other_input_ = false;
+  std::optional<std::string> gpu_aware_, device_map_, tools_;
+  std::optional<Index> repeat_, device_, threads_;
+  bool json_ = false, csv_ = false, no_tune_ = false;
+};
+
+}  // namespace granary::app

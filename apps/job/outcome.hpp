@@ -1,0 +1,58 @@
+// What a computing command is given, and what it ends with.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "apps/cli/command.hpp"
+#include "core/runtime/host/context.hpp"
+#include "io/results/field_file.hpp"
+
+namespace granary::runtime {
+class KokkosSession;
+}
+
+namespace granary::app {
+
+using Json = nlohmann::ordered_json;
+
+struct Job {
+  runtime::Context context;
+  runtime::KokkosSession const* session;
+  io::Provenance const& provenance;
+  std::optional<std::string> output;  ///< the path given to -o
+  bool writes_files = true;           ///< on rank 0
+};
+
+struct Problem {
+  Status status;
+  std::string message;
+};
+
+struct Outcome;
+
+/// A file beside the one of -o, under the same rules.
+struct ExtraOutput {
+  std::string path;
+  /// Collective. It is given the outcome as it was judged, and where to write.
+  std::function<void(Outcome const&, std::string const&)> write;
+};
+
+struct Outcome {
+  std::vector<Measurement> rates;
+  Json answer = Json::object();        ///< null if there is nothing to print
+  std::vector<Problem> problems = {};  ///< beyond failed verification, which the rates show
+  /// Writes the kernel's datasets, on rank 0.
+  std::function<void(io::hdf5::Node const& file)> save = {};
+  /// And those that are divided among the ranks. `save` or their functions must keep their values alive.
+  std::vector<io::Field> fields = {};
+  /// A file that has the datasets instead.
+  std::optional<std::string> already_in = {};
+  /// For --csv and for the table, where those are not about rates.
+  std::function<std::string()> csv = {}, text = {};
+  std::vector<ExtraOutput> extra_outputs = {};
+};
+
+/// Gives every rank the rates and problems of all ranks, each rate beside its peers.
+void gather_rates(runtime::Ranks const& ranks, Outcome& outcome);
+
+}  // namespace granary::app

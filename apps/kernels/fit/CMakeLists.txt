@@ -1,0 +1,3 @@
+granary_sources(
+  granary_app fit
+  answer.cpp charts.cpp command.cpp msr_fits.cpp parameter_flags.cpp presenter.cpp row_fits.cpp spectrum.cpp)

@@ -1,0 +1,132 @@
+#include "apps/kernels/fit/presenter.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "apps/kernels/fit/charts.hpp"
+#include "apps/kernels/minimize/parameters.hpp"
+#include "apps/study/study.hpp"
+#include "apps/text/answer_text.hpp"
+#include "apps/text/results_text.hpp"
+#include "io/results/results.hpp"
+
+namespace granary::app {
+namespace {
+
+constexpr std::size_t most_sets = 16, most_scan_spectra = 6;
+
+/// For one fit, or for many rows of fits.
+std::string fit_text(Json const& answer) {
+  auto rows = value_rows(answer);
+  if (answer.contains("statuses"))
+    for (auto const& [status, count] : answer["statuses"].items())
+      if (count != 0) rows.push_back({"status " + status, value_text(count)});
+  return values_text(rows) + parameters_text(answer);
+}
+
+/// For an answer about a `file`, or several `files`: a row for each, with the columns that any of them has.
+std::string files_csv(Json const& answer) {
+  Row header;
+  std::map<std::string, std::size_t> columns;
+  std::vector<Row> rows;
+  for (auto const& file : answer.value("files", Json::array({answer}))) {
+    Row& row = rows.emplace_back();
+    for (auto const& [key, text] : answer_cells(file)) {
+      if (columns.try_emplace(key, header.size()).second) header.push_back(key);
+      row.resize(header.size());
+      row[columns[key]] = text;
+    }
+  }
+  std::string text = csv_line(header);
+  for (Row& row : rows) {
+    row.resize(header.size());
+    text += csv_line(row);
+  }
+  return text;
+}
+
+Finding scan_finding(Json const& answers) {
+  std::size_t converged = 0;
+  for (auto const& answer : answers)
+    if (answer.is_object() && answer.value("converged", Json()) == true) ++converged;
+  return {fmt::format("{} of the scan's {} fits converged.", converged, answers.size()), converged < answers.size()};
+}
+
+/// A few of a scan's spectra, evenly spaced.
+void add_scan_spectra(report::Page& page, io::hdf5::Node const& files) {
+  auto const groups = io::numbered(files);
+  std::size_t const stride = (groups.size() + most_scan_spectra - 1) / most_scan_spectra;
+  for (std::size_t k = 0; k < groups.size(); k += stride)
+    report::add_fit(page, groups[k], groups[k]["fit"].text("file"), 1);
+}
+
+class FitPresenter : public Presenter {
+ public:
+  [[nodiscard]] bool recognises(Json const& answer) const override {
+    return answer.contains("statistic") || answer.contains("file") || answer.contains("files");
+  }
+
+  [[nodiscard]] std::string text(Json const& answer) const override {
+    std::string text = fit_text(answer);
+    for (auto const& file : answer.value("files", Json::array()))
+      if (file.is_object()) text += fit_text(file);
+    return text;
+  }
+
+  [[nodiscard]] std::string csv(io::Results const& results, Json const& answer) const override {
+    return answer.contains("file") || answer.contains("files") ? files_csv(answer) : Presenter::csv(results, answer);
+  }
+
+  [[nodiscard]] Finding finding(Json const& answer) const override {
+    if (answer.contains("files")) return scan_finding(answer["files"]);
+    bool const failed = answer.value("converged", Json()) == false;
+    if (answer.contains("statuses"))
+      return {fmt::format("{:.0f} of {:.0f} fits converged.", number_in(answer["statuses"], "converged"),
+                          number_in(answer, "fits")),
+              failed};
+    double const statistic = number_in(answer, "statistic");
+    double const ndf = number_in(answer, "ndf");
+    return {fmt::format("The fit {}, with {} of {:.7g} for {:.0f} degrees of freedom, which is {:.4g} for each.",
+                        failed ? "did not converge" : "converged",
+                        text_in(answer, "statistic_type") == "chi2" ? "a chi-square" : "a likelihood ratio", statistic,
+                        ndf, statistic / ndf),
+            failed};
+  }
+
+  void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
+    if (answer.contains("files")) {
+      report::add_scan(page, answer["files"]);
+      if (file.has("files") && !page.full()) add_scan_spectra(page, file["files"]);
+    }
+    if (answer.contains("statistic") && file.has("fit"))
+      report::add_fit(page, file, answer.contains("title") ? text_in(answer, "title") : "Data and model", most_sets);
+    if (answer.contains("parameters")) page.add(estimates_table("Parameters", answer["parameters"]));
+    Table values = values_table(answer);
+    if (file.has("fit") && file["fit"].has_attribute("formula") && !file["fit"].text("formula").empty())
+      values.rows.insert(values.rows.begin(), {"formula", file["fit"].text("formula")});
+    page.add(values);
+  }
+
+  /// The outputs of single .msr files make a scan too.
+  void draw_across_files(report::Page& page, Study const& study) const override {
+    Json answers = Json::array();
+    for (auto const& results : study.files)
+      if (Json answer = stored_answer(results); answer.contains("file")) answers.push_back(std::move(answer));
+    if (answers.size() < 2) return;
+    Finding const scan = scan_finding(answers);
+    page.conclude(scan.failed ? report::Page::Tone::bad : report::Page::Tone::main, scan.sentence);
+    page.begin("Across the files", true);
+    report::add_scan(page, answers);
+  }
+};
+
+}  // namespace
+
+Presenter const& fit_presenter() {
+  static FitPresenter const presenter;
+  return presenter;
+}
+
+}  // namespace granary::app

@@ -1,0 +1,115 @@
+#include "apps/kernels/fit/row_fits.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "apps/text/table.hpp"
+#include "core/runtime/host/numbers.hpp"
+#include "io/fit/fit_output.hpp"
+
+namespace granary::app {
+namespace {
+
+using fit::RowStatus;
+
+constexpr std::array status_names{"converged", "no_minimum", "undetermined", "undefined_at_start"};
+
+struct Rows {
+  fit::RowProblem problem;
+  std::vector<double> edges;
+  bool derived_sigma = false;
+  fit::RowResults results = {};
+
+  /// Of one parameter, over the fits that converged.
+  [[nodiscard]] double median(std::vector<double> const& matrix, std::size_t column, std::size_t columns) const {
+    std::vector<double> values;
+    for (std::size_t row = 0; row < results.status.size(); ++row)
+      if (results.status[row] == RowStatus::converged) values.push_back(matrix[row * columns + column]);
+    return runtime::median(std::move(values));
+  }
+
+  [[nodiscard]] Json answer() const {
+    Json counts = Json::object(), parameters = Json::object();
+    for (std::size_t status = 0; status < status_names.size(); ++status)
+      counts[status_names[status]] =
+          std::count(results.status.begin(), results.status.end(), static_cast<RowStatus>(status));
+    std::size_t const n = problem.parameters.size();
+    for (std::size_t i = 0; i < n; ++i)
+      parameters[problem.parameters[i].name] = {{"value", median(results.values, i, n)},
+                                                {"error", median(results.errors, i, n)},
+                                                {"fixed", problem.parameters[i].fixed}};
+    return {{"fits", problem.fits()},
+            {"converged", counts["converged"] == problem.fits()},
+            {"shown", "medians of the fits that converged; --csv and -o give each fit"},
+            {"statistic", median(results.statistic, 0, 1)},
+            {"ndf", problem.ndf()},
+            {"statistic_type", problem.statistic == fit::Statistic::poisson ? "poisson" : "chi2"},
+            {"statuses", counts},
+            {"parameters", parameters}};
+  }
+
+  [[nodiscard]] std::string csv() const {
+    Row header{"row", "status", "statistic", "ndf"};
+    for (auto const& p : problem.parameters)
+      header.insert(header.end(), {"parameters." + p.name + ".value", "parameters." + p.name + ".error"});
+    std::string text = csv_line(header);
+    std::size_t const n = problem.parameters.size();
+    for (std::size_t row = 0; row < results.status.size(); ++row) {
+      text += fmt::format("{},{},{},{}", row, status_names[static_cast<int>(results.status[row])],
+                          exact_text(results.statistic[row]), problem.ndf());
+      for (std::size_t i = row * n; i < (row + 1) * n; ++i)
+        text += fmt::format(",{},{}", exact_text(results.values[i]), exact_text(results.errors[i]));
+      text += '\n';
+    }
+    return text;
+  }
+};
+
+Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
+  rows->results = fit::fit_rows(job.context, rows->problem);
+  Outcome outcome{{rows->results.rate}, rows->answer()};
+  auto const& status = rows->results.status;
+  auto const has_failed = [](RowStatus each) { return each != RowStatus::converged; };
+  if (auto const first = std::find_if(status.begin(), status.end(), has_failed); first != status.end())
+    outcome.problems.push_back(
+        {untrusted, fmt::format("{} of {} fits did not converge; the first is row {} (from 0), with the status {}",
+                                std::count_if(first, status.end(), has_failed), status.size(), first - status.begin(),
+                                status_names[static_cast<int>(*first)])});
+  outcome.csv = [rows] { return rows->csv(); };
+  outcome.save = [rows](io::hdf5::Node const& file) {
+    io::write_row_fits(file, rows->problem, rows->edges, rows->derived_sigma, rows->results);
+  };
+  return outcome;
+}
+
+}  // namespace
+
+Outcome fit_file_rows(Job const& job, io::FitFile file) {
+  auto& set = file.problem.sets.front();
+  auto const& parameters = file.problem.parameters;
+  std::vector<double> starts(file.rows * parameters.size());
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    auto const& p = parameters[i];
+    auto const own = file.row_starts.find(p.name);
+    if (own == file.row_starts.end() && !(p.lower <= p.value && p.value <= p.upper))
+      throw InputError(fmt::format("{} starts at {}, outside its limits {}:{}", p.name, p.value, p.lower, p.upper));
+    for (Index row = 0; row < file.rows; ++row)
+      starts[row * parameters.size() + i] =
+          own == file.row_starts.end() ? p.value : std::clamp(own->second[row], p.lower, p.upper);
+  }
+  fit::RowProblem problem{file.problem.formula, file.problem.statistic, std::move(set.x),
+                          std::move(set.y),     std::move(set.sigma),   parameters,
+                          std::move(starts)};
+  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(problem), file.edges.front(), file.derived_sigma}));
+}
+
+Outcome fit_generated_rows(Job const& job, Index fits) {
+  job.context.ranks.together(
+      [&] { fit::require_row_memory(job.context, static_cast<double>(fits), fit::PeakBenchmark::bins); });
+  std::vector<double> edges(fit::PeakBenchmark::bins + 1);
+  std::iota(edges.begin(), edges.end(), 0.0);
+  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(fit::PeakBenchmark(fits).problem), edges}));
+}
+
+}  // namespace granary::app

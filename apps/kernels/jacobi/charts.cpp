@@ -1,0 +1,68 @@
+#include "apps/kernels/jacobi/charts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "apps/report/datasets.hpp"
+
+namespace granary::app::report {
+namespace {
+
+using io::hdf5::Node;
+using io::hdf5::Slab;
+using Look = Series::Look;
+
+constexpr Index most_tiles = 96;
+
+Chart field_chart(Node const& u) {
+  auto const shape = u.shape();
+  if (shape.size() < 2 || shape.size() > 3 || *std::min_element(shape.begin(), shape.end()) < 1)
+    u.fail("is no field of two or three dimensions");
+  Index const nx = shape.back(), ny = shape[shape.size() - 2];
+  Index const step_x = stride_for(nx, most_tiles), step_y = stride_for(ny, most_tiles);
+  require_room(static_cast<double>(nx));
+  Series tiles{
+      .look = Look::tiles, .tile_width = static_cast<double>(step_x), .tile_height = static_cast<double>(step_y)};
+  double low = std::numeric_limits<double>::infinity(), high = -low;
+  for (Index y = 0; y < ny; y += step_y) {
+    auto const row = u.read(shape.size() == 2 ? Slab{{y, 0}, {1, nx}} : Slab{{shape[0] / 2, y, 0}, {1, 1, nx}}, false);
+    for (Index x = 0; x < nx; x += step_x) {
+      tiles.points.push_back({.x = static_cast<double>(x),
+                              .y = static_cast<double>(y),
+                              .tip = fmt::format("u({}, {}) = {}", x, y, exact_text(row[x])),
+                              .shade = row[x]});
+      low = std::fmin(low, row[x]);
+      high = std::fmax(high, row[x]);
+    }
+  }
+  for (auto& tile : tiles.points) tile.shade = high > low ? (tile.shade - low) / (high - low) : 0.5;
+  double const aspect = static_cast<double>(ny) / static_cast<double>(nx);
+  return {.title = shape.size() == 2 ? "The field u" : fmt::format("The field u in the plane z = {}", shape[0] / 2),
+          .note = step_x * step_y > 1
+                      ? fmt::format("One point in {} along x and one in {} along y is drawn.", step_x, step_y)
+                      : "",
+          .x = {.label = "x (grid points)", .whole_numbers = true, .padding = 0},
+          .panels = {{{.label = "y (grid points)", .whole_numbers = true, .padding = 0},
+                      {tiles},
+                      {},
+                      std::clamp(464 * aspect, 120.0, 464.0)}},
+          .lowest_shade = fmt::format("{:.4g}", low),
+          .highest_shade = fmt::format("{:.4g}", high)};
+}
+
+}  // namespace
+
+void add_field(Page& page, Node const& file) {
+  page.add(field_chart(file["u"]));
+  Series residuals{"", Look::joined, 0, false, history_of(file, "residual_history")};
+  for (auto& p : residuals.points) p.tip = fmt::format("after {:.0f} sweeps: {}", p.x, exact_text(p.y));
+  Panel panel{{"L2 norm of a sweep's change", true}, {residuals}, {}, 300};
+  if (file.has("checkpoint") && file["checkpoint"].number_or("tolerance", 0) > 0)
+    panel.rules.push_back({false, file["checkpoint"].number("tolerance"), "tolerance", true});
+  if (std::any_of(residuals.points.begin(), residuals.points.end(), [](Point const& p) { return p.y > 0; }))
+    page.add(Chart{"Convergence", "", {.label = "sweeps", .whole_numbers = true}, {panel}});
+}
+
+}  // namespace granary::app::report

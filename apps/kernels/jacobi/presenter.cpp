@@ -1,0 +1,42 @@
+#include "apps/kernels/jacobi/presenter.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "apps/kernels/jacobi/charts.hpp"
+#include "apps/text/answer_text.hpp"
+
+namespace granary::app {
+namespace {
+
+class JacobiPresenter : public Presenter {
+ public:
+  [[nodiscard]] bool recognises(Json const& answer) const override { return answer.contains("total_iterations"); }
+
+  [[nodiscard]] Finding finding(Json const& answer) const override {
+    bool const failed = answer.value("converged", Json()) == false;
+    double const residual = number_in(answer, "residual");
+    if (std::isnan(residual)) return {"", failed};
+    char const* ending = failed ? "did not converge" : "converged";
+    if (!answer.contains("converged")) ending = "ran without a tolerance";
+    return {fmt::format("Jacobi {}: after {:.0f} sweeps the residual is {:.3g}.", ending,
+                        number_in(answer, "total_iterations"), residual),
+            failed};
+  }
+
+  void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
+    if (file.has("u")) report::add_field(page, file);
+    page.add(values_table(answer));
+  }
+};
+
+}  // namespace
+
+Presenter const& jacobi_presenter() {
+  static JacobiPresenter const presenter;
+  return presenter;
+}
+
+}  // namespace granary::app

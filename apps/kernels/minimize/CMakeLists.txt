@@ -1,0 +1,1 @@
+granary_sources(granary_app fit model_chart.cpp parameters.cpp)

@@ -1,0 +1,65 @@
+#include "apps/kernels/minimize/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace granary::app {
+namespace {
+
+/// A header, and a row for each parameter's value and errors.
+std::vector<Row> parameter_rows(Json const& parameters) {
+  std::vector<Row> rows{{"parameter", "value", "error", "", "", ""}};
+  for (auto const& [name, parameter] : parameters.items()) {
+    if (!parameter.is_object()) continue;
+    auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
+    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    auto const error = [&](char const* key, bool applies) {
+      return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
+    };
+    rows.push_back({name, value_text(field("value")), error("error", note.empty()), "", "", note});
+    for (auto const& [column, key] : {std::pair{3, "minos_lower"}, {4, "minos_upper"}}) {
+      if (!parameter.contains(key)) continue;
+      rows.front()[column] = key;
+      rows.back()[column] = error(key, note != "fixed");
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Json parameter_json(minimize::Parameter const& given, double value, double error) {
+  return {{"value", value},
+          {"error", error},
+          {"fixed", given.fixed},
+          {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
+}
+
+void add_covariance(Json& answer, Index n, std::span<double const> covariance) {
+  if (n > 256) return;
+  answer["covariance"] = Json::array();
+  for (auto row = covariance.begin(); row != covariance.end(); row += n)
+    answer["covariance"].push_back(std::vector(row, row + n));
+}
+
+std::vector<std::string> limit_warnings(Json const& answer) {
+  std::vector<std::string> warnings;
+  for (auto const& [name, parameter] : answer["parameters"].items())
+    if (parameter["at_limit"] == true)
+      warnings.push_back(name + " ended on its limit, so the errors are those with it held there");
+  return warnings;
+}
+
+std::string parameters_text(Json const& answer) {
+  return answer.contains("parameters") ? '\n' + table_text(parameter_rows(answer["parameters"]), "lrrrrl") : "";
+}
+
+Table estimates_table(std::string const& title, Json const& estimates) {
+  auto const rows = parameter_rows(estimates);
+  Table table{title, rows.front(), "lrrrrl", {rows.begin() + 1, rows.end()}};
+  table.header.front() = "";
+  return table;
+}
+
+}  // namespace granary::app

@@ -1,0 +1,39 @@
+#include "apps/kernels/nbody/presenter.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "apps/kernels/nbody/charts.hpp"
+#include "apps/text/answer_text.hpp"
+
+namespace granary::app {
+namespace {
+
+class NbodyPresenter : public Presenter {
+ public:
+  [[nodiscard]] bool recognises(Json const& answer) const override { return answer.contains("energy_start"); }
+
+  [[nodiscard]] Finding finding(Json const& answer) const override {
+    double const start = number_in(answer, "energy_start");
+    double const end = number_in(answer, "energy_end");
+    if (std::isnan(end)) return {};
+    return {fmt::format("In {:.0f} steps the bodies' energy went from {:.6g} to {:.6g}, a change of {:.2g}.",
+                        number_in(answer, "steps"), start, end, end - start)};
+  }
+
+  void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
+    if (file.has("position")) report::add_bodies(page, file, number_in(answer, "energy_start"));
+    page.add(values_table(answer));
+  }
+};
+
+}  // namespace
+
+Presenter const& nbody_presenter() {
+  static NbodyPresenter const presenter;
+  return presenter;
+}
+
+}  // namespace granary::app

@@ -1,0 +1,46 @@
+#include "apps/kernels/pingpong/charts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "apps/report/sections.hpp"
+
+namespace granary::app::report {
+namespace {
+
+using Look = Series::Look;
+
+void add_messages_of_file(Page& page, Study const& study, std::string const& machine, std::size_t file) {
+  Panel bandwidth{{"GB/s", true}}, latency{{"microseconds", true}};
+  std::map<std::string, std::vector<Figure>> kinds;
+  for (auto const& row : study.rows)
+    if (row.name.starts_with("pingpong.") && row.figures[file] && row.figures[file]->count() > 0)
+      kinds[row.name].push_back(*row.figures[file]);
+  for (auto& [name, figures] : kinds) {
+    std::sort(figures.begin(), figures.end(), [](auto const& a, auto const& b) { return a.count() < b.count(); });
+    Series const empty{name.substr(name.find('.') + 1), Look::joined, static_cast<int>(bandwidth.series.size())};
+    auto& rates = bandwidth.series.emplace_back(empty).points;
+    auto& times = latency.series.emplace_back(empty).points;
+    for (auto const& figure : figures) {
+      double const time = figure.count() / figure.value / 1e3;
+      rates.push_back({figure.count(), figure.value, rate_tip(machine, figure)});
+      times.push_back({figure.count(), time,
+                       fmt::format("{}, {} bytes: {} microseconds", name, figure.typical.size, exact_text(time))});
+    }
+  }
+  if (kinds.empty()) return;
+  page.add(Chart{"Bandwidth: " + machine, "", {"bytes in a message", true}, {bandwidth}});
+  page.add(Chart{"One-way time: " + machine, "", {"bytes in a message", true}, {latency}});
+}
+
+}  // namespace
+
+void add_messages(Page& page, Study const& study) {
+  auto const names = machine_names(study);
+  page.begin("Messages and copies");
+  for (std::size_t file = 0; file < names.size(); ++file) add_messages_of_file(page, study, names[file], file);
+}
+
+}  // namespace granary::app::report

@@ -1,0 +1,20 @@
+// A study's tables, the same for the terminal, Markdown and HTML. A table that does not apply has no rows.
+#pragma once
+
+#include "apps/study/study.hpp"
+#include "apps/text/table.hpp"
+
+namespace granary::app {
+
+Table files_table(Study const& study);
+Table rates_table(Study const& study);
+Table break_even_table(Study const& study);
+Table roofline_table(Study const& study);
+Table differences_table(Study const& study);
+
+/// As in "168.6x"; empty for NaN.
+std::string speedup_text(double speedup);
+/// With two significant digits, as in "1200" or "3.4 million".
+std::string count_text(double count);
+
+}  // namespace granary::app

@@ -1,0 +1,3 @@
+granary_sources(
+  granary_app suite
+  ceilings.cpp deviations.cpp members.cpp presenter.cpp run_command.cpp run_summary.cpp sweep_command.cpp)

@@ -1,0 +1,83 @@
+#include "apps/suite/deviations.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "apps/suite/members.hpp"
+#include "core/runtime/host/numbers.hpp"
+
+namespace granary::app {
+namespace {
+
+using runtime::median;
+using Rounds = std::vector<Measurement const*>;
+
+/// In the order of their first appearance.
+std::vector<Rounds> by_rate(std::vector<Measurement> const& rates) {
+  std::map<std::tuple<std::string, std::string, std::string, int>, std::size_t> places;
+  std::vector<Rounds> groups;
+  for (auto const& m : rates) {
+    auto const place = places.try_emplace({m.name, m.size, m.precision, m.rank}, groups.size()).first->second;
+    (place < groups.size() ? groups[place] : groups.emplace_back()).push_back(&m);
+  }
+  return groups;
+}
+
+std::vector<double> verified_values(Rounds const& rounds) {
+  std::vector<double> values;
+  for (auto const* m : rounds)
+    if (m->verified()) values.push_back(m->value);
+  return values;
+}
+
+}  // namespace
+
+std::vector<Deviation> slow_ranks(std::vector<Measurement> const& rates, std::vector<std::string> const& devices) {
+  std::map<std::pair<std::string, std::string>, std::map<int, double>> peers;
+  for (auto const& rounds : by_rate(rates)) {
+    auto const& m = *rounds.front();
+    // Links within and between nodes differ by right.
+    if (m.rank == Measurement::all_ranks || is_link_rate(m.name) || verified_values(rounds).empty()) continue;
+    peers[{m.name, devices.at(m.rank)}][m.rank] = median(verified_values(rounds));
+  }
+  std::vector<Deviation> slow;
+  for (auto const& [key, by_rank] : peers) {
+    std::vector<double> values;
+    for (auto const& entry : by_rank) values.push_back(entry.second);
+    // The upper median, and the spread of the faster half, hold even if half of the ranks are slow.
+    std::sort(values.begin(), values.end());
+    double const typical = values[values.size() / 2];
+    double const deviation = values.size() < 5 ? 0 : (values[values.size() * 3 / 4] - typical) / 0.6745;
+    double const least = typical - std::max((values.size() < 5 ? 0.25 : 0.1) * typical, 5 * deviation);
+    for (auto const& [rank, value] : by_rank)
+      if (value < std::max(least, typical / 2)) slow.push_back({key.first, rank, value / typical});
+  }
+  return slow;
+}
+
+std::vector<Deviation> drifts(std::vector<Measurement> const& rates) {
+  std::vector<Deviation> all;
+  for (auto const& rounds : by_rate(rates)) {
+    auto const values = verified_values(rounds);
+    auto const third = std::max<std::ptrdiff_t>(1, std::ssize(values) / 3);
+    if (values.size() > 1)
+      all.push_back({rounds.front()->name, rounds.front()->rank,
+                     median({values.end() - third, values.end()}) / median({values.begin(), values.begin() + third})});
+  }
+  return all;
+}
+
+std::vector<Measurement> merged_rounds(std::vector<Measurement> const& rates) {
+  std::vector<Measurement> merged;
+  for (auto const& rounds : by_rate(rates)) {
+    auto const failed = std::find_if(rounds.begin(), rounds.end(), [](auto const* m) { return !m->verified(); });
+    auto& one = merged.emplace_back(**(failed != rounds.end() ? failed : rounds.begin()));
+    if (rounds.size() == 1 || failed != rounds.end()) continue;
+    one.value = median(verified_values(rounds));
+    one.seconds.clear();
+    for (auto const* m : rounds) one.seconds.push_back(1 / m->value);  // so that the spread is among the rounds
+  }
+  return merged;
+}
+
+}  // namespace granary::app

@@ -1,0 +1,49 @@
+// How a command's answer is shown: on the terminal, as CSV and in the report.
+#pragma once
+
+#include <granary/io.hpp>
+#include <nlohmann/json_fwd.hpp>
+
+namespace granary::io::hdf5 {
+class Node;
+}
+
+namespace granary::app {
+
+using Json = nlohmann::ordered_json;
+struct Study;
+namespace report {
+class Page;
+}
+
+/// What a solver found, for the top of the report.
+struct Finding {
+  std::string sentence = {};  ///< empty if there is nothing to say
+  bool failed = false;
+};
+
+/// A file does not say which command wrote it, so each presenter knows its own answers by their keys, as every release
+/// has written them. A stored answer may have been edited, so any other key may be missing.
+class Presenter {
+ public:
+  virtual ~Presenter() = default;
+
+  [[nodiscard]] virtual bool recognises(Json const& answer) const = 0;
+  /// What follows the table of rates. By default, a table of the answer's single values.
+  [[nodiscard]] virtual std::string text(Json const& answer) const;
+  /// By default, a row for each rate, with the answer's single values in further columns.
+  [[nodiscard]] virtual std::string csv(io::Results const& results, Json const& answer) const;
+  [[nodiscard]] virtual Finding finding(Json const& /*answer*/) const { return {}; }
+  /// The charts and tables of one file's answer. By default, a table of its single values.
+  virtual void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const;
+  /// Sections that draw on all the files of a report, whichever commands wrote them.
+  virtual void draw_across_files(report::Page& /*page*/, Study const& /*study*/) const {}
+};
+
+/// Defined with the list of commands.
+std::vector<Presenter const*> all_presenters();
+
+/// The one that recognises the answer, or else one that does what is described as the default above.
+Presenter const& presenter_of(Json const& answer);
+
+}  // namespace granary::app

@@ -1,0 +1,176 @@
+#include "apps/text/results_text.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "apps/study/tables.hpp"
+#include "apps/suite/deviations.hpp"
+#include "apps/text/presenter.hpp"
+#include "io/text/text.hpp"
+
+namespace granary::app {
+namespace {
+
+Json facts_json(io::Facts const& facts) {
+  Json object = Json::object();
+  for (auto const& [name, value] : facts) object[name] = value;
+  return object;
+}
+
+bool has_costs(io::Results const& results) {
+  return std::any_of(results.measurements.begin(), results.measurements.end(),
+                     [](auto const& m) { return m.cost.known(); });
+}
+
+Json cost_json(Cost const& cost) {
+  return {{"job", cost.job},
+          {"counted", cost.counted},
+          {"job_seconds", cost.job_seconds},
+          {"transfer_seconds", cost.transfer_seconds},
+          {"end_to_end_seconds", cost.end_to_end_seconds()},
+          {"input_bytes", cost.input_bytes},
+          {"output_bytes", cost.output_bytes},
+          {"real_bytes", cost.real_bytes},
+          {"real_flops", cost.real_flops},
+          {"matrix_product", cost.matrix_product}};
+}
+
+}  // namespace
+
+Json stored_answer(io::Results const& results) {
+  constexpr int deepest = 16;
+  auto const shallow = [](int depth, Json::parse_event_t, Json const&) { return depth < deepest; };
+  Json answer = Json::parse(results.answer, shallow, false);
+  return answer.is_object() ? answer : Json::object();
+}
+
+std::string json_text(Json const& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string fact(io::Facts const& facts, std::string const& name) {
+  auto const found = std::find_if(facts.begin(), facts.end(), [&](auto const& entry) { return entry.first == name; });
+  return found == facts.end() ? "" : found->second;
+}
+
+std::string machine_text(io::Provenance const& provenance) {
+  io::Facts const first = provenance.ranks.empty() ? io::Facts() : provenance.ranks.front();
+  std::string text = fmt::format("{}, {} {}", fact(first, "device"), fact(provenance.run, "backend"),
+                                 fact(provenance.run, "architecture"));
+  if (fact(first, "uuid").empty())
+    text += fmt::format(", {} thread{}", fact(first, "threads"), fact(first, "threads") == "1" ? "" : "s");
+  if (provenance.ranks.size() > 1)
+    text += fmt::format(", {} ranks, GPU-aware MPI {}", provenance.ranks.size(), fact(provenance.run, "gpu_aware_mpi"));
+  return io::excerpt(text, 200);
+}
+
+std::vector<Row> rank_rows(io::Provenance const& provenance) {
+  std::vector<Row> rows{{"rank", "host", "device", "uuid", "memory", "cores", "numa", "threads", "binding"}};
+  for (auto const& rank : provenance.ranks) {
+    Row row = rows.front();
+    for (auto& cell : row) cell = cell == "rank" ? std::to_string(rows.size() - 1) : fact(rank, cell);
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+std::string provenance_text(io::Provenance const& provenance) {
+  std::vector<Row> facts;
+  for (auto const& [name, value] : provenance.run) facts.push_back({name, value});
+  return '\n' + table_text(facts, "ll") + '\n' + table_text(rank_rows(provenance), "rlllrrrrl");
+}
+
+std::string results_text(io::Results const& results) {
+  bool const several = results.provenance.ranks.size() > 1;
+  std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
+  bool const swept = has_costs(results);
+  if (swept) rows.front().insert(rows.front().end(), {"job", "ms", "with transfers"});
+  for (auto const& m : merged_rounds(results.measurements)) {
+    rows.push_back({m.name,
+                    !several                           ? ""
+                    : m.rank == Measurement::all_ranks ? "all"
+                                                       : std::to_string(m.rank),
+                    rate_text(m.value), m.unit, fmt::format("{:.1f}%", 100 * m.spread()), m.size, m.precision,
+                    m.verified() ? "yes" : "FAILED"});
+    if (m.cost.known() && m.verified())
+      rows.back().insert(rows.back().end(), {m.cost.job, rate_text(1e3 * m.cost.job_seconds),
+                                             rate_text(1e3 * m.cost.end_to_end_seconds())});
+  }
+  Json const answer = stored_answer(results);
+  return fmt::format("{}\n\n{}{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrlllrr"),
+                     swept ? table_text(roofline_table(Study({""}, {results}))) : "",
+                     presenter_of(answer).text(answer));
+}
+
+std::string results_json(io::Results const& results) {
+  Json rates = Json::array();
+  for (auto const& m : results.measurements) {
+    rates.push_back({{"name", m.name},
+                     {"value", m.value},
+                     {"unit", m.unit},
+                     {"verified", m.verified()},
+                     {"size", m.size},
+                     {"precision", m.precision},
+                     {"rank", m.rank},
+                     {"shape", m.shape},
+                     {"start_time", m.start_time},
+                     {"seconds", m.seconds},
+                     {"bytes", m.bytes},
+                     {"flops", m.flops},
+                     {"error", m.error},
+                     {"tolerance", m.tolerance}});
+    if (m.cost.known()) rates.back().update(cost_json(m.cost));
+  }
+  Json provenance = facts_json(results.provenance.run);
+  for (auto const& rank : results.provenance.ranks) provenance["ranks"].push_back(facts_json(rank));
+  return json_text({{"results", rates}, {"answer", stored_answer(results)}, {"provenance", provenance}}, 2) + '\n';
+}
+
+std::string results_csv(io::Results const& results) {
+  Json const answer = stored_answer(results);
+  return presenter_of(answer).csv(results, answer);
+}
+
+std::string rates_csv(io::Results const& results, Cells const& further) {
+  Row header{"name", "value",   "unit",           "verified", "size",  "precision",
+             "rank", "samples", "median_seconds", "spread",   "error", "tolerance"};
+  bool const swept = has_costs(results);
+  if (swept) header.insert(header.end(), {"job", "job_seconds", "end_to_end_seconds"});
+  Row answer;
+  for (auto const& [key, value] : further) {
+    header.push_back(key);
+    answer.push_back(value);
+  }
+  std::string text = csv_line(header);
+  for (auto const& m : results.measurements) {
+    Row row{m.name,
+            exact_text(m.value),
+            m.unit,
+            m.verified() ? "true" : "false",
+            m.size,
+            m.precision,
+            std::to_string(m.rank),
+            std::to_string(m.seconds.size()),
+            exact_text(m.median_seconds()),
+            exact_text(m.spread()),
+            exact_text(m.error),
+            exact_text(m.tolerance)};
+    if (m.cost.known())
+      row.insert(row.end(), {m.cost.job, exact_text(m.cost.job_seconds), exact_text(m.cost.end_to_end_seconds())});
+    row.insert(row.end(), answer.begin(), answer.end());
+    row.resize(header.size());
+    text += csv_line(row);
+  }
+  return text;
+}
+
+void print(std::string const& text) {
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw ResourceError(fmt::format("standard output cannot be written: {}", std::strerror(errno)));
+}
+
+}  // namespace granary::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace granary::app {
+
+using Row = std::vector<std::string>;
+/// Headings, each with the text of its cell.
+using Cells = std::vector<std::pair<std::string, std::string>>;
+
+/// Columns as wide as their widest cell. `alignment` has an l or r for each; empty columns are left out.
+std::string table_text(std::vector<Row> const& rows, std::string const& alignment);
+
+struct Table {
+  std::string title;
+  Row header;
+  std::string alignment;
+  std::vector<Row> rows = {};
+
+  /// The columns that are not empty.
+  [[nodiscard]] std::vector<std::size_t> used_columns() const;
+};
+
+/// Both begin with an empty line, and are empty if there are no rows.
+std::string table_text(Table const& table);
+std::string table_markdown(Table const& table);
+
+/// A line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
+std::string csv_line(Row const& row);
+
+/// With all its digits; empty for NaN.
+std::string exact_text(double value);
+
+/// With four significant digits, and no exponent unless it is tiny; "-" for NaN.
+std::string rate_text(double value);
+
+}  // namespace granary::app

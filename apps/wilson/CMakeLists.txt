@@ -1,1 +1,0 @@
-target_sources(granary_app PRIVATE ../commands/wilson.cpp answer.cpp)

@@ -1,0 +1,233 @@
+#include "core/amplitude/host/driver.hpp"
+
+#include "core/amplitude/detail/check.hpp"
+#include "core/minimize/detail/curvature.hpp"
+#include "core/runtime/host/stopwatch.hpp"
+
+namespace granary::amplitude {
+namespace {
+
+using namespace detail;
+using runtime::Context;
+
+void require_memory(Context const& context, Model const& model, std::vector<Plan> const& plans,
+                    std::vector<Sources> const& sources) {
+  std::set<Source const*> counted;
+  double events = 0, own = 0, shared = 0, intensities = 0;
+  // The host holds a few matrices over the parameters, and the covariance and the integrals as text.
+  double const entries = std::pow(listed_parameters(model).size(), 2);
+  for (std::size_t r = 0; r < plans.size(); ++r) {
+    Channel const channel(plans[r], {});
+
+    for (Role const role : {data, background, accepted, generated}) {
+      Source const* const source = sources[r][role].get();
+      if (source == nullptr) continue;
+      Index const count = context.ranks.share(source->events).count;
+      if (counted.insert(source).second) {
+        events += static_cast<double>(source->events);
+        own += static_cast<double>(count) * (4 * source->particles + (source->weighted ? 1 : 0)) * sizeof(double);
+      }
+      auto const add = [&](Program const& program) {
+        Pass::Bytes const bytes = Pass::bytes(program, count);
+        own += bytes.own;
+        shared = std::max(shared, bytes.shared);
+      };
+      if (role != generated) add(role == accepted ? channel.yield_program : channel.data_program);
+      if (role != generated) intensities = std::max(intensities, static_cast<double>(count) * sizeof(double));
+      if (role >= accepted) add(channel.integral_program);
+    }
+  }
+  context.budget.require("an amplitude fit of " + runtime::number_text(events) + " events",
+                         {.device = own + shared + intensities, .host = 200 * entries});
+}
+
+Sample load(Context const& context, Device& device, Source const& source) {
+  runtime::Share const share = context.ranks.share(source.events);
+  Sample sample{{}, {}, source.particles, share.count, source.events};
+  context.ranks.together([&] {
+    auto const p4 = allocate_numbers("p4", share.count * source.particles * 4);
+    auto const weight = allocate_numbers("weight", source.weighted ? share.count : 0);
+    source.fill(device, share, p4.get(), weight.get());
+    sample.p4 = p4;
+    sample.weight = weight;
+  });
+  sample.total_weight = weighted_sum(device, sample).sum;
+  context.ranks.sum({&sample.total_weight, 1});
+  return sample;
+}
+
+std::vector<Samples> load(Context const& context, Device& device, std::vector<Sources> const& sources) {
+  std::map<Source const*, Sample> loaded{{nullptr, {}}};
+  std::vector<Samples> samples(sources.size());
+  for (std::size_t i = 0; i < 4 * sources.size(); ++i) {
+    context.progress("loading events", static_cast<double>(i) / static_cast<double>(4 * sources.size()));
+    Source const* const source = sources[i / 4][i % 4].get();
+    if (!loaded.contains(source)) loaded[source] = load(context, device, *source);
+    samples[i / 4][i % 4] = loaded[source];
+  }
+  return samples;
+}
+
+void warn_of_weights(Context const& context, Likelihood const& likelihood) {
+  for (Channel const& channel : likelihood.channels) {
+    Sample const& observed = channel.samples[data];
+    if (channel.samples[background].total == 0) continue;
+    double squares = weighted_sum(likelihood.device, observed, observed.weight.get()).sum;
+    context.ranks.sum({&squares, 1});
+    if (auto const events = static_cast<double>(observed.total); observed.total_weight != events || squares != events)
+      context.warn("reaction " + channel.plan.reaction->name +
+                   " has weighted data and a background sample. The likelihood for a background takes the data's "
+                   "weights to be 1, so its result is wrong.");
+  }
+}
+
+[[noreturn]] void refuse_start(Likelihood const& likelihood, std::span<double const> start,
+                               std::span<double const> by_reaction) {
+  std::string message = "-2 ln L is not finite at the starting values";
+  auto const bad = std::find_if(by_reaction.begin(), by_reaction.end(), [](double x) { return !std::isfinite(x); });
+  if (bad == by_reaction.end()) throw InputError(message);
+  Plan const& plan = likelihood.channels[bad - by_reaction.begin()].plan;
+  message += ", since the intensity of an event of reaction " + plan.reaction->name + " is 0 or undefined. ";
+  if (std::all_of(plan.waves.begin(), plan.waves.end(),
+                  [&](auto const& wave) { return wave.coefficient(start) == 0.0; }))
+    throw InputError(message + "A coefficient starts at 0 unless it has an `initialize` line.");
+  throw InputError(message + "Look for a negative width, a polarisation beyond 1, or four-vectors that are all 0.");
+}
+
+std::vector<Integrals> integrals_at(Likelihood& likelihood, std::span<double const> values) {
+  std::vector<Integrals> all;
+  all.reserve(likelihood.channels.size());
+  for (Channel& channel : likelihood.channels)
+    all.push_back(channel.plan.reaction->integrals.value_or(
+        Integrals{channel.samples[generated].total, channel.samples[accepted].total_weight,
+                  likelihood.integration(channel, generated, values).matrix,
+                  likelihood.integration(channel, accepted, values).matrix}));
+  return all;
+}
+
+Fit completed(Likelihood& likelihood, minimize::Result result) {
+  auto const point = likelihood.evaluate(result.values, Likelihood::Wanted::gradient);
+  Fit fit{std::move(result), point.by_reaction};
+  fit.integrals = integrals_at(likelihood, fit.result.values);
+  for (std::size_t r = 0; r < fit.integrals.size() && fit.result.converged; ++r)
+    for (auto const& entry : fit.integrals[r].generated)
+      if (!std::isfinite(std::abs(entry))) {
+        fit.result.converged = false;
+        fit.result.failure = "an amplitude of reaction " + likelihood.model.reactions[r].name +
+                             " is undefined for one of its generated events, as for four-vectors that are all 0";
+      }
+  auto const& gradient = point.at.gradient;
+  for (std::size_t i = 0; i < gradient.size(); ++i)
+    fit.distance += gradient[i] / 4 *
+                    minimize::detail::dot(gradient, std::span(fit.result.covariance).subspan(i * gradient.size()));
+  return fit;
+}
+
+/// A start at which the likelihood is not finite fails like any other.
+minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls,
+                         runtime::Progress const& progress) {
+  try {
+    return likelihood.minimize(start, max_calls, progress);
+  } catch (InputError const& error) {
+    double const unknown = std::nan("");
+    std::size_t const n = start.size();
+    return {start, std::vector(n, unknown), std::vector(n * n, unknown), HUGE_VAL, 0, false, error.what()};
+  }
+}
+
+void fit_random_starts(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
+  auto const integrals = integrals_at(likelihood, likelihood.start());
+  for (Index start = 0; start < settings.starts; ++start) {
+    auto const progress = [&](double done) {
+      context.progress("random starts", (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+    };
+    auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
+    Fit fit = completed(likelihood, attempt(likelihood, values, settings.max_calls, progress));
+    settings.finished(start, fit);
+    run.attempts.push_back({fit.result.minimum, fit.result.failure});
+    // Within rounding the earlier start stays the best, whatever the ranks and the device.
+    auto const& best = run.best.result;
+    if (start > 0 &&
+        (fit.result.converged == best.converged ? fit.result.minimum > best.minimum - 1e-5 : best.converged))
+      continue;
+    run.best = std::move(fit);
+    run.best_start = start;
+  }
+}
+
+/// An event counts once for each pass that visits it.
+Measurement measure(Context const& context, Likelihood& likelihood, std::span<double const> values) {
+  Index events = 0;
+  runtime::Work work;
+  for (Channel const& channel : likelihood.channels)
+    for (Role const role : {data, background, accepted}) {
+      if (!channel.passes[role]) continue;
+      Program const& program = role == accepted ? channel.yield_program : channel.data_program;
+      Sample const& sample = channel.samples[role];
+      events += sample.total;
+      work.bytes += static_cast<double>(sample.total * program.kept_columns) * sizeof(double);
+      work.flops += static_cast<double>(sample.total) * flops_of(program);
+    }
+  auto rate =
+      runtime::begin_measurement("amplitude.events", "Mevent/s", std::to_string(events), runtime::Precision::f64);
+  std::vector<double> by_reaction;
+  auto timing = time_calls(likelihood.device, context, [&] { by_reaction = likelihood.evaluate(values).by_reaction; });
+  auto const calls = static_cast<double>(timing.calls);
+  finish_measurement(rate, std::move(timing.seconds),
+                     {calls * static_cast<double>(events) / 1e6, calls * work.bytes, calls * work.flops},
+                     check_likelihood(likelihood, values, by_reaction));
+  return rate;
+}
+
+}  // namespace
+
+Run analyse(Context const& context, Model const& model, std::vector<Sources> const& sources, Settings const& settings) {
+  Run run;
+  runtime::Stopwatch const watch;
+  auto plans = plans_of(model);
+  context.ranks.together([&] { require_memory(context, model, plans, sources); });
+  auto const device = default_device();
+  auto const samples = load(context, *device, sources);
+  run.load_seconds = watch.seconds();
+
+  std::optional<Likelihood> likelihood;
+  context.ranks.together([&] { likelihood.emplace(*device, context.ranks, model, std::move(plans), samples); });
+  warn_of_weights(context, *likelihood);
+  auto const start = likelihood->start();
+  auto const first = likelihood->evaluate(start, Likelihood::Wanted::gradient);
+  run.neg2lnL_start = first.at.value;
+  bool const is_random = settings.fits && settings.starts > 0;
+  if (!std::isfinite(run.neg2lnL_start) && !is_random) refuse_start(*likelihood, start, first.by_reaction);
+  if (auto const sum = sum_with_free_phase(model); is_random && !sum.empty())
+    throw InputError("every start would fail, since no data can determine the overall phase of the sum " + sum +
+                     "; make one of its amplitudes `real`");
+
+  if (is_random) {
+    fit_random_starts(context, *likelihood, settings, run);
+  } else {
+    run.best.result = settings.fits ? likelihood->minimize(start, settings.max_calls, context.progress_of("fit"))
+                                    : minimize::Result{start};
+  }
+  run.calls = likelihood->calls;
+  if (settings.fits) run.yields = yields_of(*likelihood, run.best.result);
+  if (settings.fits && !is_random) run.best = completed(*likelihood, run.best.result);
+  if (settings.projects) run.projections = project(*likelihood, run.best.result.values);
+  run.rate = measure(context, *likelihood, run.best.result.values);
+  run.seconds = watch.seconds() - run.load_seconds;
+  return run;
+}
+
+std::vector<Listed> listed_parameters(Model const& model) {
+  std::vector<Listed> listed;
+  auto const coefficients = coefficient_parts(model);
+  for (auto const& reaction : model.reactions)
+    for (auto const& amplitude : reaction.amplitudes) {
+      listed.push_back({reaction.name_of(amplitude) + "_re", amplitude.coefficient});
+      listed.push_back({reaction.name_of(amplitude) + "_im", amplitude.coefficient + 1});
+    }
+  for (int i = 0; i < std::ssize(model.parameters); ++i)
+    if (!coefficients.contains(i)) listed.push_back({model.parameters[i].name, i});
+  return listed;
+}
+
+}  // namespace granary::amplitude

@@ -1,0 +1,155 @@
+#include "core/fit/host/driver.hpp"
+
+#include "core/fit/detail/objective.hpp"
+#include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/timing.hpp"
+
+namespace granary::fit {
+
+using namespace runtime;
+
+void require_memory(Context const& context, double bins) {
+  context.budget.require(
+      "a fit of " + number_text(bins) + " points",
+      {.device = 3 * bins * sizeof(double) / context.ranks.size(), .host = 6 * bins * sizeof(double)});
+}
+
+class Fitter::State {
+ public:
+  State(Context const& context, Problem const& problem) : context(context), problem(problem) {
+    // A rank's share of all the bins, one set after the other.
+    Share share = context.ranks.share(problem.bins());
+    context.ranks.together([&] {
+      for (auto const& set : problem.sets) {
+        Index const first = std::clamp<Index>(share.first, 0, std::ssize(set.x));
+        Index const end = std::clamp<Index>(share.first + share.count, 0, std::ssize(set.x));
+        auto const own = [&](std::vector<double> const& all) {
+          return to_device(exec, "granary::fit::data",
+                           all.empty() ? std::span(all) : std::span(all).subspan(first, end - first));
+        };
+        sets.push_back({own(set.x), own(set.y), own(set.sigma)});
+        share.first -= std::ssize(set.x);
+      }
+    });
+    auto const map = problem.map();
+    auto const start = problem.start();
+    auto const shapes = detail::shapes();
+    auto const seconds_with = [&](std::size_t which) {
+      detail::Objective trial(exec, map, sets, shapes[which], context.ranks);
+      trial.pass(start);
+      return seconds_for(exec, context.ranks, [&] { trial.pass(start); });
+    };
+    auto const bins = static_cast<double>(problem.bins()) / context.ranks.size();
+    std::string const kernel = "fit" + std::to_string(map.parts().front().free_names.size());
+    shape = shapes[bins < 1e5 ? 0 : context.choose({kernel, "f64", bins}, names_of(shapes), seconds_with)];
+  }
+
+  /// Compiled for the parameters that are free now.
+  detail::Objective& objective() {
+    std::vector<bool> fixed;
+    fixed.reserve(problem.parameters.size());
+    for (auto const& parameter : problem.parameters) fixed.push_back(parameter.fixed);
+    if (!objective_ || fixed != fixed_) objective_.emplace(exec, problem.map(), sets, shape, context.ranks);
+    fixed_ = fixed;
+    return *objective_;
+  }
+
+  /// Times step(objective, options), one of the minimiser's functions.
+  template <class Step>
+  auto run(Step const& step) {
+    Region const region("granary::fit::minimize");
+    auto& kernels = objective();
+    auto const options =
+        kernels.options(problem.errors(), problem.bins() - problem.uncounted, free_count(problem.parameters));
+    int passes = 0;
+    minimize::Objective const evaluate = [&](std::span<double const> values) {
+      context.progress("fit", 1 - 5.0 / (5 + passes++));  // their number is not known beforehand; about ten is usual
+      return kernels.evaluate(values);
+    };
+    decltype(step(evaluate, options)) result;
+    try {
+      seconds += seconds_for(exec, context.ranks, [&] { result = step(evaluate, options); });
+    } catch (InputError const&) {
+      require_defined(problem);  // which can say more
+      throw;
+    }
+    return result;
+  }
+
+  Context const& context;
+  Problem const& problem;
+  Exec exec;
+  std::vector<Data> sets;
+  detail::Shape shape;
+  double seconds = 0;
+
+ private:
+  std::optional<detail::Objective> objective_;
+  std::vector<bool> fixed_;
+};
+
+Fitter::Fitter(Context const& context, Problem const& problem) : state_(std::make_unique<State>(context, problem)) {}
+Fitter::~Fitter() = default;
+
+double Fitter::seconds() const {
+  return state_->seconds;
+}
+
+double Fitter::statistic() {
+  double const value = state_->objective().evaluate(state_->problem.start()).value;
+  if (!std::isfinite(value)) require_defined(state_->problem);
+  return value;
+}
+
+minimize::Result Fitter::minimize() {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::minimize(objective, state_->problem.parameters, options);
+  });
+}
+
+minimize::Result Fitter::errors() {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::errors_at(objective, state_->problem.parameters, options);
+  });
+}
+
+minimize::Interval Fitter::profile(minimize::Result const& best, std::size_t parameter) {
+  return state_->run([&](auto const& objective, auto const& options) {
+    return minimize::profile(objective, state_->problem.parameters, best, parameter, options);
+  });
+}
+
+Run Fitter::conclude(minimize::Result result) {
+  auto const& context = state_->context;
+  auto const& problem = state_->problem;
+  auto const& exec = state_->exec;
+  auto& objective = state_->objective();
+  Run run{begin_measurement("fit.bins", "Gbin/s", std::to_string(problem.bins()), Precision::f64), std::move(result),
+          problem.ndf(), seconds()};
+  run.rate.shape = state_->shape.name();
+  auto const pass = [&] { objective.pass(run.result.values); };
+  Index const calls = calls_per_sample(exec, context, pass);
+  auto samples = sample_calls(exec, context, 5, calls, pass);
+
+  auto const host = check_statistic(problem, run.result.values, run.result.minimum);
+  run.result.minimum -= host.skipped_cost;
+  run.skipped_bins = host.skipped_bins;
+  double bytes = 0;
+  for (auto const& set : problem.sets)
+    bytes += static_cast<double>((set.x.size() + set.y.size() + set.sigma.size()) * sizeof(double));
+  std::array flops{objective.flops()};
+  context.ranks.sum(flops);
+  auto const passes = static_cast<double>(calls);
+  finish_measurement(run.rate, std::move(samples),
+                     {passes * static_cast<double>(problem.bins()) / 1e9, passes * bytes, passes * flops[0]},
+                     host.check);
+  return run;
+}
+
+Run run_fit(Context const& context, Problem const& problem) {
+  Region const region("granary::fit");
+  Fitter fitter(context, problem);
+  return fitter.conclude(fitter.minimize());
+}
+
+}  // namespace granary::fit

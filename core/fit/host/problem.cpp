@@ -1,0 +1,113 @@
+#include "core/fit/host/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/runtime/host/host_threads.hpp"
+
+namespace granary::fit {
+namespace {
+
+// The two evaluations round differently. This much of the size of each model value, of the curve as a whole where
+// terms cancel, allows for the 10^5 radians that a fast oscillation can reach.
+constexpr double model_rounding = 1e-10;
+
+struct Tally {
+  long double statistic = 0;
+  double variance = 0;  ///< of the statistic under such rounding, taken as independent from point to point
+  double floor = 0;
+  Index skipped_bins = 0;
+  double skipped_cost = 0;
+
+  void add(Model const& model, DataSet const& data, std::span<double const> curve) {
+    bool const poisson = model.statistic == Statistic::poisson;
+    for (std::size_t i = 0; i < curve.size(); ++i) {
+      double const mu = curve[i];
+      double const y = data.y[i];
+      if (model.skips_nonpositive && mu <= least_mean) {
+        ++skipped_bins;
+        skipped_cost += skipped_count_cost * y;
+        continue;
+      }
+      double const sigma = poisson ? std::sqrt(std::max(mu, 1.0)) : data.sigma.empty() ? 1 : data.sigma[i];
+      double const pull = (mu - y) / sigma;
+      double const blur = model_rounding * (std::abs(mu) + std::abs(y)) / sigma;
+      statistic += poisson ? 2 * (mu - y + (y > 0 ? y * std::log(y / mu) : 0)) : pull * pull;
+      variance += 4 * pull * pull * blur * blur;
+      floor += poisson ? 1e-15 * y : blur * blur;
+    }
+  }
+};
+
+}  // namespace
+
+Index Problem::bins() const {
+  Index count = 0;
+  for (auto const& set : sets) count += std::ssize(set.x);
+  return count;
+}
+
+Errors Problem::errors() const {
+  if (sets.front().model) return Errors::hessian;
+  return usual_errors(statistic, std::any_of(sets.begin(), sets.end(), [](auto& set) { return !set.sigma.empty(); }));
+}
+
+ParameterMap Problem::map() const {
+  std::vector<Naming> namings;
+  namings.reserve(sets.size());
+  for (auto const& set : sets)
+    namings.push_back({set.model.value_or(Model{formula, statistic}), set.parameters, set.constants});
+  return {namings, parameters};
+}
+
+std::vector<double> Problem::start() const {
+  std::vector<double> values(parameters.size());
+  std::transform(parameters.begin(), parameters.end(), values.begin(), [](auto const& p) { return p.value; });
+  return values;
+}
+
+void require_defined(Problem const& problem) {
+  auto const start = problem.start();
+  Curves const curves(problem, start);
+  for (std::size_t set = 0; set < problem.sets.size(); ++set) {
+    auto const& data = problem.sets[set];
+    auto const curve = curves.at(set, data.x);
+    bool const positive = curves.model(set).statistic == Statistic::poisson && !curves.model(set).skips_nonpositive;
+    for (std::size_t i = 0; i < curve.size(); ++i) {
+      bool const impossible = positive && curve[i] < (data.y[i] > 0 ? least_mean : 0);
+      if (std::isfinite(curve[i]) && !impossible) continue;
+      throw InputError(
+          fmt::format("at the starting values the {} gives {:g} at x = {:g}, where y is {:g}; it must be {}. Try other "
+                      "starting values.",
+                      data.model ? fmt::format("model of RUN block {}", set + 1) : "formula", curve[i], data.x[i],
+                      data.y[i], impossible ? "positive for counts" : "finite"));
+    }
+  }
+}
+
+Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic) {
+  Curves const curves(problem, values);
+  std::vector<Tally> tallies(problem.sets.size());
+  runtime::on_host_threads(tallies.size(), [&](std::size_t set) {
+    Tally own;
+    own.add(curves.model(set), problem.sets[set], curves.at(set, problem.sets[set].x));
+    tallies[set] = own;
+  });
+  Tally all;
+  for (auto const& tally : tallies)
+    all = {all.statistic + tally.statistic + tally.skipped_cost, all.variance + tally.variance, all.floor + tally.floor,
+           all.skipped_bins + tally.skipped_bins, all.skipped_cost + tally.skipped_cost};
+  double const reference = std::abs(static_cast<double>(all.statistic));
+  double const allowed = std::sqrt(all.variance) + all.floor + model_rounding * reference;
+  double const size = reference + allowed;
+  if (size == 0) return {{std::abs(statistic), 0}, 0, 0, all.skipped_bins};
+  return {{static_cast<double>(std::abs(statistic - all.statistic)) / size, std::isfinite(size) ? allowed / size : 0},
+          static_cast<double>(all.statistic),
+          allowed,
+          all.skipped_bins,
+          all.skipped_cost};
+}
+
+}  // namespace granary::fit

@@ -1,0 +1,64 @@
+// A fit on the host, and the checks on it that share no code with the kernel.
+#pragma once
+
+#include <granary/minimize.hpp>
+#include <granary/statistic.hpp>
+
+#include "core/fit/host/parameter_map.hpp"
+#include "core/runtime/host/context.hpp"
+
+namespace granary::fit {
+
+struct DataSet {
+  std::vector<double> x, y;
+  std::vector<double> sigma;  ///< or empty
+  Renames parameters;
+  Constants constants = {};
+  /// In place of the problem's. The sets of a .msr file have their own, and their fit's errors come from the Hessian.
+  std::optional<Model> model = std::nullopt;
+};
+
+struct Problem {
+  std::string formula;
+  std::vector<DataSet> sets;
+  std::vector<minimize::Parameter> parameters;
+  Statistic statistic = Statistic::chi2;
+  Index uncounted = 0;  ///< points that are fitted, but left out of the degrees of freedom
+
+  [[nodiscard]] Index bins() const;
+  [[nodiscard]] Index ndf() const { return bins() - uncounted - free_count(parameters); }
+  [[nodiscard]] Errors errors() const;
+  [[nodiscard]] ParameterMap map() const;
+  [[nodiscard]] std::vector<double> start() const;
+};
+
+/// The models' values for given parameters.
+class Curves {
+ public:
+  Curves(Problem const& problem, std::span<double const> values) : map_(problem.map()), values_(values) {}
+
+  [[nodiscard]] std::vector<double> at(std::size_t set, std::span<double const> x) const {
+    return map_.part_of(set).formula.evaluate(x, map_.values_in(set, values_));
+  }
+  [[nodiscard]] Model const& model(std::size_t set) const { return map_.part_of(set).model; }
+
+ private:
+  ParameterMap map_;
+  std::span<double const> values_;
+};
+
+/// Throws InputError, naming the point, if the statistic is undefined at the starting values.
+void require_defined(Problem const& problem);
+
+struct Recomputed {
+  runtime::Check check;
+  double statistic = 0;
+  double rounding = 0;      ///< how far that may be off
+  Index skipped_bins = 0;   ///< see Model::skips_nonpositive
+  double skipped_cost = 0;  ///< their part of the statistic
+};
+
+/// Compares a statistic with the one that the formula gives on the host, term by term as it was written.
+Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic);
+
+}  // namespace granary::fit

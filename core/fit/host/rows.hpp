@@ -1,0 +1,53 @@
+// Many small fits of one formula, a row of data each.
+#pragma once
+
+#include "core/fit/host/problem.hpp"
+
+namespace granary::fit {
+
+/// Matrices are row-major, with a row for each fit.
+struct RowProblem {
+  std::string formula;
+  Statistic statistic = Statistic::poisson;
+  std::vector<double> x;
+  std::vector<double> y;
+  std::vector<double> sigma;                    ///< or empty
+  std::vector<minimize::Parameter> parameters;  ///< in the formula's order
+  std::vector<double> starts;
+
+  [[nodiscard]] Index bins() const { return std::ssize(x); }
+  [[nodiscard]] Index fits() const { return std::ssize(y) / bins(); }
+  [[nodiscard]] Index ndf() const { return bins() - free_count(parameters); }
+  [[nodiscard]] Errors errors() const { return usual_errors(statistic, !sigma.empty()); }
+  /// One of the fits.
+  [[nodiscard]] Problem row(Index fit) const;
+};
+
+/// These numbers are part of the file format.
+enum class RowStatus { converged = 0, no_minimum = 1, undetermined = 2, undefined_at_start = 3 };
+
+struct RowResults {
+  std::vector<double> values, errors, statistic;
+  std::vector<RowStatus> status;
+  Measurement rate;
+};
+
+void require_row_memory(runtime::Context const& context, double fits, double bins);
+
+/// Collective. Each rank fits a share of the rows, and gets the results of all.
+RowResults fit_rows(runtime::Context const& context, RowProblem const& problem);
+
+/// For up to 256 converged rows: their statistics on the host, and that no parameter's neighbours have a lower one.
+runtime::Check check_rows(RowProblem const& problem, RowResults const& results);
+
+/// Seeded peaks on a flat background, in 64 bins.
+struct PeakBenchmark {
+  static constexpr Index bins = 64;
+
+  RowProblem problem;
+  std::vector<double> truth;
+
+  explicit PeakBenchmark(Index fits);
+};
+
+}  // namespace granary::fit

@@ -1,0 +1,185 @@
+#include "core/lu/host/driver.hpp"
+
+#include "core/lu/detail/mixed.hpp"
+#include "core/lu/detail/source.hpp"
+#include "core/runtime/device/timing.hpp"
+
+namespace granary::lu {
+namespace {
+
+using namespace runtime;
+using detail::Shape;
+
+/// Times the shapes on a generated matrix in the corner of `a`, so small that a trial stays short. Also warms up.
+template <class T>
+Shape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T>& factorizer,
+                  Factors<T> const& factors, std::string const& kernel) {
+  Block<T> const a = block_of(factors.lu);
+  auto const trial = [&](Index order, Shape shape) {
+    Block<T> const corner = a.part(0, 0, order, order);
+    detail::Generated(exec, order, std::nullopt).fill(exec, corner);
+    return seconds_for(exec, context.ranks, [&] { factorizer.factor(corner, factors.rows.data(), shape); });
+  };
+  Index order = smaller<Index>(a.rows, 1500);
+  trial(order, {});
+  if (a.rows < 1000) return {};
+  auto const shapes = detail::shapes();
+  bool sized = false;
+  return shapes[context.choose({kernel, name_of(precision_of<T>), std::pow(static_cast<double>(a.rows), 2)},
+                               names_of(shapes), [&](std::size_t shape) {
+                                 while (!sized && order < a.rows && trial(order, {}) < 0.08)
+                                   order = smaller(order * 3 / 2, a.rows);
+                                 sized = true;
+                                 return trial(order, shapes[shape]);
+                               })];
+}
+
+template <class T>
+Work work_for(Index n) {
+  auto const order = static_cast<double>(n);
+  double const flops = 2 * order * order * order / 3;
+  return {flops / 1e9, 2 * order * order * sizeof(T), flops};
+}
+
+Progress progress_in(Context const& context, std::size_t sample, std::size_t samples) {
+  return [=, &context](double done) {
+    context.progress("lu", (static_cast<double>(sample) + done) / static_cast<double>(samples));
+  };
+}
+
+template <class T>
+Run solve_in(Context const& context, detail::Source const& source, Index n) {
+  Exec const exec;
+  Factors<T> const factors{detail::allocate_square<T>(n), allocate<Vector<int>>("granary::lu::rows", n)};
+  detail::Factorizer<T> factorizer(exec, n);
+  Shape const shape = tuned_shape(exec, context, factorizer, factors, "lu");
+
+  auto rate = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), precision_of<T>);
+  rate.shape = "panel" + std::to_string(shape.panel_width(n));
+  std::vector<double> seconds(context.repeat.value_or(default_samples));
+  for (std::size_t sample = 0; sample < seconds.size(); ++sample) {
+    source.load_matrix(block_of(factors.lu));
+    seconds[sample] = seconds_for(exec, context.ranks, [&] {
+      factorizer.factor(block_of(factors.lu), factors.rows.data(), shape, progress_in(context, sample, seconds.size()));
+    });
+  }
+
+  auto const solved = [&](Matrix<T> const& b) {
+    auto const x = to_host(exec, solve<T>(exec, factors, b));
+    return std::vector<double>(x.begin(), x.end());
+  };
+  Run run;
+  auto const [sign, log10_abs] = determinant(exec, factors);
+  run.singular = sign == 0 || source.is_singular([&](std::vector<double>& v) {
+    auto const b = allocate<Matrix<T>>("granary::lu::probe", n, 1);
+    upload<T>(exec, std::vector<T>(v.begin(), v.end()), b.data());
+    v = solved(b);
+  });
+  if (run.singular) {
+    run.log10_abs_det = -infinity;
+    run.scaled_residual = infinity;
+  } else {
+    auto const b = allocate<Matrix<T>>("granary::lu::b", n, source.right_hand_sides());
+    source.load_right_hand_sides(block_of(b));
+    run.sign = sign;
+    run.log10_abs_det = log10_abs;
+    run.x = solved(b);
+    source.conclude(run, n, precision_of<T>);
+  }
+  finish_measurement(rate, std::move(seconds), work_for<T>(n), {run.scaled_residual, residual_limit});
+  // Each panel reads and writes what is left of the matrix.
+  rate.cost.real_bytes = rate.bytes + rate.flops * sizeof(T) / static_cast<double>(shape.panel_width(n));
+  rate.cost.real_flops = rate.flops;
+  rate.cost.matrix_product = true;
+  run.rates.push_back(std::move(rate));
+  return run;
+}
+
+/// A sample is all that stands between the f64 matrix and the f64 solution. Nothing if f32 factors do not get there.
+std::optional<Run> solve_mixed(Context const& context, detail::Source const& source, Index n) {
+  Exec const exec;
+  detail::MixedSolver solver(exec, n);
+  Shape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
+  source.load_matrix(solver.matrix());
+  auto const sides = allocate<Matrix<double>>("granary::lu::b", n, source.right_hand_sides());
+  source.load_right_hand_sides(block_of(sides));
+  auto const b = to_host(exec, sides);
+
+  auto whole = begin_measurement("lu.solve", "GFLOP/s", std::to_string(n), Precision::f64);
+  auto factoring = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), Precision::f32);
+  whole.precision = factoring.precision = "mixed";
+  whole.shape = factoring.shape = "panel" + std::to_string(shape.panel_width(n));
+  std::vector<double> factor_seconds(context.repeat.value_or(default_samples));
+  auto whole_seconds = factor_seconds;
+  Run run;
+  detail::Operators operators;
+  for (std::size_t sample = 0; sample < factor_seconds.size(); ++sample) {
+    factor_seconds[sample] = seconds_for(
+        exec, context.ranks, [&] { solver.factor(shape, progress_in(context, sample, factor_seconds.size())); });
+    run.x.clear();
+    run.refinement_iterations = 0;
+    whole_seconds[sample] = factor_seconds[sample] + seconds_for(exec, context.ranks, [&] {
+                              operators = solver.operators();
+                              for (auto side = b.begin(); side != b.end(); side += n) {
+                                auto const refined = detail::refine(operators, {side, side + n});
+                                if (!refined) return;
+                                run.x.insert(run.x.end(), refined->x.begin(), refined->x.end());
+                                run.refinement_iterations = larger(*run.refinement_iterations, refined->iterations);
+                              }
+                            });
+    if (run.x.size() < b.size()) return std::nullopt;
+  }
+  auto const [sign, log10_abs] = determinant(exec, solver.factors());
+  if (sign == 0 || source.is_singular([&](std::vector<double>& v) { v = operators.approximate_inverse(v); }))
+    return std::nullopt;
+  run.sign = sign;
+  run.log10_abs_det = log10_abs;
+  source.conclude(run, n, Precision::f64);
+  Check const check{run.scaled_residual, residual_limit};
+  if (!check.passed()) return std::nullopt;
+  finish_measurement(whole, std::move(whole_seconds), work_for<double>(n), check);
+  finish_measurement(factoring, std::move(factor_seconds), work_for<float>(n), check);
+  run.rates = {whole, factoring};
+  return run;
+}
+
+}  // namespace
+
+void require_memory(Context const& context, Settings const& settings, Index right_hand_sides) {
+  auto const n = static_cast<double>(settings.n);
+  auto const sides = static_cast<double>(right_hand_sides);
+  double const on_device = (n + 64) * (n + 2 * sides + 32) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
+                           (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
+  double const on_host = right_hand_sides == 0 ? 0 : n * (n + 4 * sides) * sizeof(double);
+  context.budget.require("lu of order " + std::to_string(settings.n), {.device = on_device, .host = on_host});
+}
+
+Run factor_and_solve(Context const& context, std::optional<System> const& system, Settings const& settings) {
+  Region const region("granary::lu");
+  detail::Source const source(Exec(), system, settings);
+  if (settings.mixed) {
+    if (auto run = solve_mixed(context, source, settings.n)) return std::move(*run);
+    context.warn(
+        "refinement stalls: the matrix is too ill-conditioned for low-precision factors, so it is solved in f64");
+  }
+  return settings.precision == Precision::f32 ? solve_in<float>(context, source, settings.n)
+                                              : solve_in<double>(context, source, settings.n);
+}
+
+void generate_by_rows(Settings const& settings,
+                      std::function<void(Index, Index, std::span<double const>)> const& take) {
+  constexpr Index height = 128;
+  Exec const exec;
+  detail::Generated const generated(exec, settings.n, settings.condition);
+  auto const slab = allocate<Vector<double>>("granary::lu::slab", height * (settings.n + 1));
+  std::vector<double> values;
+  for (Index first = 0; first < settings.n; first += height) {
+    Index const rows = smaller(height, settings.n - first);
+    generated.fill(exec, Block<double>{slab.data(), rows, settings.n + 1, rows}, first);
+    values.resize(rows * (settings.n + 1));
+    download<double>(exec, slab.data(), values);
+    take(first, rows, values);
+  }
+}
+
+}  // namespace granary::lu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/lu/host/system.hpp"
+#include "core/runtime/host/context.hpp"
+
+namespace granary::lu {
+
+struct Settings {
+  Index n = 0;
+  runtime::Precision precision = runtime::Precision::f64;
+  std::optional<double> condition;  ///< of a generated matrix
+  bool mixed = false;               ///< factor in low precision, and refine
+};
+
+struct Run {
+  std::vector<Measurement> rates;
+  bool singular = false;
+  int sign = 0;
+  double log10_abs_det = 0;
+  double scaled_residual = 0;
+  std::optional<int> refinement_iterations;  ///< if low-precision factors gave the solution, and the determinant
+  std::vector<double> x;                     ///< column-major; empty if the matrix is singular
+};
+
+/// Throws ResourceError if the run does not fit. `right_hand_sides` is 0 for a generated system.
+void require_memory(runtime::Context const& context, Settings const& settings, Index right_hand_sides);
+
+/// Without a system, solves the generated one.
+Run factor_and_solve(runtime::Context const& context, std::optional<System> const& system, Settings const& settings);
+
+/// Hands the generated system to `take` in column-major slabs of whole rows. The last column is the right-hand side.
+void generate_by_rows(Settings const& settings,
+                      std::function<void(Index first, Index rows, std::span<double const> values)> const& take);
+
+}  // namespace granary::lu

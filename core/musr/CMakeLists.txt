@@ -1,0 +1,2 @@
+granary_module(
+  SOURCES detail/raw_counts.cpp detail/remarks.cpp host/commands.cpp host/run_model.cpp host/spectrum.cpp)

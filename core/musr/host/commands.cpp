@@ -1,0 +1,187 @@
+#include "core/musr/host/commands.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/musr/detail/remarks.hpp"
+#include "core/musr/host/run_model.hpp"
+#include "core/runtime/host/host_threads.hpp"
+
+namespace granary::musr {
+namespace {
+
+using Kind = Command::Kind;
+
+void fill(fit::DataSet& set, Spectrum const& spectrum, Selection const& selection, Index line) {
+  auto const part = [&](std::vector<double> const& all) {
+    auto const first = all.begin() + (all.empty() ? 0 : selection.first);
+    return std::vector(first, first + (all.empty() ? 0 : selection.count));
+  };
+  set.x = part(spectrum.x);
+  set.y = part(spectrum.y);
+  set.sigma = part(spectrum.sigma);
+  set.x.reserve(selection.count);
+  for (Index k = std::ssize(set.x); k < selection.count; ++k)
+    set.x.push_back(spectrum.first_time + static_cast<double>(selection.first + k) * spectrum.step);
+  for (std::size_t i = 0; i < set.sigma.size(); ++i)
+    if (!(set.sigma[i] > 0))
+      throw at_line(line, fmt::format("the point at x = {:g} has an error of {}, but it must be above 0", set.x[i],
+                                      set.sigma[i]));
+}
+
+/// FIX, RELEASE, RESTORE and FIT_RANGE take effect at the next command that computes.
+class Session {
+ public:
+  Session(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra)
+      : context_(context), setup_(setup), spectra_(spectra), problem_(fit_.problem) {
+    problem_.parameters = setup.parameters;
+    for (std::size_t k = 0; k < spectra.size(); ++k) {
+      auto const [naming, phases] = model_of(setup, setup.runs[k], spectra[k].constants);
+      problem_.sets.push_back({{}, {}, {}, naming.parameters, naming.constants, naming.model});
+      for (auto const& entry : naming.parameters) users_[entry.second].push_back(k);
+      phases_.insert(phases.begin(), phases.end());
+    }
+    for (auto const& parameter : setup.parameters) {
+      fixed_.push_back(parameter.fixed);
+      if (!parameter.fixed && !users_.contains(parameter.name))
+        fit_.warnings.push_back(fmt::format("nothing refers to the parameter {}, so it is fixed", parameter.name));
+    }
+    set_ranges({});
+  }
+
+  Fit run() {
+    for (auto const& command : setup_.commands) {
+      auto const failure = carry_out(command);
+      if (failure.empty()) continue;
+      fit_.failure = fmt::format("line {}: {}", command.line, failure);
+      break;
+    }
+    if (!best_) best_ = without_errors();
+    fit_.run = fitter_->conclude(*best_);
+    fit_.run.seconds += earlier_seconds_;
+    fit_.run.result.evaluations = evaluations_;
+    fitter_.reset();
+    remove_whole_turns();
+    add_remarks(fit_, setup_, spectra_, selections_);
+    return std::move(fit_);
+  }
+
+ private:
+  /// Returns why it failed.
+  std::string carry_out(Command const& command) {
+    if (command.kind > Kind::minos) {
+      if (command.kind == Kind::fit_range) set_ranges(command.ranges);
+      for (std::size_t const i : command.parameters) fixed_[i] = command.kind == Kind::fix;
+      for (std::size_t i = 0; i < fixed_.size() && command.kind == Kind::restore; ++i)
+        fixed_[i] = fixed_[i] && setup_.parameters[i].fixed;
+      changed_ = true;
+      return {};
+    }
+    bool const wants_minimum = command.kind != Kind::hesse;
+    if (changed_ || (wants_minimum && !fit_.minimised)) {
+      apply_changes();
+      best_ = wants_minimum ? fitter_->minimize() : fitter_->errors();
+      evaluations_ += best_->evaluations;
+      fit_.minimised = wants_minimum;
+      fit_.minos.clear();
+      for (std::size_t i = 0; i < fixed_.size(); ++i) problem_.parameters[i].value = best_->values[i];
+      if (!best_->converged) return (wants_minimum ? "the fit did not converge: " : "HESSE failed: ") + best_->failure;
+    }
+    return command.kind == Kind::minos && fit_.minos.empty() ? minos() : "";
+  }
+
+  std::string minos() {
+    std::vector<std::string> failed;
+    for (std::size_t i = 0; i < fixed_.size(); ++i) {
+      auto const [lower, upper] = fit_.minos.emplace_back(fitter_->profile(*best_, i));
+      if (std::isnan(lower + upper)) failed.push_back(problem_.parameters[i].name);
+    }
+    if (failed.empty()) return {};
+    return fmt::format(
+        "MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby",
+        fmt::join(failed, ", "));
+  }
+
+  void set_ranges(std::vector<Range> const& ranges) {
+    ranges_.clear();
+    for (std::size_t k = 0; k < spectra_.size(); ++k)
+      ranges_.push_back(ranges.empty() ? *setup_.runs[k].range : ranges[ranges.size() == 1 ? 0 : k]);
+  }
+
+  void apply_changes() {
+    changed_ = false;
+    for (std::size_t i = 0; i < fixed_.size(); ++i)
+      problem_.parameters[i].fixed = fixed_[i] || !users_.contains(problem_.parameters[i].name);
+    if (ranges_.empty()) return;
+    if (fitter_) earlier_seconds_ += fitter_->seconds();
+    fitter_.reset();
+    selections_.resize(spectra_.size());
+    runtime::on_host_threads(spectra_.size(), [&](std::size_t k) {
+      selections_[k] = select(spectra_[k], ranges_[k]);
+      fill(problem_.sets[k], spectra_[k], selections_[k], setup_.runs[k].line());
+    });
+    ranges_.clear();
+    problem_.uncounted = 0;
+    for (auto const& selection : selections_) problem_.uncounted += selection.count - selection.counted;
+    fitter_.emplace(context_, problem_);
+  }
+
+  minimize::Result without_errors() {
+    constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+    apply_changes();
+    std::size_t const n = fixed_.size();
+    return {problem_.start(), std::vector(n, unknown), std::vector(n * n, unknown), fitter_->statistic()};
+  }
+
+  /// From a phase, towards 0; but not where it reaches its argument through a function that makes that matter.
+  void remove_whole_turns() {
+    auto& values = fit_.run.result.values;
+    auto turned = values;
+    fit::Curves const before(problem_, values), after(problem_, turned);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      auto& parameter = problem_.parameters[i];
+      if (parameter.fixed || !phases_.contains(parameter.name) || std::abs(values[i]) < 360) continue;
+      turned[i] = std::fmod(values[i], 360);
+      auto const unchanged = [&](std::size_t set) {
+        auto const& all = problem_.sets[set].x;
+        std::vector const x{all.front(), all[all.size() / 7], all[all.size() / 3], all.back()};
+        auto const old = before.at(set, x);
+        return std::equal(old.begin(), old.end(), after.at(set, x).begin(),
+                          [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(a) + 1e-12; });
+      };
+      auto const& sets = users_.at(parameter.name);
+      if (turned[i] >= parameter.lower && turned[i] <= parameter.upper &&
+          std::all_of(sets.begin(), sets.end(), unchanged))
+        parameter.value = values[i] = turned[i];
+      turned[i] = values[i];
+    }
+  }
+
+  runtime::Context const& context_;
+  Setup const& setup_;
+  std::vector<Spectrum> const& spectra_;
+  Fit fit_;
+  fit::Problem& problem_;
+  std::map<std::string, std::vector<std::size_t>> users_;  ///< the sets that use each parameter
+  std::set<std::string> phases_;
+  std::vector<bool> fixed_;
+  std::vector<Range> ranges_;  ///< empty once they are in effect
+  std::vector<Selection> selections_;
+  bool changed_ = true;
+  std::optional<fit::Fitter> fitter_;
+  std::optional<minimize::Result> best_;
+  double earlier_seconds_ = 0;
+  int evaluations_ = 0;
+};
+
+}  // namespace
+
+Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra) {
+  return Session(context, setup, spectra).run();
+}
+
+}  // namespace granary::musr

@@ -1,0 +1,22 @@
+// Carries out a .msr file's COMMANDS.
+#pragma once
+
+#include "core/fit/host/driver.hpp"
+#include "core/musr/host/spectrum.hpp"
+
+namespace granary::musr {
+
+struct Fit {
+  fit::Problem problem;  ///< as it was last fitted, with a set for each RUN block
+  fit::Run run;
+  bool minimised = false;                 ///< otherwise the values are not meant to be the best
+  std::vector<minimize::Interval> minos;  ///< of each parameter, or empty
+  std::string failure;                    ///< of the command that stopped the rest
+  std::vector<std::string> differences;   ///< from musrfit's result
+  std::vector<std::string> warnings;
+};
+
+/// `spectra` has an entry for each RUN block.
+Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra);
+
+}  // namespace granary::musr

@@ -1,0 +1,98 @@
+// What a .msr file asks for. Parameters, maps, functions and histograms count from 1, as in the file.
+#pragma once
+
+#include <granary/index.hpp>
+#include <granary/minimize.hpp>
+#include <map>
+#include <optional>
+
+#include "core/fit/host/muon_functions.hpp"
+
+namespace granary::musr {
+
+/// "line N: what". The caller adds the file's name.
+inline InputError at_line(Index line, std::string const& what) {
+  return InputError("line " + std::to_string(line) + ": " + what);
+}
+
+/// A value with the line that gave it.
+template <class T>
+struct Given {
+  T value;
+  Index line = 0;
+};
+
+struct Reference {
+  enum class Kind { parameter, map, function };
+  Kind kind = Kind::parameter;
+  Index number = 0;
+};
+
+struct TheoryLine {
+  fit::TheoryFunction const* function;
+  std::vector<Reference> arguments;
+  bool begins_summand;
+  Index line;
+};
+
+/// One end of a fit range.
+struct Bound {
+  enum class From { zero, first_good_bin, last_good_bin };
+  From from = From::zero;
+  double offset = 0;  ///< microseconds from zero, else raw bins
+};
+
+struct Range {
+  Bound begin, end;
+  Index line = 0;
+};
+
+enum class Format { psi, musr_root, mud, nexus, wkm, ascii, dat };
+
+/// A RUN or ADDRUN line.
+struct Source {
+  std::string name, beamline, institute;
+  Format format = Format::psi;
+  std::string extension;
+  Index line = 0;
+};
+
+enum class FitType { histogram = 0, asymmetry = 2, negative_muon = 4, xy = 8 };
+
+/// With what it takes from GLOBAL. Lists for two sides are forward, then backward; those of t0 alternate.
+struct RunBlock {
+  std::vector<Source> sources;
+  std::optional<FitType> type;
+  Given<std::vector<Index>> forward, backward, map, data, background;
+  std::vector<double> fixed_background;
+  Given<std::vector<double>> t0;
+  std::vector<Given<std::vector<double>>> added_t0;
+  std::map<std::string, Given<Reference>> references;  ///< of norm, lifetime, alpha, beta and backgr.fit
+  std::optional<Range> range;
+  std::optional<Index> packing;
+  Given<std::vector<std::string>> columns;
+
+  [[nodiscard]] Index line() const { return sources.front().line; }
+};
+
+struct Command {
+  enum class Kind { minimize, hesse, minos, fix, release, restore, fit_range };
+  Kind kind;
+  Index line;
+  std::vector<std::size_t> parameters = {};  ///< from 0
+  std::vector<Range> ranges = {};            ///< one for all runs, one for each, or none to reset them
+};
+
+struct Setup {
+  std::string title;
+  std::vector<minimize::Parameter> parameters;
+  std::vector<TheoryLine> theory;
+  /// As formulas in par1, map1, B, En, T0 and so on.
+  std::map<Index, Given<std::string>> functions;
+  std::vector<RunBlock> runs;
+  std::vector<Command> commands;
+  bool likelihood = false;
+  bool per_nanosecond = true;  ///< the unit of a histogram's norm and background; otherwise per packed bin
+};
+
+}  // namespace granary::musr

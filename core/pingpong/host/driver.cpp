@@ -1,0 +1,111 @@
+#include "core/pingpong/host/driver.hpp"
+
+#include "core/pingpong/detail/payload.hpp"
+#include "core/runtime/device/timing.hpp"
+
+namespace granary::pingpong {
+namespace {
+
+using namespace detail;
+
+/// Times move(bytes), which makes `messages` transfers, at each size. The last must leave `sender`'s words in `target`.
+template <class Target, class Move>
+void measure(Context const& context, std::string const& name, std::vector<Index> const& sizes, int messages,
+             Target const& target, int sender, Move const& move, Rates& rates) {
+  Exec const exec;
+  for (Index const bytes : sizes) {
+    context.progress(name, static_cast<double>(bytes) / static_cast<double>(2 * sizes.back()));
+    auto& rate =
+        rates.emplace_back(begin_measurement("pingpong." + name, "GB/s", std::to_string(bytes), Precision::f64));
+    rate.precision = "bytes";
+    // One short message is too quick to time, and the first ones pay for setting up.
+    Index const burst = bytes < 65536 ? 50 : 1;
+    Index const calls = burst * calls_per_sample(exec, context, [&] {
+                          for (Index call = 0; call < burst; ++call) move(bytes);
+                        });
+    target.fill(-1, bytes);
+    auto seconds = sample_calls(exec, context, bytes < Index{1} << 27 ? 7 : 3, calls, [&] { move(bytes); });
+    auto const moved = static_cast<double>(calls * messages * bytes);
+    finish_measurement(rate, std::move(seconds), {moved / 1e9, moved},
+                       {context.ranks.max(static_cast<double>(target.wrong_words(sender, bytes))), 0});
+  }
+}
+
+/// `send` and `receive` are given the buffer, the number of bytes and the other rank.
+template <class Buffer, class Send, class Receive>
+void measure_round_trips(Context const& context, std::string const& name, std::vector<Index> const& sizes,
+                         Send const& send, Receive const& receive, Rates& rates) {
+  int const own = context.ranks.rank();
+  Buffer const out(sizes.back()), in(sizes.back());
+  out.fill(own, sizes.back());
+  auto const round_trip = [&](Index bytes) {
+    if (own == 0) send(out, bytes, 1);
+    receive(in, bytes, 1 - own);
+    if (own == 1) send(out, bytes, 0);
+  };
+  measure(context, name, sizes, 2, in, 1 - own, round_trip, rates);
+}
+
+template <class To, class From>
+void copy(To const& to, From const& from, Index bytes) {
+  Exec const exec;
+  Kokkos::deep_copy(exec, to.first(bytes), from.first(bytes));
+  exec.fence();
+}
+
+template <class OnHost>
+void measure_copies(Context const& context, std::string const& kind, std::vector<Index> const& sizes, Rates& rates) {
+  OnHost const host(sizes.back());
+  OnDevice const device(sizes.back());
+  host.fill(0, sizes.back());
+  measure(
+      context, "to_device_" + kind, sizes, 1, device, 0, [&](Index bytes) { copy(device, host, bytes); }, rates);
+  device.fill(1, sizes.back());
+  measure(
+      context, "from_device_" + kind, sizes, 1, host, 1, [&](Index bytes) { copy(host, device, bytes); }, rates);
+}
+
+}  // namespace
+
+void require_memory(Context const& context, Index bytes) {
+  auto const size = static_cast<double>(bytes);
+  context.budget.require("pingpong with messages of " + bytes_text(size),
+                         {.device = 2 * size, .host = (on_gpu ? 2 : 1) * size});
+}
+
+Rates between_ranks(Context const& context, std::vector<Index> const& sizes) {
+  Region const region("granary::pingpong");
+  MPI_Comm comm = context.ranks.comm();
+  auto const send = [comm](auto const& buffer, Index bytes, int to) {
+    check_mpi(MPI_Send(buffer.words.data(), static_cast<int>(bytes), MPI_BYTE, to, 0, comm));
+  };
+  auto const receive = [comm](auto const& buffer, Index bytes, int from) {
+    check_mpi(MPI_Recv(buffer.words.data(), static_cast<int>(bytes), MPI_BYTE, from, 0, comm, MPI_STATUS_IGNORE));
+  };
+  Rates rates;
+  measure_round_trips<Pageable>(context, "host", sizes, send, receive, rates);
+  if (on_gpu || !context.direct_mpi) {
+    Pinned const stage(sizes.back());
+    auto const send_staged = [&](OnDevice const& buffer, Index bytes, int to) {
+      copy(stage, buffer, bytes);
+      send(stage, bytes, to);
+    };
+    auto const receive_staged = [&](OnDevice const& buffer, Index bytes, int from) {
+      receive(stage, bytes, from);
+      copy(buffer, stage, bytes);
+    };
+    measure_round_trips<OnDevice>(context, "staged", sizes, send_staged, receive_staged, rates);
+  }
+  if (on_gpu && context.direct_mpi) measure_round_trips<OnDevice>(context, "device", sizes, send, receive, rates);
+  return rates;
+}
+
+Rates host_and_device(Context const& context, std::vector<Index> const& sizes) {
+  Region const region("granary::pingpong");
+  Rates rates;
+  measure_copies<Pageable>(context, "pageable", sizes, rates);
+  if (on_gpu) measure_copies<Pinned>(context, "pinned", sizes, rates);
+  return rates;
+}
+
+}  // namespace granary::pingpong

@@ -1,0 +1,41 @@
+// Judging where ranks and threads have landed. Pure functions of what the ranks report.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/runtime/host/device_info.hpp"
+
+namespace granary::runtime {
+
+struct Placement {
+  std::string host;
+  Device device;
+  int threads = 1;
+  std::string binding;        ///< the processors that its threads may use
+  int cores = 1;              ///< the cores among those
+  int processors = 1;         ///< and the hardware threads
+  int host_cores = 1;         ///< the cores that the job has on that host
+  bool threads_bound = true;  ///< whether each thread stays on one core
+  std::string numa = {};      ///< the NUMA nodes of its processors
+  std::string near_gpu = {};  ///< the processors nearest to its GPU, if known
+};
+
+struct Warning {
+  std::string text;
+  bool severe = false;  ///< worth saying even when the user wants an answer, not a rate
+};
+
+/// One warning per kind of fault, each naming its cure.
+std::vector<Warning> placement_warnings(std::vector<Placement> const& ranks, bool gpu);
+
+/// The GPU for a rank, by its place among the ranks of its host.
+inline int gpu_for_rank(int rank_on_host, int gpus) {
+  return rank_on_host % gpus;
+}
+
+/// Throws ResourceError if code for one GPU architecture cannot run on the other. Returns a warning if it runs below
+/// the GPU's best, and nothing if they agree.
+std::string check_architecture(std::string const& built, std::string const& found);
+
+}  // namespace granary::runtime

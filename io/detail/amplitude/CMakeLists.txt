@@ -1,2 +1,0 @@
-target_sources(granary_io PRIVATE cfg_file.cpp cfg_lines.cpp cfg_model.cpp event_file.cpp integrals_file.cpp
-                                  result_files.cpp)

@@ -1,1 +1,0 @@
-target_sources(granary_io PRIVATE chroma_input.cpp chroma_output.cpp gauge_file.cpp lime.cpp nersc.cpp xml.cpp)

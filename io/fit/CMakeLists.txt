@@ -1,0 +1,1 @@
+granary_sources(granary_io common fit_file.cpp fit_output.cpp)

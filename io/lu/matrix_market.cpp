@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <granary/io.hpp>
+
+#include "core/runtime/host/memory.hpp"
+#include "io/text/text.hpp"
+
+namespace granary::io {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+class MatrixMarketReader {
+ public:
+  explicit MatrixMarketReader(std::string path) : path_(std::move(path)), text_(read_text(path_)), lines_(text_) {}
+
+  SquareMatrix read(std::function<void(Index)> const& before_allocating) {
+    read_banner();
+    auto const size = next_words(coordinate_ ? 3 : 2, coordinate_ ? "rows, columns and entries" : "rows and columns");
+    Index const n = count(size[0]);
+    if (count(size[1]) != n || n == 0)
+      fail(fmt::format("LU needs a square matrix, but this one is {} x {}", n, count(size[1])));
+    if (before_allocating) before_allocating(n);
+    runtime::MemoryBudget{.host = runtime::free_host_bytes()}.require(
+        fmt::format("the matrix in {}", path_), {.host = std::pow(static_cast<double>(n), 2) * sizeof(double)});
+    matrix_ = {n, std::vector<double>(n * n)};
+    coordinate_ ? read_coordinates(count(size[2])) : read_array();
+    if (!next_words().empty()) fail("there are more entries than the size line announces");
+    return std::move(matrix_);
+  }
+
+ private:
+  [[noreturn]] void fail(std::string const& why) const {
+    throw InputError(fmt::format("{}, line {}: {}", path_, std::max<Index>(lines_.number(), 1), why));
+  }
+
+  void read_banner() {
+    auto line = lines_.next();
+    while (line && trimmed(*line).empty()) line = lines_.next();
+    std::string const banner = lower_case(line.value_or(""));
+    auto const words = split(banner, " \t%");
+    if (words.size() != 5 || words[0] != "matrixmarket" || words[1] != "matrix")
+      fail(fmt::format(
+          "found '{}', but HDF5 or a line such as '%%MatrixMarket matrix coordinate real general' is wanted",
+          excerpt(line.value_or(""))));
+    coordinate_ = words[2] == "coordinate";
+    pattern_ = words[3] == "pattern";
+    mirror_ = words[4] == "general" ? 0 : words[4] == "skew-symmetric" ? -1 : 1;
+    if (!coordinate_ && words[2] != "array")
+      fail(fmt::format("the layout is '{}', but coordinate or array is wanted", excerpt(words[2])));
+    if (words[3] == "complex") fail("this matrix is complex, but LU takes real matrices only");
+    if (words[3] != "real" && words[3] != "double" && words[3] != "integer" && !(pattern_ && coordinate_))
+      fail(fmt::format("the entries are '{}', but real, integer or (with coordinate) pattern is wanted",
+                       excerpt(words[3])));
+    if (mirror_ == 1 && words[4] != "symmetric" && words[4] != "hermitian")
+      fail(fmt::format("the symmetry is '{}', but general, symmetric or skew-symmetric is wanted", excerpt(words[4])));
+  }
+
+  /// Of the next line that is neither blank nor a comment; none at the end.
+  Words next_words() {
+    while (auto const line = lines_.next())
+      if (auto words = split(line->substr(0, line->find('%')), " \t"); !words.empty()) return words;
+    return {};
+  }
+
+  Words next_words(std::size_t wanted, std::string_view what) {
+    auto words = next_words();
+    if (words.empty()) fail(fmt::format("the file ends here, so it is truncated: {} should follow", what));
+    if (words.size() != wanted)
+      fail(fmt::format("found '{}', but {} number(s) are wanted: {}", excerpt(fmt::format("{}", fmt::join(words, " "))),
+                       wanted, what));
+    return words;
+  }
+
+  [[nodiscard]] Index count(std::string_view word) const {
+    auto const value = parse_integer(word);
+    if (!value || *value < 0) fail(fmt::format("found '{}', but a whole number is wanted", excerpt(word)));
+    return *value;
+  }
+
+  void add(Index row, Index column, std::string_view word) {
+    auto const value = pattern_ ? 1 : parse_number(word);
+    if (!value || !std::isfinite(*value)) fail(fmt::format("found '{}', but a finite number is wanted", excerpt(word)));
+    if (row == column && mirror_ < 0 && *value != 0) fail("a skew-symmetric matrix has only zeros on its diagonal");
+    double& entry = matrix_.entries[row + column * matrix_.n];
+    entry = pattern_ ? 1 : entry + *value;  // repeated entries add up, as in an assembled matrix
+    if (!std::isfinite(entry)) fail("the repeated entries at this place add up to more than f64 holds");
+    if (row != column && mirror_ != 0) matrix_.entries[column + row * matrix_.n] = mirror_ * entry;
+  }
+
+  void read_coordinates(Index entries) {
+    bool triangles[2] = {};
+    for (Index k = 0; k < entries; ++k) {
+      auto const words =
+          next_words(pattern_ ? 2 : 3, pattern_ ? "an entry's row and column" : "an entry's row, column and value");
+      Index const row = count(words[0]);
+      Index const column = count(words[1]);
+      if (row < 1 || column < 1 || row > matrix_.n || column > matrix_.n)
+        fail(fmt::format("the entry is at ({}, {}), but rows and columns count from 1 to {}", row, column, matrix_.n));
+      if (row != column) triangles[row > column ? 1 : 0] = true;
+      if (mirror_ != 0 && triangles[0] && triangles[1])
+        fail("there are entries on both sides of the diagonal, but a matrix with a symmetry lists one side only");
+      add(row - 1, column - 1, words.back());
+    }
+  }
+
+  void read_array() {
+    for (Index column = 0; column < matrix_.n; ++column)
+      for (Index row = mirror_ == 0 ? 0 : mirror_ > 0 ? column : column + 1; row < matrix_.n; ++row)
+        add(row, column, next_words(1, "an entry").front());
+  }
+
+  std::string path_;
+  std::string text_;
+  Lines lines_;
+  bool coordinate_ = false;
+  bool pattern_ = false;
+  int mirror_ = 0;  ///< the factor between an entry and its transposed twin; 0 if they are independent
+  SquareMatrix matrix_;
+};
+
+}  // namespace
+
+SquareMatrix read_matrix_market(std::string const& path, std::function<void(Index)> const& before_allocating) {
+  return MatrixMarketReader(path).read(before_allocating);
+}
+
+}  // namespace granary::io

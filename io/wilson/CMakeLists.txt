@@ -1,0 +1,1 @@
+granary_sources(granary_io wilson chroma_input.cpp chroma_output.cpp gauge_file.cpp lime.cpp nersc.cpp xml.cpp)

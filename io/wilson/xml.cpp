@@ -1,0 +1,131 @@
+#include "io/wilson/xml.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <granary/error.hpp>
+
+#include "io/text/text.hpp"
+
+namespace granary::io {
+namespace {
+
+constexpr int deepest = 100;
+
+struct DepthLimit : pugi::xml_tree_walker {
+  bool for_each(pugi::xml_node& /*node*/) override { return depth() < deepest; }
+};
+
+}  // namespace
+
+struct Xml::Document {
+  std::string origin;
+  std::vector<std::ptrdiff_t> line_starts;
+  pugi::xml_document tree;
+
+  [[nodiscard]] std::string place(std::ptrdiff_t offset) const {
+    auto const line = std::upper_bound(line_starts.begin(), line_starts.end(), offset) - line_starts.begin();
+    return fmt::format("{}:{}", origin, std::max<std::ptrdiff_t>(line, 1));
+  }
+};
+
+Xml Xml::parse(std::string text, std::string origin) {
+  auto const document = std::make_shared<Document>();
+  document->origin = std::move(origin);
+  text = with_plain_spaces(text);
+  Lines lines(text);
+  while (auto const line = lines.next()) document->line_starts.push_back(line->data() - text.data());
+  auto const parsed = document->tree.load_buffer(text.data(), text.size());
+  if (!parsed)
+    throw InputError(fmt::format("{}: this is not well-formed XML: {}", document->place(parsed.offset),
+                                 lower_case(parsed.description())));
+  if (DepthLimit limit; !document->tree.traverse(limit))
+    throw InputError(fmt::format("{}: elements are nested more than {} deep", document->origin, deepest));
+  Xml root(document, document->tree.document_element());
+  if (auto const second = root.node_.next_sibling(); second.type() == pugi::node_element)
+    Xml(document, second)
+        .fail(fmt::format("comes after the end of <{}>, which must hold everything", excerpt(root.name())));
+  return root;
+}
+
+std::string Xml::place() const {
+  return document_->place(node_.offset_debug());
+}
+
+void Xml::fail(std::string const& what) const {
+  throw InputError(fmt::format("{}: <{}> {}", place(), excerpt(name()), what));
+}
+
+std::vector<Xml> Xml::all(std::string const& child) const {
+  std::vector<Xml> found;
+  for (auto const node : node_.children())
+    if (lower_case(node.name()) == lower_case(child)) found.push_back({document_, node});
+  return found;
+}
+
+std::optional<Xml> Xml::find(std::string const& child) const {
+  auto const found = all(child);
+  if (found.size() > 1) found[1].fail(fmt::format("is given twice in <{}>", name()));
+  return found.empty() ? std::nullopt : std::optional(found.front());
+}
+
+Xml Xml::operator[](std::string const& child) const {
+  auto const found = find(child);
+  if (!found) fail(fmt::format("lacks <{}>", child));
+  return *found;
+}
+
+std::string Xml::text() const {
+  // A comment cuts the text into pieces.
+  std::string whole;
+  for (auto const piece : node_.children()) whole += piece.value();
+  std::replace(whole.begin(), whole.end(), '\n', ' ');
+  return std::string(trimmed(whole));
+}
+
+std::string Xml::keyword() const {
+  return upper_case(text());
+}
+
+std::size_t Xml::one_of(std::vector<std::string> const& known) const {
+  auto const found = std::find(known.begin(), known.end(), keyword());
+  if (found == known.end())
+    fail(fmt::format("is '{}', which granary does not do; it has {}", excerpt(text()), fmt::join(known, ", ")));
+  return found - known.begin();
+}
+
+bool Xml::truth() const {
+  std::string const word = keyword();
+  if (word != "TRUE" && word != "FALSE" && word != "1" && word != "0")
+    fail(fmt::format("is '{}', but true or false is wanted", excerpt(text())));
+  return word == "TRUE" || word == "1";
+}
+
+double Xml::number() const {
+  auto const value = parse_number(text());
+  if (!value || !std::isfinite(*value))
+    fail(fmt::format("is '{}', but a number such as 0.125 is wanted", excerpt(text())));
+  return *value;
+}
+
+double Xml::positive() const {
+  if (!(number() > 0)) fail(fmt::format("is {}, but a positive number is wanted", excerpt(text())));
+  return number();
+}
+
+std::vector<Index> Xml::integers(std::size_t count, Index least, Index most) const {
+  std::string const whole = text();
+  auto const words = split(whole, count > 1 ? " \t,;" : "");
+  std::vector<Index> values;
+  for (auto const word : words)
+    if (auto const value = parse_integer(word); value && *value >= least && *value <= most) values.push_back(*value);
+  if (words.size() != count || values.size() != count)
+    fail(fmt::format("is '{}', but {} from {} to {} {} wanted", excerpt(whole),
+                     count == 1 ? "a whole number" : fmt::format("{} whole numbers", count), least, most,
+                     count == 1 ? "is" : "are"));
+  return values;
+}
+
+}  // namespace granary::io
