@@ -1,3 +1,3 @@
 granary_sources(
-  granary_app suite
+  granary_app commands
   ceilings.cpp deviations.cpp members.cpp presenter.cpp run_command.cpp run_summary.cpp sweep_command.cpp)

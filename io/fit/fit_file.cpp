@@ -39,7 +39,7 @@ void read_set(Node const& group, FitFile& result) {
   Index const count = values.shape().back();
   auto& set = result.problem.sets.emplace_back();
   auto& edges = result.edges.emplace_back();
-  auto const read_matching = [&](char const* name, hdf5::Shape const& shape) {
+  auto const read_matching = [&](char const* name, hdf5::Extents const& shape) {
     group[name].require_shape(shape, "one for each value");
     return group[name].read();
   };

@@ -74,7 +74,7 @@ void write_fit(Node const& file, FitFile const& fit, minimize::Result const& res
 
 void write_row_fits(Node const& file, fit::RowProblem const& problem, std::vector<double> const& edges,
                     bool derived_sigma, fit::RowResults const& results) {
-  hdf5::Shape const points{problem.fits(), problem.bins()}, values{problem.fits(), std::ssize(problem.parameters)};
+  hdf5::Extents const points{problem.fits(), problem.bins()}, values{problem.fits(), std::ssize(problem.parameters)};
   file.store(edges.empty() ? "x" : "edges", edges.empty() ? problem.x : edges);
   file.store(edges.empty() ? "y" : "counts", problem.y, points);
   if (!problem.sigma.empty() && !derived_sigma) file.store("sigma", problem.sigma, points);

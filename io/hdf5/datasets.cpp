@@ -9,7 +9,7 @@
 namespace granary::io::hdf5 {
 namespace {
 
-std::vector<hsize_t> sizes(Shape const& shape) {
+std::vector<hsize_t> sizes(Extents const& shape) {
   return {shape.begin(), shape.end()};
 }
 
@@ -70,7 +70,7 @@ std::vector<double> read_as(Internals const& dataset, hid_t type, Slab const& pa
 
   auto const bad = std::find_if(values.begin(), values.end(), [](double value) { return !std::isfinite(value); });
   if (!finite || bad == values.end()) return values;
-  Shape place = part.start;
+  Extents place = part.start;
   Index rest = (bad - values.begin()) / parts;
   for (std::size_t axis = place.size(); axis-- > 0; rest /= part.count[axis]) place[axis] += rest % part.count[axis];
   dataset.node.fail(fmt::format("holds {} at [{}], but finite numbers are wanted",
@@ -79,7 +79,7 @@ std::vector<double> read_as(Internals const& dataset, hid_t type, Slab const& pa
 
 }  // namespace
 
-Shape Node::shape(bool may_be_complex) const {
+Extents Node::shape(bool may_be_complex) const {
   Internals const self{*this};
   if (H5Iget_type(self.id()) != H5I_DATASET) fail("is not a dataset");
   H5T_class_t const kind = H5Tget_class(self.own(H5Dget_type(self.id())));
@@ -96,14 +96,14 @@ Shape Node::shape(bool may_be_complex) const {
   return {extents.begin(), extents.end()};
 }
 
-void Node::require_shape(Shape const& wanted, std::string const& why) const {
+void Node::require_shape(Extents const& wanted, std::string const& why) const {
   if (shape() != wanted)
     fail(fmt::format("has shape {}, but {} is wanted, {}", shape_text(shape()), shape_text(wanted), why));
 }
 
 std::vector<double> Node::read(std::optional<Slab> const& slab, bool finite) const {
-  Shape const whole = shape();
-  return read_as({*this}, H5T_NATIVE_DOUBLE, slab.value_or(Slab{Shape(whole.size()), whole}), finite);
+  Extents const whole = shape();
+  return read_as({*this}, H5T_NATIVE_DOUBLE, slab.value_or(Slab{Extents(whole.size()), whole}), finite);
 }
 
 std::vector<double> Node::read_complex(Slab const& slab) const {
@@ -114,7 +114,7 @@ std::vector<double> Node::read_complex(Slab const& slab) const {
   return values;
 }
 
-Node Node::add_dataset(std::string const& name, Shape const& shape, Element element) const {
+Node Node::add_dataset(std::string const& name, Extents const& shape, Element element) const {
   Internals const self{*this};
   Id const space = self.own(H5Screate_simple(static_cast<int>(shape.size()), sizes(shape).data(), nullptr));
   hid_t const part = element == Element::i32                                      ? H5T_STD_I32LE
@@ -132,9 +132,9 @@ Node Node::add_dataset(std::string const& name, Shape const& shape, Element elem
 void Node::write(std::span<double const> values, std::optional<Slab> const& slab) const {
   if (values.empty() && !together_) return;
   Internals const self{*this};
-  Shape const whole = shape(true);
+  Extents const whole = shape(true);
   auto const complex = as_complex(self);
-  auto const [file, memory] = spaces(self, slab.value_or(Slab{Shape(whole.size()), whole}));
+  auto const [file, memory] = spaces(self, slab.value_or(Slab{Extents(whole.size()), whole}));
   if (H5Sget_select_npoints(memory) * (complex ? 2 : 1) != std::ssize(values))
     fail("was given the wrong number of values");
   Id const transfer = self.own(H5Pcreate(H5P_DATASET_XFER));
@@ -147,7 +147,7 @@ void Node::write(std::span<double const> values, std::optional<Slab> const& slab
   if (!together_) self.check(H5Dflush(self.id()));  // a full disk must show here, since closing a node reports nothing
 }
 
-void Node::store(std::string const& name, std::span<double const> values, Shape shape, Element element) const {
+void Node::store(std::string const& name, std::span<double const> values, Extents shape, Element element) const {
   if (shape.empty()) shape = {std::ssize(values)};
   add_dataset(name, shape, element).write(values);
 }

@@ -48,7 +48,7 @@ std::string last_error() {
   return deepest;
 }
 
-std::string shape_text(Shape const& shape) {
+std::string shape_text(Extents const& shape) {
   return fmt::format("({})", fmt::join(shape, ", "));
 }
 

@@ -15,10 +15,10 @@
 namespace granary::io::hdf5 {
 
 /// Slowest axis first, as h5py shows it.
-using Shape = std::vector<Index>;
+using Extents = std::vector<Index>;
 
 /// As in "(100, 3)".
-std::string shape_text(Shape const& shape);
+std::string shape_text(Extents const& shape);
 /// For a program, before it starts MPI. HDF5 then leaves its files alone at exit and in MPI_Finalize, where it would
 /// crash on one whose close has already failed, as on a full disk.
 void start_library();
@@ -36,8 +36,8 @@ inline bool is_complex(Element element) {
 }
 
 struct Slab {
-  Shape start;
-  Shape count;
+  Extents start;
+  Extents count;
 };
 
 /// An open file, group or dataset. Copies share it.
@@ -60,9 +60,9 @@ class Node {
   [[noreturn]] void fail(std::string const& what) const;
 
   /// Of a dataset of real numbers, or if allowed of complex ones; anything else is refused.
-  [[nodiscard]] Shape shape(bool may_be_complex = false) const;
+  [[nodiscard]] Extents shape(bool may_be_complex = false) const;
   /// Throws unless the shape is `wanted`, saying `why` it must be.
-  void require_shape(Shape const& wanted, std::string const& why) const;
+  void require_shape(Extents const& wanted, std::string const& why) const;
   /// Throws, naming the element, on NaN and infinity unless they are allowed.
   [[nodiscard]] std::vector<double> read(std::optional<Slab> const& slab = std::nullopt, bool finite = true) const;
   /// Real and imaginary parts in turn, also of real numbers.
@@ -70,10 +70,10 @@ class Node {
 
   /// Also makes the groups above it.
   [[nodiscard]] Node add_group(std::string const& name) const;
-  [[nodiscard]] Node add_dataset(std::string const& name, Shape const& shape, Element element = Element::f64) const;
+  [[nodiscard]] Node add_dataset(std::string const& name, Extents const& shape, Element element = Element::f64) const;
   void write(std::span<double const> values, std::optional<Slab> const& slab = std::nullopt) const;
   /// Both of the above. Without a shape it has one axis.
-  void store(std::string const& name, std::span<double const> values, Shape shape = {},
+  void store(std::string const& name, std::span<double const> values, Extents shape = {},
              Element element = Element::f64) const;
   /// Copies the children and attributes of `other` whose names this node lacks.
   void adopt(Node const& other) const;

@@ -11,11 +11,11 @@ namespace {
 
 /// Calls visit(slab, first, count) for stretches of `rows` rows, so that transposing needs little room.
 template <class Visit>
-void for_stretches(hdf5::Shape const& shape, Index offset, Index rows, Visit const& visit) {
+void for_stretches(hdf5::Extents const& shape, Index offset, Index rows, Visit const& visit) {
   Index const columns = shape.size() == 2 ? shape[1] : 1;
   Index const height = std::max<Index>((Index{1} << 22) / columns, 1);
   for (Index first = 0; first < rows; first += height) {
-    hdf5::Slab slab{hdf5::Shape(shape.size()), shape};
+    hdf5::Slab slab{hdf5::Extents(shape.size()), shape};
     slab.start[0] = offset + first;
     slab.count[0] = std::min(height, rows - first);
     visit(slab, first, columns);
@@ -49,7 +49,7 @@ SystemFile read_system(std::string const& path, std::function<void(Index, Index)
     if (shape.size() != 2 || shape[0] != shape[1] || shape[0] == 0)
       file["A"].fail(fmt::format("has shape {}, but LU needs a square matrix", hdf5::shape_text(shape)));
     result.has_b = file.has("b");
-    auto const& b = result.b_shape = result.has_b ? file["b"].shape() : hdf5::Shape{shape[0]};
+    auto const& b = result.b_shape = result.has_b ? file["b"].shape() : hdf5::Extents{shape[0]};
     if (b.empty() || b.size() > 2 || b[0] != shape[0] || b.back() == 0)
       file["b"].fail(
           fmt::format("has shape {0}, but ({1}) or ({1}, k) is wanted, to match /A", hdf5::shape_text(b), shape[0]));

@@ -10,8 +10,8 @@ namespace granary::io {
 
 struct SystemFile {
   lu::System system;
-  hdf5::Shape b_shape;  ///< (n) or (n, k)
-  bool has_b = false;   ///< if not, b is A times a vector of ones
+  hdf5::Extents b_shape;  ///< (n) or (n, k)
+  bool has_b = false;     ///< if not, b is A times a vector of ones
 };
 
 /// Reads HDF5 or Matrix Market. `before_allocating` is told n and the number of right-hand sides.

@@ -13,7 +13,7 @@ namespace {
 using hdf5::Node;
 using runtime::Ranks;
 
-Index values_in(Field const& field, hdf5::Shape const& shape) {
+Index values_in(Field const& field, hdf5::Extents const& shape) {
   return std::accumulate(shape.begin(), shape.end(), Index{hdf5::is_complex(field.element) ? 2 : 1}, std::multiplies());
 }
 

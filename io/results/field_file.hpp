@@ -11,7 +11,7 @@ namespace granary::io {
 
 struct Field {
   std::string name;
-  hdf5::Shape shape;
+  hdf5::Extents shape;
   hdf5::Element element = hdf5::Element::f64;
   std::function<hdf5::Slab(int rank)> slab_of;  ///< none is larger than rank 0's
   std::span<double const> values;               ///< of this rank's slab

@@ -30,6 +30,7 @@ using runtime::Precision;
 struct Pair {
   Measurement ours;
   double theirs;
+  std::string rival = {};  ///< where a rate has several peers
 };
 using Pairs = std::vector<Pair>;
 
@@ -74,12 +75,34 @@ Pairs jacobi_round(Context const& context, std::vector<Index> const& grid) {
   return {{ours[0], theirs}, {ours[1], theirs}};
 }
 
-Pairs lu_round(Context const& context, lu::Settings const& settings) {
-  lu::require_memory(context, settings, 0);
-  auto const ours = lu::factor_and_solve(context, std::nullopt, settings).rates.front();
-  if (settings.mixed && ours.name != "lu.solve") throw std::runtime_error("refinement stalled");
-  auto const seconds = peers::lu(settings.n);
-  return {{ours, 1e-9 * ours.flops / (seconds.factor + (ours.name == "lu.factor" ? 0 : seconds.solve))}};
+Pairs lu_round(Context const& context, Index n) {
+  lu::require_memory(context, {n}, 0);
+  auto const ours = lu::factor_and_solve(context, std::nullopt, {n}).rates.front();
+  return {{ours, 1e-9 * ours.flops / peers::lu(n).factor}};
+}
+
+/// Column-major, with the right-hand side as a last column.
+std::vector<double> generated_system(lu::Settings const& settings) {
+  Index const n = settings.n;
+  std::vector<double> system(n * (n + 1));
+  lu::generate_by_rows(settings, [&](Index first, Index rows, std::span<double const> slab) {
+    for (Index j = 0; j <= n; ++j) std::copy_n(&slab[j * rows], rows, &system[first + j * n]);
+  });
+  return system;
+}
+
+/// Against the vendor's f64 solve, and against its own mixed solve of the same system.
+Contest mixed_contest(std::string title, lu::Settings const& settings) {
+  auto round = [settings, system = std::vector<double>()](Context const& context) mutable {
+    lu::require_memory(context, settings, 1);
+    auto const ours = lu::factor_and_solve(context, std::nullopt, settings).rates.front();
+    if (ours.name != "lu.solve") throw std::runtime_error("refinement stalled");
+    if (system.empty()) system = generated_system(settings);
+    auto const exact = peers::lu(settings.n);
+    return Pairs{{ours, 1e-9 * ours.flops / (exact.factor + exact.solve), "f64 solve"},
+                 {ours, 1e-9 * ours.flops / peers::mixed_solve(settings.n, system), "mixed solve"}};
+  };
+  return {std::move(title), std::move(round)};
 }
 
 Pairs fit_round(Context const& context) {
@@ -132,7 +155,7 @@ std::vector<Contest> contests(bool gpu) {
       {"fit", fit_round},
   };
   for (Index const n : gpu ? std::vector<Index>{4500, 16384, 45000} : std::vector<Index>{4500})
-    all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, {n}); }});
+    all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, n); }});
 #ifndef PEERS_WITHOUT_FFT
   all.push_back({"fft", [n = Index{gpu ? 512 : 256}](Context const& context) {
                    auto const ours = fft::transform(context, std::nullopt, {{n, n, n}}).rate;
@@ -141,8 +164,8 @@ std::vector<Contest> contests(bool gpu) {
                  }});
 #endif
   Index const n = gpu ? 45000 : 4500;
-  all.push_back({"mixed-condition-1e4", [n](auto const& c) { return lu_round(c, {n, Precision::f64, 1e4, true}); }});
-  all.push_back({"mixed-uniform", [n](auto const& c) { return lu_round(c, {n, Precision::f64, std::nullopt, true}); }});
+  all.push_back(mixed_contest("mixed-condition-1e4", {n, Precision::f64, 1e4, true}));
+  all.push_back(mixed_contest("mixed-uniform", {n, Precision::f64, std::nullopt, true}));
   return all;
 }
 
@@ -164,7 +187,7 @@ std::vector<app::Row> run(Contest const& contest, Context const& context, Index 
     auto const& ours = median.ours;
     rows.push_back({contest.title, ours.name, ours.size, ours.precision, app::rate_text(ours.value),
                     app::rate_text(median.theirs), ours.unit, fmt::format("{:.3f}", ratio(median)),
-                    fmt::format("{:.3f}-{:.3f}", ratio(pairs.front()), ratio(pairs.back())), ours.shape});
+                    fmt::format("{:.3f}-{:.3f}", ratio(pairs.front()), ratio(pairs.back())), ours.shape, median.rival});
   }
   return rows;
 }
@@ -191,9 +214,9 @@ int compare(std::vector<std::string> words) {
   runtime::Tuner tuner;
   Context context{ranks, session.budget(), &tuner, std::nullopt};
   context.direct_mpi = runtime::mpi_reads_device_memory();
-  std::vector<app::Row> rows{{"contest", "rate", "size", "", "granary", "peer", "unit", "ratio", "range", "shape"}};
+  std::vector<app::Row> rows{{"contest", "rate", "size", "", "granary", "peer", "unit", "ratio", "range", "shape", ""}};
   int status = 0;
-  for (auto const& contest : chosen) {
+  for (auto& contest : chosen) {
     fmt::print(stderr, "timing {}\n", contest.title);
     try {
       for (auto& row : run(contest, context, rounds)) rows.push_back(std::move(row));
@@ -203,9 +226,10 @@ int compare(std::vector<std::string> words) {
       fmt::print(stderr, "FAILED: {}\n", error.what());
       status = 1;
     }
+    contest.round = nullptr;  // with any data that it kept
   }
   if (ranks.is_root())
-    app::print(fmt::format("{}\n\n{}", session.placements().front().device.name, app::table_text(rows, "llrlrrlrll")));
+    app::print(fmt::format("{}\n\n{}", session.placements().front().device.name, app::table_text(rows, "llrlrrlrlll")));
   return status;
 }
 

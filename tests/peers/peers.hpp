@@ -43,6 +43,10 @@ struct LuSeconds {
 };
 LuSeconds lu(Size n);
 
+/// The vendor's own mixed-precision solve, from the f64 system to the f64 solution. `system` is column-major, with the
+/// right-hand side as a last column.
+double mixed_solve(Size n, std::vector<double> const& system);
+
 /// The statistic, gradient and curvature of the muon benchmark's histograms, which lie one after the other in `counts`.
 /// Each has the parameters N0, A, rate, field, phase and B; the caller verifies `sums`.
 inline constexpr int fit_parameters = 6;
@@ -75,18 +79,25 @@ PEER_INLINE double noise(Size i) {
   return static_cast<double>((z ^ z >> 31) >> 11) * 0x1p-53 - 0.5;
 }
 
-/// Checks some rows of A x = b, where A(i, j) = noise(i + j n) and b(i) = noise(-1 - i).
-inline void require_solution(std::vector<double> const& x) {
+/// Checks some rows of A x = b. `entry(i, j)` gives A, and b as column n.
+template <class Entry>
+void require_solution(std::vector<double> const& x, Entry const& entry) {
   auto const n = static_cast<Size>(x.size());
   for (Size i = 0; i < n; i += n / 16 + 1) {
-    double rest = noise(-1 - i);
+    double rest = entry(i, n);
     double sizes = 0;
     for (Size j = 0; j < n; ++j) {
-      rest -= noise(i + j * n) * x[j];
-      sizes += std::abs(noise(i + j * n) * x[j]);
+      rest -= entry(i, j) * x[j];
+      sizes += std::abs(entry(i, j) * x[j]);
     }
     require(std::abs(rest) <= 16 * 0x1p-53 * static_cast<double>(n) * sizes, "LU");
   }
+}
+
+/// For A(i, j) = noise(i + j n) and b(i) = noise(-1 - i).
+inline void require_solution(std::vector<double> const& x) {
+  auto const n = static_cast<Size>(x.size());
+  require_solution(x, [n](Size i, Size j) { return noise(j < n ? i + j * n : -1 - i); });
 }
 
 /// A field that each Jacobi sweep scales by the same factor.

@@ -65,8 +65,8 @@ class Fft : public Kernel {
   }
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
-    Index const side = problem.by_size(64, 256, 512);
-    std::array<Index, 3> extents{side, side, side};
+    Index const extent = problem.by_size(64, 256, 512);
+    std::array<Index, 3> extents{extent, extent, extent};
     std::copy(grid_.begin(), grid_.end(), extents.begin());
     return transform_generated(job, extents, problem.precision.value_or(Precision::f64));
   }

@@ -1,3 +1,3 @@
 granary_sources(
-  granary_app fit
+  granary_app fits
   answer.cpp charts.cpp command.cpp msr_fits.cpp parameter_flags.cpp presenter.cpp row_fits.cpp spectrum.cpp)

@@ -23,7 +23,7 @@ struct InitialField {
   Index earlier_sweeps = 0;
 };
 
-io::hdf5::Shape slowest_first(std::vector<Index> const& values) {
+io::hdf5::Extents slowest_first(std::vector<Index> const& values) {
   return {values.rbegin(), values.rend()};
 }
 
@@ -88,15 +88,15 @@ class Jacobi : public Stepping {
     return with_checkpoints(job, [&](Job const& paced, WriteCheckpoint const& write_checkpoint) {
       auto const start = std::make_shared<InitialField>();
       paced.context.ranks.together([&] { *start = read(paced, precision_.value_or(Precision::f64)); });
-      return relax(paced, start, /*times_unfused=*/!paced.context.times_only_the_solve(), write_checkpoint);
+      return relax(paced, start, /*times_unfused=*/false, write_checkpoint);
     });
   }
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
     auto const precision = problem.precision.value_or(Precision::f64);
     // Twice the rows in f32, so that an array has the same bytes.
-    Index const side = problem.by_size(2048, 8192, 16384);
-    std::vector<Index> const standard{side, precision == Precision::f32 ? 2 * side : side};
+    Index const extent = problem.by_size(2048, 8192, 16384);
+    std::vector<Index> const standard{extent, precision == Precision::f32 ? 2 * extent : extent};
     return with_checkpoints(job, [&](Job const& paced, WriteCheckpoint const& write_checkpoint) {
       return relax(paced, generate(paced, grid_.empty() ? standard : grid_, precision), /*times_unfused=*/true,
                    write_checkpoint);

@@ -15,7 +15,7 @@ using runtime::Precision;
 struct SolvedSystem {
   lu::Settings settings;
   std::optional<lu::System> system;
-  io::hdf5::Shape b_shape;
+  io::hdf5::Extents b_shape;
   lu::Run run;
 
   void save(Node const& file) const {

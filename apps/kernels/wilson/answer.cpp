@@ -91,7 +91,7 @@ Outcome wilson_outcome(std::shared_ptr<WilsonRun const> const& run) {
 }
 
 std::vector<io::Field> propagator_fields(WilsonRun const& run) {
-  auto const shape = [](auto const& xyzt) { return io::hdf5::Shape{xyzt[3], xyzt[2], xyzt[1], xyzt[0], 4, 4, 3, 3}; };
+  auto const shape = [](auto const& xyzt) { return io::hdf5::Extents{xyzt[3], xyzt[2], xyzt[1], xyzt[0], 4, 4, 3, 3}; };
   auto const slab_of = [shape, partition = run.partition](int rank) {
     Sites const sites = partition.sites(rank);
     return io::hdf5::Slab{{sites.start[3], sites.start[2], sites.start[1], sites.start[0], 0, 0, 0, 0},

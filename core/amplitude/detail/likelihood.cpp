@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/minimize/detail/curvature.hpp"
+#include "core/minimize/host/gradients.hpp"
 
 namespace granary::amplitude::detail {
 namespace {
@@ -176,7 +176,7 @@ void Likelihood::add_reaction(Channel& channel, std::span<double const> values, 
   Tables sums = channel.passes[data]->finish(ranks);
   if (channel.passes[background]) {
     Tables const subtracted = channel.passes[background]->finish(ranks);
-    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] = minimize::detail::difference(sums[t], subtracted[t]);
+    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] = minimize::difference(sums[t], subtracted[t]);
   }
   Sloped const mu = expected_yield(channel, values, wanted == Wanted::coefficients || !channel.passes[accepted]);
   point.by_reaction.push_back(channel.neg2lnL(sums[0][0], mu.value));
@@ -220,7 +220,7 @@ minimize::Symmetric Likelihood::hessian(std::span<double const> values, std::spa
     std::vector<double> end(above.begin(), above.end());
     for (std::size_t i = 0; i < end.size(); ++i)
       if (is_shape[i] != shapes) end[i] = below[i];
-    auto const part = minimize::detail::differenced_gradient(
+    auto const part = minimize::differenced_gradient(
         [&](std::span<double const> moved) {
           return evaluate(moved, shapes ? Wanted::gradient : Wanted::coefficients).at;
         },

@@ -2,6 +2,7 @@
 
 #include "core/amplitude/detail/block.hpp"
 #include "core/amplitude/detail/device.hpp"
+#include "core/runtime/device/partial_sums.hpp"
 
 namespace granary::amplitude::detail {
 
@@ -68,24 +69,6 @@ struct PassKernel {
       }
       runtime::synchronize(team);
     }
-  }
-};
-
-/// A team adds up one term of one tile, always in the same order.
-struct AddTeams {
-  Layout layout;
-  double const* work;
-  double* sums;
-
-  KOKKOS_INLINE_FUNCTION void operator()(runtime::Team const& team) const {
-    int const width = layout.width();
-    Index const stride = layout.per_team();
-    double const* const first = work + layout.first_sum() + Index{team.league_rank()} * width;
-    double total = 0;
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, layout.teams * width),
-        [&](int i, double& sum) { sum += first[i / width * stride + i % width]; }, total);
-    if (team.team_rank() == 0) sums[team.league_rank()] = total;
   }
 };
 
@@ -160,11 +143,13 @@ struct Pass::State {
         PassKernel{layout, instructions.data() + first, static_cast<int>(length), calls.data(), numbers.data(),
                    tiles.data(), Event{sample.p4.get(), sample.particles, 0, sample.count - 1}, sample.weight.get(),
                    kept.get(), program.kept_columns, device.work.data()});
-    if (tile_count > 0)
-      Kokkos::parallel_for(
-          "granary::amplitude::add_teams",
-          runtime::as_kernel_argument(runtime::Teams(device.exec, layout.tiles * tile_terms, layout.threads)),
-          AddTeams{layout, device.work.data(), sums()});
+    if (tile_count == 0) return;
+    runtime::PartialSums const partial{.values = device.work.data() + layout.first_sum(),
+                                       .row_stride = layout.per_team(),
+                                       .rows = layout.teams,
+                                       .terms = layout.tiles * tile_terms,
+                                       .width = layout.width()};
+    runtime::add_partial_sums("granary::amplitude::add_teams", device.exec, partial, layout.threads, sums());
   }
 };
 

@@ -1,7 +1,7 @@
 #include "core/amplitude/host/driver.hpp"
 
 #include "core/amplitude/detail/check.hpp"
-#include "core/minimize/detail/curvature.hpp"
+#include "core/minimize/host/gradients.hpp"
 #include "core/runtime/host/stopwatch.hpp"
 
 namespace granary::amplitude {
@@ -118,8 +118,8 @@ Fit completed(Likelihood& likelihood, minimize::Result result) {
       }
   auto const& gradient = point.at.gradient;
   for (std::size_t i = 0; i < gradient.size(); ++i)
-    fit.distance += gradient[i] / 4 *
-                    minimize::detail::dot(gradient, std::span(fit.result.covariance).subspan(i * gradient.size()));
+    fit.distance +=
+        gradient[i] / 4 * minimize::dot(gradient, std::span(fit.result.covariance).subspan(i * gradient.size()));
   return fit;
 }
 

@@ -83,7 +83,7 @@ KOKKOS_FORCEINLINE_FUNCTION double digit(Index i) {
 }
 
 template <class T>
-Check check_product(Exec const& exec, Block<T> c) {
+Check check_product(Exec const& exec, MatrixBlock<T> c) {
   Index const n = c.rows;
   double inner = 0;
   for (Index k = 0; k < n; ++k) inner += digit(k + 1) * digit(k + 2);

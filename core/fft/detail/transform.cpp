@@ -8,59 +8,69 @@ namespace detail {
 using namespace runtime;
 
 /// Vendors differ on axes of one point, which need no transform anyway.
-template <class T>
-void plan(std::optional<LocalFft<T>>& fft, FftBatch batch, T const* in, T* out) {
-  std::erase(batch.extents, 1);
-  if (batch.extents.empty()) batch.extents = {1};
-  if (batch.count > 0) fft.emplace(batch, in, out);
+inline std::vector<Index> long_axes(std::vector<Index> extents) {
+  std::erase(extents, 1);
+  if (extents.empty()) extents = {1};
+  return extents;
 }
 
 template <class T>
-Transform<T>::Transform(Exec const& exec, Ranks const& ranks, Grid const& grid, T const* in, T* out,
-                        Direction direction, bool direct_mpi, bool tuned)
+Transform<T>::Transform(Exec const& exec, Ranks const& ranks, Grid const& grid, bool direct_mpi)
     : exec_(exec),
       ranks_(ranks),
       grid_(grid),
-      out_(out),
-      factor_(direction == Direction::inverse ? static_cast<T>(1 / static_cast<double>(grid.nx * grid.ny * grid.nz))
-                                              : 1),
       direct_mpi_(direct_mpi),
       planes_(ranks.share(grid.nz).count),
       rows_(ranks.share(grid.ny).count) {
-  bool const inverse = direction == Direction::inverse;
-  if (ranks.size() == 1) {
-    plan(of_planes_, {{grid.nz, grid.ny, grid.nx}, 1, 1, grid.nz * grid.ny * grid.nx, inverse, tuned}, in, out);
-    return;
-  }
-  packed_ = allocate<Vector<T>>("granary::fft::packed", 2 * planes_ * grid.ny * grid.nx);
+  if (ranks.size() == 1) return;
+  packed_ = allocate<Vector<T>>("granary::fft::packed", 2 * points());
   columns_ = allocate<Vector<T>>("granary::fft::columns", 2 * grid.nz * rows_ * grid.nx);
-  if (!direct_mpi) {
-    staged_packed_ = allocate<decltype(staged_packed_)>("granary::fft::staged", packed_.size());
-    staged_columns_ = allocate<decltype(staged_columns_)>("granary::fft::staged", columns_.size());
-  }
-  plan(of_planes_, {{grid.ny, grid.nx}, planes_, 1, grid.ny * grid.nx, inverse, tuned}, in, out);
-  plan(of_columns_, {{grid.nz}, rows_ * grid.nx, rows_ * grid.nx, 1, inverse, tuned}, columns_.data(), columns_.data());
+  if (direct_mpi) return;
+  staged_packed_ = allocate<decltype(staged_packed_)>("granary::fft::staged", packed_.size());
+  staged_columns_ = allocate<decltype(staged_columns_)>("granary::fft::staged", columns_.size());
 }
 
 template <class T>
-void Transform<T>::scale() const {
-  T* const values = out_;
-  T const factor = factor_;
+typename Transform<T>::PlanKey Transform<T>::key_of(T const* in, T const* out, Direction direction) {
+  auto const offset = [](T const* array) {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(array) % fft_alignment);
+  };
+  return {direction, in == out, offset(in), offset(out)};
+}
+
+template <class T>
+void Transform<T>::prepare(T const* in, T* out, Direction direction, bool tuned) {
+  bool const inverse = direction == Direction::inverse;
+  PlanKey const key = key_of(in, out, direction);
+  if (ranks_.size() == 1) {
+    of_planes_.try_emplace(key, FftBatch{long_axes({grid_.nz, grid_.ny, grid_.nx}), 1, 1, points(), inverse, tuned}, in,
+                           out);
+    return;
+  }
+  if (planes_ > 0)
+    of_planes_.try_emplace(
+        key, FftBatch{long_axes({grid_.ny, grid_.nx}), planes_, 1, grid_.ny * grid_.nx, inverse, tuned}, in, out);
+  Index const columns = rows_ * grid_.nx;
+  if (columns > 0)
+    of_columns_.try_emplace(direction, FftBatch{{grid_.nz}, columns, columns, 1, inverse, tuned}, columns_.data(),
+                            columns_.data());
+}
+
+template <class T>
+void Transform<T>::scale(T* values, T factor) const {
   Kokkos::parallel_for(
-      "granary::fft::scale", Range(exec_, 0, 2 * planes_ * grid_.ny * grid_.nx),
-      KOKKOS_LAMBDA(Index i) { values[i] *= factor; });
+      "granary::fft::scale", Range(exec_, 0, 2 * points()), KOKKOS_LAMBDA(Index i) { values[i] *= factor; });
 }
 
 // Packed, the rows that go to each rank lie together, plane by plane. So what arrives needs no unpacking.
 template <class T>
-void Transform<T>::rearrange(bool packing) const {
+void Transform<T>::rearrange(T* values, bool packing, T factor) const {
   using Complex = Kokkos::complex<T>;
-  auto* const planes = reinterpret_cast<Complex*>(out_);
+  auto* const planes = reinterpret_cast<Complex*>(values);
   auto* const packed = reinterpret_cast<Complex*>(packed_.data());
   Index const nx = grid_.nx, ny = grid_.ny, count = planes_;
   Index const fewer = ny / ranks_.size();
   Index const in_larger_shares = ny % ranks_.size() * (fewer + 1);
-  T const factor = factor_;
   halo::for_cells(
       packing ? "granary::fft::pack" : "granary::fft::unpack", exec_, {{}, {nx, ny, count}},
       KOKKOS_LAMBDA(Index x, Index y, Index z) {
@@ -68,12 +78,16 @@ void Transform<T>::rearrange(bool packing) const {
         Index const row = (y < in_larger_shares ? y : y - in_larger_shares) % rows;
         Complex& natural = planes[(z * ny + y) * nx + x];
         Complex& grouped = packed[((y - row) * count + z * rows + row) * nx + x];
-        packing ? grouped = natural : natural = factor * grouped;
+        if (packing) {
+          grouped = natural;
+        } else {
+          natural = factor * grouped;
+        }
       });
 }
 
 template <class T>
-void Transform<T>::trade(bool to_columns) {
+void Transform<T>::transpose_across_ranks(bool to_columns) {
   if (!direct_mpi_)
     Kokkos::deep_copy(exec_, to_columns ? staged_packed_ : staged_columns_, to_columns ? packed_ : columns_);
   exec_.fence();
@@ -87,23 +101,25 @@ void Transform<T>::trade(bool to_columns) {
     for_rows.push_back(part(packed, ranks_.share(grid_.ny, rank), 2 * planes_ * grid_.nx));
     for_planes.push_back(part(columns, ranks_.share(grid_.nz, rank), 2 * rows_ * grid_.nx));
   }
-  to_columns ? ranks_.all_to_all(for_rows, for_planes) : ranks_.all_to_all(for_planes, for_rows);
+  ranks_.all_to_all(to_columns ? for_rows : for_planes, to_columns ? for_planes : for_rows);
   if (!direct_mpi_)
     Kokkos::deep_copy(exec_, to_columns ? columns_ : packed_, to_columns ? staged_columns_ : staged_packed_);
 }
 
 template <class T>
-void Transform<T>::run() {
-  if (of_planes_) of_planes_->run(exec_);
+void Transform<T>::run(T const* in, T* out, Direction direction) {
+  auto const all_points = static_cast<double>(grid_.nx * grid_.ny * grid_.nz);
+  T const factor = direction == Direction::inverse ? static_cast<T>(1 / all_points) : 1;
+  if (planes_ > 0) of_planes_.at(key_of(in, out, direction)).run(exec_, in, out);
   if (ranks_.size() == 1) {
-    if (factor_ != 1) scale();
+    if (factor != 1) scale(out, factor);
     return;
   }
-  rearrange(true);
-  trade(true);
-  if (of_columns_) of_columns_->run(exec_);
-  trade(false);
-  rearrange(false);
+  rearrange(out, /*packing=*/true, factor);
+  transpose_across_ranks(/*to_columns=*/true);
+  if (rows_ > 0) of_columns_.at(direction).run(exec_, columns_.data(), columns_.data());
+  transpose_across_ranks(/*to_columns=*/false);
+  rearrange(out, /*packing=*/false, factor);
 }
 
 template class Transform<float>;
@@ -117,22 +133,44 @@ Planes planes_of(MPI_Comm comm, Grid const& grid) {
 }
 
 template <class T>
-void transform(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<Kokkos::complex<T>> const& out,
-               Vector<Kokkos::complex<T> const> const& in, Direction direction) {
+Plan<T>::Plan(Exec const& exec, MPI_Comm comm, Grid const& grid) {
   runtime::Ranks const ranks(comm);
-  std::optional<detail::Transform<T>> plan;
   ranks.together([&] {
     if (grid.nx < 1 || grid.ny < 1 || grid.nz < 1) throw InputError("a grid needs at least one point along each axis");
-    Index const points = planes_of(comm, grid).count * grid.ny * grid.nx;
-    if (static_cast<Index>(in.size()) != points || out.size() != in.size())
-      throw InputError("both Views must hold the " + std::to_string(points) + " points of this rank's planes");
-    plan.emplace(exec, ranks, grid, reinterpret_cast<T const*>(in.data()), reinterpret_cast<T*>(out.data()), direction,
-                 runtime::mpi_reads_device_memory(), false);
+    transform_ = std::make_unique<detail::Transform<T>>(exec, ranks, grid, runtime::mpi_reads_device_memory());
   });
-  plan->run();
-  exec.fence();
 }
 
+template <class T>
+Plan<T>::~Plan() = default;
+template <class T>
+Plan<T>::Plan(Plan&&) noexcept = default;
+template <class T>
+Plan<T>& Plan<T>::operator=(Plan&&) noexcept = default;
+
+template <class T>
+void Plan<T>::transform(Vector<Kokkos::complex<T>> const& out, Vector<Kokkos::complex<T> const> const& in,
+                        Direction direction) {
+  auto const* const from = reinterpret_cast<T const*>(in.data());
+  auto* const to = reinterpret_cast<T*>(out.data());
+  transform_->ranks().together([&] {
+    Index const points = transform_->points();
+    if (static_cast<Index>(in.size()) != points || out.size() != in.size())
+      throw InputError("both Views must hold the " + std::to_string(points) + " points of this rank's planes");
+    transform_->prepare(from, to, direction, /*tuned=*/false);
+  });
+  transform_->run(from, to, direction);
+  transform_->exec().fence();
+}
+
+template <class T>
+void transform(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<Kokkos::complex<T>> const& out,
+               InputVector<Kokkos::complex<T>> const& in, Direction direction) {
+  Plan<T>(exec, comm, grid).transform(out, in, direction);
+}
+
+template class Plan<float>;
+template class Plan<double>;
 template void transform(Exec const&, MPI_Comm, Grid const&, Vector<Kokkos::complex<float>> const&,
                         Vector<Kokkos::complex<float> const> const&, Direction);
 template void transform(Exec const&, MPI_Comm, Grid const&, Vector<Kokkos::complex<double>> const&,

@@ -34,9 +34,9 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
     if (input) require_representable(*input, settings.precision, "/data");
     in = Vector<T>("granary::fft::in", 2 * planes.count * grid.ny * grid.nx);
     out = Vector<T>("granary::fft::out", in.size());
+    plan.emplace(exec, context.ranks, grid, context.direct_mpi);
     // Searching for a plan would take longer than a user's one transform.
-    plan.emplace(exec, context.ranks, grid, in.data(), out.data(), direction, context.direct_mpi,
-                 context.tuner != nullptr && !input);
+    plan->prepare(in.data(), out.data(), direction, /*tuned=*/context.tuner != nullptr && !input);
     if (!input) return draw_noise(exec, in, planes.first * grid.ny * grid.nx);
     upload<T>(exec, converted<T>(std::move(*input)), in.data());
   });
@@ -45,9 +45,10 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
                             settings.precision),
           {}};
   run.rate.shape = fft_library().name;
-  Index const calls = calls_per_sample(exec, context, [&] { plan->run(); });
+  auto const transform_once = [&] { plan->run(in.data(), out.data(), direction); };
+  Index const calls = calls_per_sample(exec, context, transform_once);
   Kokkos::deep_copy(exec, out, std::numeric_limits<T>::quiet_NaN());
-  auto seconds = sample_calls(exec, context, 5, calls, [&] { plan->run(); });
+  auto seconds = sample_calls(exec, context, 5, calls, transform_once);
   plan.reset();
   auto const points = static_cast<double>(grid.nx * grid.ny * grid.nz);
   double const flops = static_cast<double>(calls) * 5 * points * std::log2(points);
@@ -69,14 +70,15 @@ void require_memory(Context const& context, Settings const& settings, int host_f
     return 2 * static_cast<double>(nx) * static_cast<double>(a) * static_cast<double>(b);
   };
   double const planes = values(ny, context.ranks.share(nz).count);
-  double const traded = context.ranks.size() > 1 ? planes + values(nz, context.ranks.share(ny).count) : 0;
+  double const transposed = context.ranks.size() > 1 ? planes + values(nz, context.ranks.share(ny).count) : 0;
   // A vendor's plan may take as much again as its data, and FFTW in a GPU build has a copy on the host.
-  double const planned = build().gpu ? planes + traded : 0;
+  double const planned = build().gpu ? planes + transposed : 0;
   double const bytes = bytes_of(settings.precision);
-  context.budget.require("fft on a " + size_text(settings.extents) + " grid",
-                         {.device = (2 * planes + traded + (fft_library().on_host ? 0 : planned)) * bytes,
-                          .host = planes * host_fields * sizeof(double) +
-                                  ((context.direct_mpi ? 0 : traded) + (fft_library().on_host ? planned : 0)) * bytes});
+  context.budget.require(
+      "fft on a " + size_text(settings.extents) + " grid",
+      {.device = (2 * planes + transposed + (fft_library().on_host ? 0 : planned)) * bytes,
+       .host = planes * host_fields * sizeof(double) +
+               ((context.direct_mpi ? 0 : transposed) + (fft_library().on_host ? planned : 0)) * bytes});
 }
 
 Run transform(Context const& context, std::optional<std::vector<double>> input, Settings const& settings) {

@@ -17,7 +17,7 @@ TableSource range_of(Exec const& exec, Vector<double const> const& x) {
   return x.size() > 0 ? TableSource{range.min_val, range.max_val} : TableSource{};
 }
 
-Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape,
+Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, LaunchShape shape,
                      runtime::Ranks const& ranks)
     : exec_(exec), ranks_(ranks), map_(std::move(map)) {
   for (auto const& part : map_.parts()) {

@@ -14,7 +14,7 @@ namespace granary::fit::detail {
 class Objective {
  public:
   /// Takes this rank's bins from `sets`, and all else about them from the map. Passes are collective.
-  Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, Shape shape,
+  Objective(Exec const& exec, ParameterMap map, std::vector<Data> const& sets, LaunchShape shape,
             runtime::Ranks const& ranks = runtime::Ranks());
 
   /// The kernels' work alone.

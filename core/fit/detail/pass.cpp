@@ -1,6 +1,7 @@
 #include "core/fit/detail/pass.hpp"
 
 #include "core/fit/detail/bins.hpp"
+#include "core/runtime/device/partial_sums.hpp"
 
 namespace granary::fit::detail {
 
@@ -132,25 +133,6 @@ struct PassKernel {
   }
 };
 
-/// A team adds up one term of one set, always in the same order.
-struct AddPartials {
-  double const* partial_sums;
-  Index const* first_task;
-  Index terms;
-  double* sums;
-
-  KOKKOS_INLINE_FUNCTION void operator()(Team const& team) const {
-    Index const set = team.league_rank() / terms;
-    double const* const first = partial_sums + (first_task[set] * terms + team.league_rank() % terms) * partials;
-    Index const stride = terms * partials;
-    double total = 0;
-    Kokkos::parallel_reduce(
-        Kokkos::TeamThreadRange(team, (first_task[set + 1] - first_task[set]) * partials),
-        [&](Index i, double& sum) { sum += first[i / partials * stride + i % partials]; }, total);
-    if (team.team_rank() == 0) sums[team.league_rank()] = total;
-  }
-};
-
 namespace {
 
 int capacity_for(int derivatives, int slots) {
@@ -160,11 +142,11 @@ int capacity_for(int derivatives, int slots) {
 
 }  // namespace
 
-std::vector<Shape> shapes() {
-  return on_gpu ? std::vector<Shape>{{8}, {6}, {4}, {16}, {32}} : std::vector<Shape>{{4}};
+std::vector<LaunchShape> shapes() {
+  return on_gpu ? std::vector<LaunchShape>{{8}, {6}, {4}, {16}, {32}} : std::vector<LaunchShape>{{4}};
 }
 
-Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, Shape shape)
+Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape)
     : exec_(exec),
       sets_(std::move(sets)),
       model_(std::move(model)),
@@ -220,10 +202,16 @@ void Pass::start(Table const* tables) {
     case 8: launch<8>(tables); break;
     default: launch<0>(tables);
   }
-  Kokkos::parallel_for(
-      "granary::fit::add_partials",
-      as_kernel_argument(Teams(exec_, static_cast<int>(sums_.size()), smaller(on_gpu ? 256 : 1, limits().team_size))),
-      AddPartials{partial_sums_.data(), first_task_.data(), sum_count(derivatives_), sums_.data()});
+  auto const terms = static_cast<int>(sum_count(derivatives_));
+  PartialSums const partial{.values = partial_sums_.data(),
+                            .row_stride = Index{terms} * partials,
+                            .rows = static_cast<Index>(tasks_.size()),
+                            .terms = terms,
+                            .width = partials,
+                            .first_rows = first_task_.data(),
+                            .sets = static_cast<int>(sets_.size())};
+  add_partial_sums("granary::fit::add_partials", exec_, partial, smaller(on_gpu ? 256 : 1, limits().team_size),
+                   sums_.data());
 }
 
 }  // namespace granary::fit::detail

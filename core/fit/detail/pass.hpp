@@ -11,14 +11,14 @@
 
 namespace granary::fit::detail {
 
-struct Shape {
+struct LaunchShape {
   int teams_per_unit = 1;
 
   [[nodiscard]] std::string name() const { return "teams" + std::to_string(teams_per_unit); }
 };
 
 /// The default first.
-std::vector<Shape> shapes();
+std::vector<LaunchShape> shapes();
 
 /// With P columns d, a set's sums are: the statistic; P of r d_i; and the lower triangle of w d_i d_j, row by row.
 /// The gradient is 2 r d and the curvature 2 w d d.
@@ -37,7 +37,7 @@ struct Task {
 
 class Pass {
  public:
-  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, Shape shape);
+  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape);
 
   /// Where a set's instructions go before a run.
   std::span<Instruction> instructions(std::size_t set) {

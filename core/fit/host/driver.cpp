@@ -80,7 +80,7 @@ class Fitter::State {
   Problem const& problem;
   Exec exec;
   std::vector<Data> sets;
-  detail::Shape shape;
+  detail::LaunchShape shape;
   double seconds = 0;
 
  private:

@@ -13,25 +13,25 @@ Index halo_depth(Domain const& domain) {
 }
 
 template <class T>
-std::vector<Shape> shapes_for(Domain const& domain, Ranks const& ranks) {
+std::vector<LaunchShape> shapes_for(Domain const& domain, Ranks const& ranks) {
   Box const block = domain.decomposition().block(0);
-  std::vector<Shape> fused;
+  std::vector<LaunchShape> fused;
   Tiles const tiles = tiles_for(domain.dimensions());
   for (int which = 0; which < std::ssize(tiles); ++which) {
     Tile const& tile = tiles[which];
     bool const too_large =
         scratch_bytes<T>(tile.scratch_cells()) > limits().scratch || tile.threads() > limits().team_size;
     if (ranks.max(too_large ? 1 : 0) > 0 || tile.depth > halo_depth(domain)) continue;
-    fused.push_back({Shape::Kind::fused, which, tile.depth,
+    fused.push_back({LaunchShape::Kind::fused, which, tile.depth,
                      "fused" + std::to_string(tile.depth) + '-' + std::to_string(tile.width) + 'x' +
                          std::to_string(tile.height) + '/' + std::to_string(tile.patch)});
   }
-  Shape const single;
-  Shape const resident{Shape::Kind::resident, 0, 1, "resident"};
+  LaunchShape const single;
+  LaunchShape const resident{LaunchShape::Kind::resident, 0, 1, "resident"};
   bool const alone = ranks.size() == 1;
   bool const large = block.cells() >= (1 << 22) && block.extent(0) >= 64 &&
                      (domain.dimensions() == 2 || block.extent(1) >= 16) && block.extent(2) >= 32;
-  std::vector<Shape> shapes;
+  std::vector<LaunchShape> shapes;
   if (alone && block.cells() <= 8192) shapes.push_back(resident);
   if (!large) shapes.push_back(single);
   shapes.insert(shapes.end(), fused.begin(), fused.end());
@@ -64,7 +64,7 @@ void Relaxation<T>::begin() {
 }
 
 template <class T>
-void Relaxation<T>::pass(Shape const& shape, int sweeps) {
+void Relaxation<T>::pass(LaunchShape const& shape, int sweeps) {
   auto const compute = [&](Box const& box) {
     if (box.empty()) return;
     FusedPass<T> const work{{u_.data(), previous_.data(), field().f, layout_, box},
@@ -83,11 +83,11 @@ void Relaxation<T>::pass(Shape const& shape, int sweeps) {
 }
 
 template <class T>
-void Relaxation<T>::pass_through(Shape const& shape, Index sweeps, Progress const& progress) {
+void Relaxation<T>::pass_through(LaunchShape const& shape, Index sweeps, Progress const& progress) {
   for (Index done = 0; done < sweeps;) {
     if (progress) progress(static_cast<double>(done) / static_cast<double>(sweeps));
     Index now = 0;
-    if (shape.kind == Shape::Kind::resident) {
+    if (shape.kind == LaunchShape::Kind::resident) {
       now = smaller<Index>(sweeps - done, 16384);
       sweep_resident<T>(exec_, domain_.dimensions(), {u_.data(), previous_.data(), field().f, layout_, changing()},
                         now);
@@ -101,7 +101,7 @@ void Relaxation<T>::pass_through(Shape const& shape, Index sweeps, Progress cons
 }
 
 template <class T>
-void Relaxation<T>::sweep(Shape const& shape, Index sweeps, Progress const& progress) {
+void Relaxation<T>::sweep(LaunchShape const& shape, Index sweeps, Progress const& progress) {
   Index const last = shape.depth > 1 && sweeps > 0 ? 1 : 0;
   pass_through(shape, sweeps - last, progress);
   pass_through(shape, last);
@@ -146,7 +146,7 @@ double Relaxation<T>::residual() {
 }
 
 template <class T>
-Result Relaxation<T>::solve(Shape const& shape, Stop const& stop, Progress const& progress,
+Result Relaxation<T>::solve(LaunchShape const& shape, Stop const& stop, Progress const& progress,
                             std::function<void(Index)> const& advance) {
   if (!stop.tolerance) {
     advance ? advance(stop.iterations) : sweep(shape, stop.iterations, progress);
@@ -174,8 +174,8 @@ Result Relaxation<T>::solve(Shape const& shape, Stop const& stop, Progress const
 
 template class Relaxation<float>;
 template class Relaxation<double>;
-template std::vector<Shape> shapes_for<float>(Domain const&, Ranks const&);
-template std::vector<Shape> shapes_for<double>(Domain const&, Ranks const&);
+template std::vector<LaunchShape> shapes_for<float>(Domain const&, Ranks const&);
+template std::vector<LaunchShape> shapes_for<double>(Domain const&, Ranks const&);
 
 }  // namespace detail
 
@@ -187,7 +187,7 @@ Block block_of(MPI_Comm comm, Grid const& grid) {
 }
 
 template <class T>
-Result solve(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<T> const& u, Vector<T const> const& f,
+Result solve(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<T> const& u, InputVector<T> const& f,
              Stop const& stop) {
   runtime::Ranks const ranks(comm);
   Domain const domain(grid.extents, grid.geometry, ranks.size());

@@ -9,7 +9,7 @@
 
 namespace granary::jacobi::detail {
 
-struct Shape {
+struct LaunchShape {
   enum class Kind { single, resident, fused };
   Kind kind = Kind::single;
   int tile = 0;
@@ -21,7 +21,7 @@ struct Shape {
 
 /// The candidates that this device can run, the default first. The same on all ranks.
 template <class T>
-std::vector<Shape> shapes_for(Domain const& domain, Ranks const& ranks);
+std::vector<LaunchShape> shapes_for(Domain const& domain, Ranks const& ranks);
 
 /// The deepest halo that any shape needs.
 Index halo_depth(Domain const& domain);
@@ -51,18 +51,18 @@ class Relaxation {
   /// Call once the block's u and f have been written through `field()`.
   void begin();
   /// Sweeps in passes that are as deep as the shape allows.
-  void pass_through(Shape const& shape, Index sweeps, Progress const& progress = {});
+  void pass_through(LaunchShape const& shape, Index sweeps, Progress const& progress = {});
   /// The last sweep is a pass of its own, so that `previous` is the field just before it.
-  void sweep(Shape const& shape, Index sweeps, Progress const& progress = {});
+  void sweep(LaunchShape const& shape, Index sweeps, Progress const& progress = {});
   double residual();
   /// `advance`, if given, does the sweeps in the place of `sweep`.
-  Result solve(Shape const& shape, Stop const& stop, Progress const& progress = {},
+  Result solve(LaunchShape const& shape, Stop const& stop, Progress const& progress = {},
                std::function<void(Index)> const& advance = {});
   /// The largest |u|, the outer layer included.
   double largest_value();
 
  private:
-  void pass(Shape const& shape, int sweeps);
+  void pass(LaunchShape const& shape, int sweeps);
 
   Exec exec_;
   Ranks ranks_;

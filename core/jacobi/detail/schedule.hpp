@@ -1,9 +1,9 @@
-// When to look at the residual, so that a run stops at the very first sweep that meets its tolerance and yet almost all
+// When to compute the residual, so that a run stops at the very first sweep that meets its tolerance and yet almost all
 // sweeps go unchecked, in fused passes.
 //
 // The change of sweep k is M^k times the first one, with M symmetric. Its squared norm is a sum of terms c l^(2k), so
-// its logarithm is convex in k: the residual never falls faster than it did between the last two looks. That bounds the
-// sweeps that cannot reach the tolerance. The bound is widened by the noise that rounding adds to a residual.
+// its logarithm is convex in k: the residual never falls faster than it did between the last two checks. That bounds
+// the sweeps that cannot reach the tolerance. The bound is widened by the noise that rounding adds to a residual.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ class Schedule {
  public:
   explicit Schedule(double tolerance) : tolerance_(tolerance) {}
 
-  /// Given the residual after `sweeps` sweeps, which is above the tolerance: the sweeps until the next look, or 0 if
+  /// Given the residual after `sweeps` sweeps, which is above the tolerance: the sweeps until the next check, or 0 if
   /// rounding has stopped the residual from falling.
   Index next(Index sweeps, double residual, double noise) {
     if (residual < least_) {

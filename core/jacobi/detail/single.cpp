@@ -8,7 +8,7 @@ inline constexpr int span = on_gpu ? 1 : 4096;
 
 template <class T, int Dims, int Rise>
 struct SingleSweep {
-  Pass<T> pass;
+  SweepArrays<T> pass;
 
   /// The threads that the box needs along an axis.
   [[nodiscard]] Index needs(int axis) const {
@@ -60,7 +60,7 @@ struct Bricks {
   int shift[halo::axes] = {};       ///< log2 of a brick's sides
   unsigned count[halo::axes] = {};  ///< of bricks
 
-  explicit Bricks(Pass<T> const& pass) : sweep{pass} {
+  explicit Bricks(SweepArrays<T> const& pass) : sweep{pass} {
     // In 3-D, rows next to each other share what they read.
     int left = std::ilogb(smaller(on_gpu ? (Dims == 2 ? 256 : 128) : 1, limits().team_size));
     for (int const most : {Dims == 3 ? 6 : 8, 8})
@@ -105,7 +105,7 @@ struct ResidentSweeps {
 };
 
 template <class T>
-void sweep_once(Exec const& exec, int dimensions, Pass<T> const& pass) {
+void sweep_once(Exec const& exec, int dimensions, SweepArrays<T> const& pass) {
   auto const launch = [&](auto const& bricks) {
     auto const teams = static_cast<int>(bricks.count[0] * bricks.count[1] * bricks.count[2]);
     int const threads = 1 << (bricks.shift[0] + bricks.shift[1] + bricks.shift[2]);
@@ -116,20 +116,20 @@ void sweep_once(Exec const& exec, int dimensions, Pass<T> const& pass) {
 }
 
 template <class T, int Dims>
-void launch_resident(Exec const& exec, Pass<T> const& pass, Index sweeps) {
+void launch_resident(Exec const& exec, SweepArrays<T> const& pass, Index sweeps) {
   ResidentSweeps<T, Dims> kernel{{pass}, {}, sweeps};
   for (int axis = 0; axis < halo::axes; ++axis) kernel.needs[axis] = static_cast<int>(kernel.sweep.needs(axis));
   run_resident("granary::jacobi::resident_sweeps", exec, kernel.needs[0] * kernel.needs[1] * kernel.needs[2], kernel);
 }
 
 template <class T>
-void sweep_resident(Exec const& exec, int dimensions, Pass<T> const& pass, Index sweeps) {
+void sweep_resident(Exec const& exec, int dimensions, SweepArrays<T> const& pass, Index sweeps) {
   dimensions == 2 ? launch_resident<T, 2>(exec, pass, sweeps) : launch_resident<T, 3>(exec, pass, sweeps);
 }
 
-template void sweep_once(Exec const&, int, Pass<float> const&);
-template void sweep_once(Exec const&, int, Pass<double> const&);
-template void sweep_resident(Exec const&, int, Pass<float> const&, Index);
-template void sweep_resident(Exec const&, int, Pass<double> const&, Index);
+template void sweep_once(Exec const&, int, SweepArrays<float> const&);
+template void sweep_once(Exec const&, int, SweepArrays<double> const&);
+template void sweep_resident(Exec const&, int, SweepArrays<float> const&, Index);
+template void sweep_resident(Exec const&, int, SweepArrays<double> const&, Index);
 
 }  // namespace granary::jacobi::detail

@@ -11,9 +11,9 @@ using namespace runtime;
 using halo::Box;
 using halo::Layout;
 
-/// One pass over memory: what it reads, and the box of `out` that it writes.
+/// What one pass over memory reads, and the box of `out` that it writes.
 template <class T>
-struct Pass {
+struct SweepArrays {
   T const* in;
   T* out;
   T const* f;  ///< null for no source
@@ -37,10 +37,10 @@ KOKKOS_FORCEINLINE_FUNCTION Simd<T> updated(Simd<T> partial, Simd<T> above) {
 
 /// One sweep.
 template <class T>
-void sweep_once(Exec const& exec, int dimensions, Pass<T> const& pass);
+void sweep_once(Exec const& exec, int dimensions, SweepArrays<T> const& pass);
 
 /// Many sweeps of a small grid in one launch. They go back and forth, so `in` is written too.
 template <class T>
-void sweep_resident(Exec const& exec, int dimensions, Pass<T> const& pass, Index sweeps);
+void sweep_resident(Exec const& exec, int dimensions, SweepArrays<T> const& pass, Index sweeps);
 
 }  // namespace granary::jacobi::detail

@@ -40,7 +40,7 @@ constexpr Tiles tiles_for(int dimensions) {
 }
 
 template <class T>
-struct FusedPass : Pass<T> {
+struct FusedPass : SweepArrays<T> {
   Box stored;    ///< the cells that `in` has room for
   Box interior;  ///< the cells that sweeps change
   int sweeps;    ///< at most the tile's depth; the halo is valid that far

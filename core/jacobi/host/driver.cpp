@@ -8,7 +8,7 @@ namespace granary::jacobi {
 namespace {
 
 using namespace runtime;
-using detail::Shape;
+using detail::LaunchShape;
 
 /// Copies blocks between the host and a padded field, by slabs, so that the device needs little room for it.
 class Transfer {
@@ -70,11 +70,12 @@ class Driver {
 
   Run run() {
     Region const region("granary::jacobi");
-    Shape const shape = tuned_shape();
+    LaunchShape const shape = tuned_shape();
     Run result;
     result.rates.push_back(measure("jacobi.updates", shape, {settings_.iterations, settings_.tolerance}, &result));
     if (!input_ && settings_.wants_unfused)
-      result.rates.push_back(measure("jacobi.unfused", Shape(), {smaller<Index>(result.iterations, 20)}, nullptr));
+      result.rates.push_back(
+          measure("jacobi.unfused", LaunchShape(), {smaller<Index>(result.iterations, 20)}, nullptr));
     return result;
   }
 
@@ -90,7 +91,7 @@ class Driver {
     relaxation_.begin();
   }
 
-  Shape tuned_shape() {
+  LaunchShape tuned_shape() {
     auto const shapes = detail::shapes_for<T>(domain_, context_.ranks);
     auto const block = domain_.decomposition().block(0);
     auto const cells = static_cast<double>(block.cells());
@@ -100,7 +101,7 @@ class Driver {
                                (context_.ranks.size() > 1 ? "-mpi" : "");
     reset();
     return shapes[context_.choose({kernel, name_of(precision_of<T>), cells}, names_of(shapes), [&](std::size_t which) {
-      Shape const& shape = shapes[which];
+      LaunchShape const& shape = shapes[which];
       Index const sweeps = cells < 1e6 ? 96 : shape.depth * (cells < 3e7 ? 4 : 1);
       return seconds_for(exec_, context_.ranks, [&] { relaxation_.pass_through(shape, sweeps); }) /
              static_cast<double>(sweeps);
@@ -113,7 +114,7 @@ class Driver {
     return u;
   }
 
-  Index solve_in_legs(Shape const& shape, Stop const& stop, Progress const& progress,
+  Index solve_in_legs(LaunchShape const& shape, Stop const& stop, Progress const& progress,
                       std::function<Check(Index)> const& check_after) {
     Index done = 0;
     auto const leg = [&](Index sweeps) {
@@ -132,7 +133,7 @@ class Driver {
   }
 
   /// Solves, verifies and times. The answer goes to `answer`, if there is one.
-  Measurement measure(char const* name, Shape const& shape, Stop const& stop, Run* answer) {
+  Measurement measure(char const* name, LaunchShape const& shape, Stop const& stop, Run* answer) {
     auto const extents = domain_.extents_of(domain_.decomposition().whole());
     auto rate = begin_measurement(name, "GLUP/s", size_text(extents), precision_of<T>);
     rate.shape = shape.name();
@@ -152,10 +153,13 @@ class Driver {
                     : known_.check(context_.ranks, relaxation_, done);
     };
     auto const solve = [&] {
-      if (answer != nullptr && context_.pacer != nullptr)
-        return sweeps = solve_in_legs(shape, stop, progress, check_after);
-      if (stop.tolerance) return sweeps = relaxation_.solve(shape, stop, progress).iterations;
-      advance(sweeps);
+      if (answer != nullptr && context_.pacer != nullptr) {
+        sweeps = solve_in_legs(shape, stop, progress, check_after);
+      } else if (stop.tolerance) {
+        sweeps = relaxation_.solve(shape, stop, progress).iterations;
+      } else {
+        advance(sweeps);
+      }
       return sweeps;
     };
     auto const keep = [&] {
@@ -189,7 +193,7 @@ class Driver {
   detail::Relaxation<T> relaxation_;
   Transfer transfer_;
   detail::KnownSolution<T> known_;
-  // A look costs as much as a dozen fused sweeps.
+  // Computing the residual costs as much as a dozen fused sweeps.
   History history_{[](Index sweeps) { return sweeps < 64 ? larger<Index>(1, 3 * sweeps) : sweeps / 4; }};
 };
 

@@ -10,10 +10,25 @@ using namespace runtime;
 
 namespace detail {
 
-Index Shape::panel_width(Index n) const {
-  Index const normal = on_gpu ? (n > 24000 ? 2048 : n > 6000 ? 1024 : 512) : (n > 2000 ? 256 : 128);
+Index LaunchShape::panel_width(Index n) const {
+  Index normal = on_gpu ? 512 : 128;
+  if (n > (on_gpu ? 6000 : 2000)) normal *= 2;
+  if (on_gpu && n > 24000) normal *= 2;
   Index const wanted = doublings >= 0 ? normal << doublings : normal >> -doublings;
   return smaller<Index>(wanted, (limits().scratch - scratch_alignment) / Index{sizeof(double)} / 32 * 32);
+}
+
+Index order_of(std::size_t rows, std::size_t columns) {
+  if (rows != columns || static_cast<Index>(rows) > largest_order)
+    throw InputError("LU needs a square matrix, but this one is " + std::to_string(rows) + " x " +
+                     std::to_string(columns));
+  return static_cast<Index>(rows);
+}
+
+void require_rows(std::size_t rows, Index order) {
+  if (static_cast<Index>(rows) != order)
+    throw InputError("the right-hand side has " + std::to_string(rows) + " rows, but the matrix has " +
+                     std::to_string(order));
 }
 
 void count_up(Exec const& exec, int* labels, Index count) {
@@ -22,9 +37,9 @@ void count_up(Exec const& exec, int* labels, Index count) {
 }
 
 template <class T>
-void Factorizer<T>::update(Block<T> a, Index first, Index count, Index end) {
+void Factorizer<T>::update(MatrixBlock<T> a, Index first, Index count, Index end) {
   Index const next = first + count;
-  Block<T> const beside = a.part(first, next, count, end - next);
+  MatrixBlock<T> const beside = a.part(first, next, count, end - next);
   solve_lower(exec_, a.part(first, first, count, count), beside, tensor_cores_);
   subtract_product(exec_, a.part(next, first, a.rows - next, count), beside,
                    a.part(next, next, a.rows - next, end - next), tensor_cores_);
@@ -39,7 +54,7 @@ Factorizer<T>::Factorizer(Exec const& exec, Index n, TensorCores const* tensor_c
       panel_origin_(allocate<Vector<int>>("granary::lu::panel_origin", n)) {}
 
 template <class T>
-void Factorizer<T>::factor_columns(Block<T> panel, Index first, Index count) {
+void Factorizer<T>::factor_columns(MatrixBlock<T> panel, Index first, Index count) {
   Index const rows = panel.rows - first;
   Index const width = strips_.width_for(rows);
   if (count <= width) {
@@ -53,7 +68,7 @@ void Factorizer<T>::factor_columns(Block<T> panel, Index first, Index count) {
 }
 
 template <class T>
-void Factorizer<T>::factor(Block<T> a, int* rows, Shape shape, Progress const& progress) {
+void Factorizer<T>::factor(MatrixBlock<T> a, int* rows, LaunchShape shape, Progress const& progress) {
   Index const n = a.rows;
   Index const width = shape.panel_width(n);
   strips_.restart();
@@ -75,10 +90,7 @@ template class Factorizer<double>;
 
 template <class T>
 Factors<T> factor(Exec const& exec, Matrix<T> const& a) {
-  auto const n = static_cast<Index>(a.extent(0));
-  if (a.extent(1) != a.extent(0) || n > detail::largest_order)
-    throw InputError("LU needs a square matrix, but this one is " + std::to_string(n) + " x " +
-                     std::to_string(a.extent(1)));
+  Index const n = detail::order_of(a.extent(0), a.extent(1));
   Factors<T> factors{a, allocate<Vector<int>>("granary::lu::rows", n)};
   detail::Factorizer<T> factorizer(exec, n);
   factorizer.factor(block_of(a), factors.rows.data(), {});
@@ -87,15 +99,13 @@ Factors<T> factor(Exec const& exec, Matrix<T> const& a) {
 }
 
 template <class T>
-Matrix<T> solve(Exec const& exec, Factors<T> const& factors, Matrix<T const> const& b) {
-  if (b.extent(0) != factors.lu.extent(0))
-    throw InputError("the right-hand side has " + std::to_string(b.extent(0)) + " rows, but the matrix has " +
-                     std::to_string(factors.lu.extent(0)));
+Matrix<T> solve(Exec const& exec, Factors<T> const& factors, InputMatrix<T> const& b) {
+  detail::require_rows(b.extent(0), static_cast<Index>(factors.lu.extent(0)));
   auto x = allocate<Matrix<T>>("granary::lu::x", b.extent(0), b.extent(1));
   auto const rows = factors.rows;
   auto const n = static_cast<Index>(rows.size());
   Kokkos::parallel_for(
-      "granary::lu::permute_sides", Range(exec, 0, x.size()),
+      "granary::lu::permute_right_hand_sides", Range(exec, 0, x.size()),
       KOKKOS_LAMBDA(Index i) { x(i % n, i / n) = b(rows(i % n), i / n); });
   detail::solve_lower(exec, block_of(factors.lu), block_of(x));
   detail::solve_upper(exec, block_of(factors.lu), block_of(x));
@@ -117,7 +127,10 @@ Determinant determinant(Exec const& exec, Factors<T> const& factors) {
   }
   auto rows = to_host(exec, factors.rows);
   for (int i = 0; i < std::ssize(rows); ++i)
-    for (; rows[i] != i; sign = -sign) std::swap(rows[i], rows[rows[i]]);
+    while (rows[i] != i) {  // each swap that sorts the permutation changes the sign
+      std::swap(rows[i], rows[rows[i]]);
+      sign = -sign;
+    }
   return {sign, static_cast<double>(log10_abs)};
 }
 

@@ -11,7 +11,12 @@ namespace granary::lu::detail {
 /// Row numbers share a word with the pivot's size; a matrix of this order would take 280 TB.
 inline constexpr Index largest_order = (Index{1} << 23) - 1;
 
-struct Shape {
+/// Of a matrix with these extents. Throws InputError unless it is square.
+Index order_of(std::size_t rows, std::size_t columns);
+/// Throws InputError unless a right-hand side with so many rows suits a matrix of this order.
+void require_rows(std::size_t rows, Index order);
+
+struct LaunchShape {
   int doublings = 0;  ///< of the panel width that the order suggests
 
   [[nodiscard]] std::string name() const { return doublings == 0 ? "normal" : doublings > 0 ? "wide" : "narrow"; }
@@ -19,7 +24,7 @@ struct Shape {
 };
 
 /// The default first.
-inline std::vector<Shape> shapes() {
+inline std::vector<LaunchShape> shapes() {
   return {{0}, {1}, {-1}};
 }
 
@@ -31,13 +36,13 @@ class Factorizer {
   Factorizer(Exec const& exec, Index n, runtime::TensorCores const* tensor_cores = nullptr);
 
   /// `a` may be smaller than n. `rows` gets the permutation.
-  void factor(Block<T> a, int* rows, Shape shape, runtime::Progress const& progress = {});
+  void factor(MatrixBlock<T> a, int* rows, LaunchShape shape, runtime::Progress const& progress = {});
 
  private:
-  void factor_columns(Block<T> panel, Index first, Index count);
+  void factor_columns(MatrixBlock<T> panel, Index first, Index count);
   /// With `count` columns of `a` factored, from `first` on: solves for the rows of U beside them, up to column `end`,
   /// and subtracts their product from the rest.
-  void update(Block<T> a, Index first, Index count, Index end);
+  void update(MatrixBlock<T> a, Index first, Index count, Index end);
 
   Exec exec_;
   runtime::TensorCores const* tensor_cores_;

@@ -42,7 +42,7 @@ Generated::Generated(Exec const& exec, Index n, std::optional<double> condition)
 }
 
 template <class T>
-void Generated::fill(Exec const& exec, Block<T> block, Index row, Index column) const {
+void Generated::fill(Exec const& exec, MatrixBlock<T> block, Index row, Index column) const {
   auto const self = *this;
   Index const pairs = divide_up(block.rows, 2);
   Kokkos::parallel_for(
@@ -87,7 +87,7 @@ double Generated::scaled_residual(Exec const& exec, std::vector<double> const& x
   return lu::scaled_residual(norms[0], norms[1], norms[3], norms[2], n, precision);
 }
 
-template void Generated::fill(Exec const&, Block<float>, Index, Index) const;
-template void Generated::fill(Exec const&, Block<double>, Index, Index) const;
+template void Generated::fill(Exec const&, MatrixBlock<float>, Index, Index) const;
+template void Generated::fill(Exec const&, MatrixBlock<double>, Index, Index) const;
 
 }  // namespace granary::lu::detail

@@ -28,7 +28,7 @@ class Generated {
 
   /// Fills `block` with the entries from the even row `row` and from `column` on.
   template <class T>
-  void fill(Exec const& exec, runtime::Block<T> block, Index row = 0, Index column = 0) const;
+  void fill(Exec const& exec, runtime::MatrixBlock<T> block, Index row = 0, Index column = 0) const;
 
   [[nodiscard]] double scaled_residual(Exec const& exec, std::vector<double> const& x,
                                        runtime::Precision precision) const;

@@ -15,7 +15,7 @@ constexpr Index widest_panel = 4096;
 constexpr Index column_groups = 64;
 
 template <class T>
-Block<T> as_column(T* data, Index rows) {
+MatrixBlock<T> as_column(T* data, Index rows) {
   return {data, rows, 1, rows};
 }
 
@@ -39,7 +39,7 @@ double MixedSolver::work_bytes(double n) {
          n * (2 * diagonal_block * sizeof(float) + (column_groups + 4) * sizeof(double));
 }
 
-void MixedSolver::factor(Shape shape, Progress const& progress) {
+void MixedSolver::factor(LaunchShape shape, Progress const& progress) {
   constexpr Index stretch = on_gpu ? 1 : 512;  // rows of an item
   Index const n = n_;
   Index const stretches = divide_up(n, stretch);

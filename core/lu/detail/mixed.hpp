@@ -14,12 +14,12 @@ class MixedSolver {
   /// Beyond the two matrices.
   static double work_bytes(double n);
 
-  [[nodiscard]] Block<double> matrix() const { return runtime::block_of(a_); }
+  [[nodiscard]] MatrixBlock<double> matrix() const { return runtime::block_of(a_); }
   [[nodiscard]] Factors<float> const& factors() const { return factors_; }
   [[nodiscard]] Factorizer<float>& factorizer() { return factorizer_; }
 
   /// Rounds the matrix and factors it.
-  void factor(Shape shape, runtime::Progress const& progress);
+  void factor(LaunchShape shape, runtime::Progress const& progress);
   /// Prepares for many solves, after `factor`.
   Operators operators();
 

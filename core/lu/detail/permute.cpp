@@ -9,7 +9,7 @@ using namespace runtime;
 /// A team per column. The top rows wait in scratch, so that all moves are independent of each other.
 template <class T>
 struct PermuteRows {
-  Block<T> block;
+  MatrixBlock<T> block;
   int const* origin;
   int count;
   int* labels;
@@ -43,7 +43,7 @@ struct PermuteRows {
 };
 
 template <class T>
-void permute_rows(Exec const& exec, Block<T> block, int const* origin, Index count, int* labels, Index skip_first,
+void permute_rows(Exec const& exec, MatrixBlock<T> block, int const* origin, Index count, int* labels, Index skip_first,
                   Index skip_count) {
   constexpr int most = on_gpu ? 256 : 1;
   auto const threads = static_cast<int>(smaller<Index>(round_up(count, 32), smaller(most, limits().team_size)));
@@ -53,7 +53,7 @@ void permute_rows(Exec const& exec, Block<T> block, int const* origin, Index cou
                        PermuteRows<T>{block, origin, static_cast<int>(count), labels, skip_first, skip_count});
 }
 
-template void permute_rows(Exec const&, Block<float>, int const*, Index, int*, Index, Index);
-template void permute_rows(Exec const&, Block<double>, int const*, Index, int*, Index, Index);
+template void permute_rows(Exec const&, MatrixBlock<float>, int const*, Index, int*, Index, Index);
+template void permute_rows(Exec const&, MatrixBlock<double>, int const*, Index, int*, Index, Index);
 
 }  // namespace granary::lu::detail

@@ -46,19 +46,25 @@ void gmres_cycle(Operators const& operators, Values residual, double reduction, 
     directions.push_back(operators.approximate_inverse(basis.back()));
     Values next = operators.residual(zero, directions.back());
     Values& column = triangle.emplace_back();
-    for (Values const& earlier : basis) add_scaled(next, -column.emplace_back(dot(next, earlier)), earlier);
+    for (Values const& earlier : basis) {
+      column.push_back(dot(next, earlier));
+      add_scaled(next, -column.back(), earlier);
+    }
     double const below = normalize(next);
     basis.push_back(std::move(next));
 
     for (std::size_t i = 0; i < rotations.size(); ++i) {
       auto const [c, s] = rotations[i];
-      double const upper = std::exchange(column[i], c * column[i] + s * column[i + 1]);
+      double const upper = column[i];
+      column[i] = c * upper + s * column[i + 1];
       column[i + 1] = c * column[i + 1] - s * upper;
     }
     double const diagonal = std::hypot(column.back(), below);
     auto const [c, s] = rotations.emplace_back(column.back() / diagonal, below / diagonal);
     column.back() = diagonal;
-    projected.push_back(-s * std::exchange(projected.back(), c * projected.back()));
+    double const last = projected.back();
+    projected.back() = c * last;
+    projected.push_back(-s * last);
   }
   for (std::size_t j = triangle.size(); j-- > 0;) {
     double const weight = projected[j] / triangle[j][j];
@@ -81,6 +87,17 @@ std::optional<Refined> refine(Operators const& operators, Values const& b) {
     before = size;
     gmres_cycle(operators, std::move(residual), wanted / size / 2, refined);
   }
+}
+
+std::optional<Refined> refine_columns(Operators const& operators, Values const& b, Index n) {
+  Refined all;
+  for (auto column = b.begin(); column != b.end(); column += n) {
+    auto const refined = refine(operators, {column, column + n});
+    if (!refined) return std::nullopt;
+    all.x.insert(all.x.end(), refined->x.begin(), refined->x.end());
+    all.iterations = std::max(all.iterations, refined->iterations);
+  }
+  return all;
 }
 
 }  // namespace granary::lu::detail

@@ -27,4 +27,7 @@ struct Refined {
 /// stalls.
 std::optional<Refined> refine(Operators const& operators, std::vector<double> const& b);
 
+/// The same for each column of a column-major `b` with n rows. The iterations are the most that any column took.
+std::optional<Refined> refine_columns(Operators const& operators, std::vector<double> const& b, Index n);
+
 }  // namespace granary::lu::detail

@@ -18,13 +18,13 @@ class Source {
   [[nodiscard]] Generated const& generated() const { return generated_; }
 
   template <class T>
-  void load_matrix(runtime::Block<T> a) const {
+  void load_matrix(runtime::MatrixBlock<T> a) const {
     if (!system_) return generated_.fill(exec_, a);
     load(a, [&](Index i, Index j) { return scaling_->entry(i, j); });
   }
 
   template <class T>
-  void load_right_hand_sides(runtime::Block<T> b) const {
+  void load_right_hand_sides(runtime::MatrixBlock<T> b) const {
     if (!system_) return generated_.fill(exec_, b, 0, b.rows);
     load(b, [&](Index i, Index k) { return scaling_->right_hand_side(i, k); });
   }
@@ -48,7 +48,7 @@ class Source {
  private:
   /// By slabs of columns, so that the host needs no second matrix.
   template <class T, class Entry>
-  void load(runtime::Block<T> to, Entry const& entry) const {
+  void load(runtime::MatrixBlock<T> to, Entry const& entry) const {
     Index const width = runtime::smaller(runtime::divide_up(Index{1} << 21, to.stride), to.columns);
     std::vector<T> slab(width * to.stride);
     for (Index first = 0; first < to.columns; first += width) {

@@ -60,7 +60,7 @@ struct Mailbox {
 template <class T, bool InScratch>
 struct StripKernel {
   using V = Simd<T>;
-  Block<T> strip;
+  MatrixBlock<T> strip;
   int* origin;
   T* spill;
   Mailbox mailbox;
@@ -233,7 +233,7 @@ void Strips<T>::restart() {
 }
 
 template <class T>
-void Strips<T>::factor(Block<T> strip, int* origin) {
+void Strips<T>::factor(MatrixBlock<T> strip, int* origin) {
   auto const share = static_cast<int>(share_of<T>(strip.rows));
   auto const teams = static_cast<int>(divide_up(strip.rows, share));
   auto const launch = [&](auto kernel) {

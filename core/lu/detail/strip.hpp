@@ -7,7 +7,7 @@
 
 namespace granary::lu::detail {
 
-using runtime::Block;
+using runtime::MatrixBlock;
 
 inline constexpr int widest_strip = runtime::on_gpu ? 32 : 8;
 
@@ -23,7 +23,7 @@ class Strips {
   void restart();
   /// Factors `strip` but leaves its rows where they are. The moves that would put the pivots on top go to `origin`, in
   /// the form that permute_rows takes, counting from the strip's first row.
-  void factor(Block<T> strip, int* origin);
+  void factor(MatrixBlock<T> strip, int* origin);
 
  private:
   Exec exec_;

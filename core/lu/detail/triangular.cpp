@@ -16,8 +16,8 @@ struct Substitute {
   static constexpr int threads = on_gpu ? 64 : 1;
   static constexpr int rounds = on_gpu ? 1 : 16;
   static constexpr int columns_per_team = threads * rounds * lanes<T>;
-  Block<T> a;
-  Block<T> b;
+  MatrixBlock<T> a;
+  MatrixBlock<T> b;
 
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
@@ -55,7 +55,7 @@ struct Substitute {
 };
 
 template <class T, bool Upper>
-void solve_triangle(Exec const& exec, Block<T> a, Block<T> b, TensorCores const* tensor_cores) {
+void solve_triangle(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, TensorCores const* tensor_cores) {
   if (a.rows == 0 || b.columns == 0) return;
   if (a.rows <= leaf) {
     using Kernel = Substitute<T, Upper>;
@@ -77,18 +77,18 @@ void solve_triangle(Exec const& exec, Block<T> a, Block<T> b, TensorCores const*
 }
 
 template <class T>
-void solve_lower(Exec const& exec, Block<T> a, Block<T> b, TensorCores const* tensor_cores) {
+void solve_lower(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, TensorCores const* tensor_cores) {
   solve_triangle<T, false>(exec, a, b, tensor_cores);
 }
 
 template <class T>
-void solve_upper(Exec const& exec, Block<T> a, Block<T> b) {
+void solve_upper(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b) {
   solve_triangle<T, true>(exec, a, b, nullptr);
 }
 
-template void solve_lower(Exec const&, Block<float>, Block<float>, TensorCores const*);
-template void solve_lower(Exec const&, Block<double>, Block<double>, TensorCores const*);
-template void solve_upper(Exec const&, Block<float>, Block<float>);
-template void solve_upper(Exec const&, Block<double>, Block<double>);
+template void solve_lower(Exec const&, MatrixBlock<float>, MatrixBlock<float>, TensorCores const*);
+template void solve_lower(Exec const&, MatrixBlock<double>, MatrixBlock<double>, TensorCores const*);
+template void solve_upper(Exec const&, MatrixBlock<float>, MatrixBlock<float>);
+template void solve_upper(Exec const&, MatrixBlock<double>, MatrixBlock<double>);
 
 }  // namespace granary::lu::detail

@@ -12,11 +12,11 @@ inline Index split_point(Index count, Index unit) {
 
 /// b = L^-1 b, with L the unit lower triangle of `a`.
 template <class T>
-void solve_lower(Exec const& exec, runtime::Block<T> a, runtime::Block<T> b,
+void solve_lower(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlock<T> b,
                  runtime::TensorCores const* tensor_cores = nullptr);
 
 /// b = U^-1 b, with U the upper triangle of `a`.
 template <class T>
-void solve_upper(Exec const& exec, runtime::Block<T> a, runtime::Block<T> b);
+void solve_upper(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlock<T> b);
 
 }  // namespace granary::lu::detail

@@ -8,30 +8,38 @@ namespace granary::lu {
 namespace {
 
 using namespace runtime;
-using detail::Shape;
+using detail::LaunchShape;
 
-/// Times the shapes on a generated matrix in the corner of `a`, so small that a trial stays short. Also warms up.
+/// Times the shapes on a generated matrix in the corner of `a`, so small that a trial stays short. Also warms up for a
+/// benchmark.
 template <class T>
-Shape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T>& factorizer,
-                  Factors<T> const& factors, std::string const& kernel) {
-  Block<T> const a = block_of(factors.lu);
-  auto const trial = [&](Index order, Shape shape) {
-    Block<T> const corner = a.part(0, 0, order, order);
+LaunchShape tuned_shape(Exec const& exec, Context const& context, detail::Factorizer<T>& factorizer,
+                        Factors<T> const& factors, std::string const& kernel) {
+  MatrixBlock<T> const a = block_of(factors.lu);
+  auto const trial = [&](Index order, LaunchShape shape) {
+    MatrixBlock<T> const corner = a.part(0, 0, order, order);
     detail::Generated(exec, order, std::nullopt).fill(exec, corner);
     return seconds_for(exec, context.ranks, [&] { factorizer.factor(corner, factors.rows.data(), shape); });
   };
-  Index order = smaller<Index>(a.rows, 1500);
-  trial(order, {});
+  Index const first_order = smaller<Index>(a.rows, 1500);
+  bool const warms_up = !context.times_only_the_solve();
+  if (warms_up) trial(first_order, {});
   if (a.rows < 1000) return {};
+
+  // Found only if there is something to tune: an order that takes long enough to tell the shapes apart.
+  std::optional<Index> trial_order;
+  auto const find_trial_order = [&] {
+    Index order = first_order;
+    if (!warms_up) trial(order, {});
+    while (order < a.rows && trial(order, {}) < 0.08) order = smaller(order * 3 / 2, a.rows);
+    return order;
+  };
   auto const shapes = detail::shapes();
-  bool sized = false;
-  return shapes[context.choose({kernel, name_of(precision_of<T>), std::pow(static_cast<double>(a.rows), 2)},
-                               names_of(shapes), [&](std::size_t shape) {
-                                 while (!sized && order < a.rows && trial(order, {}) < 0.08)
-                                   order = smaller(order * 3 / 2, a.rows);
-                                 sized = true;
-                                 return trial(order, shapes[shape]);
-                               })];
+  TuningKey const key{kernel, name_of(precision_of<T>), std::pow(static_cast<double>(a.rows), 2)};
+  return shapes[context.choose(key, names_of(shapes), [&](std::size_t shape) {
+    if (!trial_order) trial_order = find_trial_order();
+    return trial(*trial_order, shapes[shape]);
+  })];
 }
 
 template <class T>
@@ -52,11 +60,11 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
   Exec const exec;
   Factors<T> const factors{detail::allocate_square<T>(n), allocate<Vector<int>>("granary::lu::rows", n)};
   detail::Factorizer<T> factorizer(exec, n);
-  Shape const shape = tuned_shape(exec, context, factorizer, factors, "lu");
+  LaunchShape const shape = tuned_shape(exec, context, factorizer, factors, "lu");
 
   auto rate = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), precision_of<T>);
   rate.shape = "panel" + std::to_string(shape.panel_width(n));
-  std::vector<double> seconds(context.repeat.value_or(default_samples));
+  std::vector<double> seconds(context.samples(default_samples));
   for (std::size_t sample = 0; sample < seconds.size(); ++sample) {
     source.load_matrix(block_of(factors.lu));
     seconds[sample] = seconds_for(exec, context.ranks, [&] {
@@ -99,35 +107,32 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
 std::optional<Run> solve_mixed(Context const& context, detail::Source const& source, Index n) {
   Exec const exec;
   detail::MixedSolver solver(exec, n);
-  Shape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
+  LaunchShape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
   source.load_matrix(solver.matrix());
-  auto const sides = allocate<Matrix<double>>("granary::lu::b", n, source.right_hand_sides());
-  source.load_right_hand_sides(block_of(sides));
-  auto const b = to_host(exec, sides);
+  auto const on_device = allocate<Matrix<double>>("granary::lu::b", n, source.right_hand_sides());
+  source.load_right_hand_sides(block_of(on_device));
+  auto const b = to_host(exec, on_device);
 
   auto whole = begin_measurement("lu.solve", "GFLOP/s", std::to_string(n), Precision::f64);
   auto factoring = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), Precision::f32);
   whole.precision = factoring.precision = "mixed";
   whole.shape = factoring.shape = "panel" + std::to_string(shape.panel_width(n));
-  std::vector<double> factor_seconds(context.repeat.value_or(default_samples));
+  std::vector<double> factor_seconds(context.samples(default_samples));
   auto whole_seconds = factor_seconds;
   Run run;
   detail::Operators operators;
   for (std::size_t sample = 0; sample < factor_seconds.size(); ++sample) {
     factor_seconds[sample] = seconds_for(
         exec, context.ranks, [&] { solver.factor(shape, progress_in(context, sample, factor_seconds.size())); });
-    run.x.clear();
-    run.refinement_iterations = 0;
-    whole_seconds[sample] = factor_seconds[sample] + seconds_for(exec, context.ranks, [&] {
-                              operators = solver.operators();
-                              for (auto side = b.begin(); side != b.end(); side += n) {
-                                auto const refined = detail::refine(operators, {side, side + n});
-                                if (!refined) return;
-                                run.x.insert(run.x.end(), refined->x.begin(), refined->x.end());
-                                run.refinement_iterations = larger(*run.refinement_iterations, refined->iterations);
-                              }
-                            });
-    if (run.x.size() < b.size()) return std::nullopt;
+    std::optional<detail::Refined> refined;
+    double const refining_seconds = seconds_for(exec, context.ranks, [&] {
+      operators = solver.operators();
+      refined = detail::refine_columns(operators, b, n);
+    });
+    if (!refined) return std::nullopt;
+    whole_seconds[sample] = factor_seconds[sample] + refining_seconds;
+    run.x = std::move(refined->x);
+    run.refinement_iterations = refined->iterations;
   }
   auto const [sign, log10_abs] = determinant(exec, solver.factors());
   if (sign == 0 || source.is_singular([&](std::vector<double>& v) { v = operators.approximate_inverse(v); }))
@@ -147,10 +152,10 @@ std::optional<Run> solve_mixed(Context const& context, detail::Source const& sou
 
 void require_memory(Context const& context, Settings const& settings, Index right_hand_sides) {
   auto const n = static_cast<double>(settings.n);
-  auto const sides = static_cast<double>(right_hand_sides);
-  double const on_device = (n + 64) * (n + 2 * sides + 32) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
+  auto const columns = static_cast<double>(right_hand_sides);
+  double const on_device = (n + 64) * (n + 2 * columns + 32) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
                            (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
-  double const on_host = right_hand_sides == 0 ? 0 : n * (n + 4 * sides) * sizeof(double);
+  double const on_host = right_hand_sides == 0 ? 0 : n * (n + 4 * columns) * sizeof(double);
   context.budget.require("lu of order " + std::to_string(settings.n), {.device = on_device, .host = on_host});
 }
 
@@ -175,7 +180,7 @@ void generate_by_rows(Settings const& settings,
   std::vector<double> values;
   for (Index first = 0; first < settings.n; first += height) {
     Index const rows = smaller(height, settings.n - first);
-    generated.fill(exec, Block<double>{slab.data(), rows, settings.n + 1, rows}, first);
+    generated.fill(exec, MatrixBlock<double>{slab.data(), rows, settings.n + 1, rows}, first);
     values.resize(rows * (settings.n + 1));
     download<double>(exec, slab.data(), values);
     take(first, rows, values);

@@ -68,7 +68,7 @@ Scaling::Scaling(System const& system) : system_(system), rows_(system.n, no_ent
     for (Index i = 0; i < system.n; ++i) note_exponent(rows_[i], system.a[i + j * system.n], 0);
   std::replace(rows_.begin(), rows_.end(), no_entry, 0);
   columns_ = column_exponents(system.a, rows_);
-  sides_ = column_exponents(system.b, rows_);
+  right_hand_sides_ = column_exponents(system.b, rows_);
 }
 
 double Scaling::entry(Index row, Index column) const {
@@ -76,11 +76,11 @@ double Scaling::entry(Index row, Index column) const {
 }
 
 double Scaling::right_hand_side(Index row, Index k) const {
-  return times_power_of_two(system_.b[row + k * system_.n], -rows_[row] - sides_[k]);
+  return times_power_of_two(system_.b[row + k * system_.n], -rows_[row] - right_hand_sides_[k]);
 }
 
 double Scaling::unknown(double scaled, Index row, Index k) const {
-  return times_power_of_two(scaled, sides_[k] - columns_[row]);
+  return times_power_of_two(scaled, right_hand_sides_[k] - columns_[row]);
 }
 
 double Scaling::log10_determinant() const {

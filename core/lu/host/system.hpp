@@ -37,7 +37,7 @@ class Scaling {
 
  private:
   System const& system_;
-  std::vector<int> rows_, columns_, sides_;  ///< the exponents that are taken out
+  std::vector<int> rows_, columns_, right_hand_sides_;  ///< the exponents that are taken out
 };
 
 /// HPL's measure, |A x - b| / (u n (|A| |x| + |b|)) in the infinity norm with u the unit roundoff, must be below this.

@@ -6,7 +6,7 @@ namespace granary::nbody {
 namespace detail {
 namespace {
 
-using Kind = Shape::Kind;
+using Kind = LaunchShape::Kind;
 
 constexpr int largest_block = MutualSums<float, mutual_groups[0], Sum::force>::block;
 
@@ -31,14 +31,14 @@ bool fits_in_scratch(Ranks const& ranks) {
 }  // namespace
 
 template <class T>
-std::vector<Shape> shapes_for(Index count, Ranks const& ranks) {
-  Shape const resident{.kind = Kind::resident};
+std::vector<LaunchShape> shapes_for(Index count, Ranks const& ranks) {
+  LaunchShape const resident{.kind = Kind::resident};
   if (count <= 512 && ranks.size() > 1) return {{1}};
   if (count <= (on_gpu ? 128 : 48)) return {resident, {1}};
   if (count <= 512) return {{1}, {2}, resident};
-  std::vector<Shape> shapes = !on_gpu         ? std::vector<Shape>{{2}, {1}, {4}}
-                              : count < 16384 ? std::vector<Shape>{{1}, {2}, {4}}
-                                              : std::vector<Shape>{{4}, {2}, {1}};
+  std::vector<LaunchShape> shapes = !on_gpu         ? std::vector<LaunchShape>{{2}, {1}, {4}}
+                                    : count < 16384 ? std::vector<LaunchShape>{{1}, {2}, {4}}
+                                                    : std::vector<LaunchShape>{{4}, {2}, {1}};
   // Mutual sums come first once their teams fill the device a few times over.
   Index const teams = count / largest_block * (count / largest_block / 2 / ranks.size());
   auto const units = static_cast<Index>(ranks.max(limits().units));
@@ -50,8 +50,8 @@ std::vector<Shape> shapes_for(Index count, Ranks const& ranks) {
   return shapes;
 }
 
-template std::vector<Shape> shapes_for<float>(Index, Ranks const&);
-template std::vector<Shape> shapes_for<double>(Index, Ranks const&);
+template std::vector<LaunchShape> shapes_for<float>(Index, Ranks const&);
+template std::vector<LaunchShape> shapes_for<double>(Index, Ranks const&);
 
 Index partial_sums_for(Index count) {
   return larger(chunks_for(count), 2 * offsets_per_launch(count));
@@ -131,7 +131,7 @@ PartialSums<T> Integrator<T>::sum_mutual() {
 
 template <class T>
 template <Sum What>
-PartialSums<T> Integrator<T>::sum_forces_as(Shape shape) {
+PartialSums<T> Integrator<T>::sum_forces_as(LaunchShape shape) {
   if (shape.kind == Kind::mutual)
     return shape.group == mutual_groups[0] ? sum_mutual<MutualSums<T, mutual_groups[0], What>>()
                                            : sum_mutual<MutualSums<T, mutual_groups[1], What>>();
@@ -143,7 +143,7 @@ PartialSums<T> Integrator<T>::sum_forces_as(Shape shape) {
 }
 
 template <class T>
-PartialSums<T> Integrator<T>::sum_forces(Shape shape) {
+PartialSums<T> Integrator<T>::sum_forces(LaunchShape shape) {
   // Below this, mass / softening^3 could overflow, and a body's pull on itself would be 0 times infinity.
   bool const softened = softening2_ > static_cast<T>(1e-10);
   return latest_ =
@@ -151,7 +151,7 @@ PartialSums<T> Integrator<T>::sum_forces(Shape shape) {
 }
 
 template <class T>
-void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const& progress, bool goes_on) {
+void Integrator<T>::advance(LaunchShape shape, Index steps, double dt, Progress const& progress, bool goes_on) {
   if (count_ == 0) return;
   pack_points();
   KickDrift<T> move{points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false,
@@ -173,7 +173,7 @@ void Integrator<T>::advance(Shape shape, Index steps, double dt, Progress const&
 }
 
 template <class T>
-Triples<T> Integrator<T>::accelerations(Shape shape) {
+Triples<T> Integrator<T>::accelerations(LaunchShape shape) {
   auto result = allocate<Triples<T>>("granary::nbody::accelerations", count_);
   if (count_ == 0) return result;
   Kokkos::deep_copy(exec_, storage_, std::numeric_limits<T>::quiet_NaN());
@@ -210,7 +210,7 @@ template class Integrator<float>;
 template class Integrator<double>;
 
 template <class T>
-Shape default_shape(Bodies<T> const& bodies) {
+LaunchShape default_shape(Bodies<T> const& bodies) {
   return shapes_for<T>(static_cast<Index>(bodies.mass.size())).front();
 }
 

@@ -7,7 +7,7 @@
 
 namespace granary::nbody::detail {
 
-struct Shape {
+struct LaunchShape {
   enum class Kind {
     one_sided,
     resident,  ///< all steps in one launch of one team
@@ -25,7 +25,7 @@ inline constexpr int mutual_groups[] = {on_gpu ? 8 : 2, 4};
 
 /// The candidates for this many bodies, the default first. Collective, and the same on all ranks.
 template <class T>
-std::vector<Shape> shapes_for(Index count, Ranks const& ranks = Ranks());
+std::vector<LaunchShape> shapes_for(Index count, Ranks const& ranks = Ranks());
 
 /// The most partial sums that any shape keeps of an acceleration.
 Index partial_sums_for(Index count);
@@ -39,8 +39,8 @@ class Integrator {
              bool direct_mpi = false);
 
   /// Takes steps + 1 force evaluations; one less if it `goes_on` from the last call of this or of `accelerations`.
-  void advance(Shape shape, Index steps, double dt, Progress const& progress = {}, bool goes_on = false);
-  Triples<T> accelerations(Shape shape);
+  void advance(LaunchShape shape, Index steps, double dt, Progress const& progress = {}, bool goes_on = false);
+  Triples<T> accelerations(LaunchShape shape);
   double energy();
 
   // Public because CUDA allows device lambdas in public members only.
@@ -49,9 +49,9 @@ class Integrator {
 
  private:
   /// Returns where it put the sums.
-  PartialSums<T> sum_forces(Shape shape);
+  PartialSums<T> sum_forces(LaunchShape shape);
   template <Sum What>
-  PartialSums<T> sum_forces_as(Shape shape);
+  PartialSums<T> sum_forces_as(LaunchShape shape);
   template <class Kernel>
   PartialSums<T> sum_one_sided();
   template <class Kernel>

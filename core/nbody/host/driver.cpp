@@ -33,7 +33,7 @@ std::vector<double> doubles_of(Exec const& exec, View const& view) {
 
 /// Times the shapes on so many of the bodies that a trial stays short. Their time step is 0.
 template <class T>
-detail::Shape tuned_shape(Exec const& exec, Context const& context, Bodies<T> const& bodies, double softening) {
+detail::LaunchShape tuned_shape(Exec const& exec, Context const& context, Bodies<T> const& bodies, double softening) {
   auto const count = static_cast<Index>(bodies.mass.size());
   auto const shapes = detail::shapes_for<T>(count, context.ranks);
   double const enough = (limits().units * (on_gpu ? 1024 : 256) + 4096) * std::sqrt(context.ranks.size());
@@ -50,76 +50,125 @@ detail::Shape tuned_shape(Exec const& exec, Context const& context, Bodies<T> co
 }
 
 template <class T>
-Run simulate_in(Context const& context, State const& start, Settings const& settings, Checkpoint const& checkpoint) {
-  Region const region("granary::nbody");
-  Exec const exec;
-  Index const count = start.count();
-  Bodies<T> const bodies{allocate<Triples<T>>("granary::nbody::position", count),
-                         allocate<Triples<T>>("granary::nbody::velocity", count),
-                         allocate<Vector<T>>("granary::nbody::mass", count)};
-  auto const reset = [&] { load(exec, start, bodies); };
-  reset();
-  auto const shape = tuned_shape(exec, context, bodies, settings.softening);
-  detail::Integrator<T> integrator(exec, bodies, settings.softening, context.ranks, context.direct_mpi);
-
-  Run run;
-  run.rate = begin_measurement("nbody.interactions", "Gpair/s", std::to_string(count), settings.precision);
-  run.rate.shape = shape.name();
-  reset();
-  run.energy_start = integrator.energy();
-  Check check;
-  auto const progress = context.progress_of("nbody");
-  auto const advance = [&](Index steps) { integrator.advance(shape, steps, settings.dt, progress); };
-  auto const take_state = [&] {
-    run.state = {doubles_of(exec, bodies.position), doubles_of(exec, bodies.velocity), start.mass};
-    check = check_accelerations(run.state, settings.softening, doubles_of(exec, integrator.accelerations(shape)),
-                                settings.precision);
-    check.error = context.ranks.max(std::isnan(check.error) ? infinity : check.error);
-  };
-  // A look costs about as much as two steps.
-  Index const gap = larger<Index>(divide_up(settings.steps, 200), count > 2048 ? 40 : 1);
-  History history([gap](Index) { return gap; });
-  history.note(run.energy_start);
-  bool has_forces = false;
-  auto const go_on = [&](Index steps) {
-    integrator.advance(shape, steps, settings.dt, {}, std::exchange(has_forces, true));
-  };
-  auto const look = [&] {
-    has_forces = false;
-    return integrator.energy();
-  };
-  Index done = 0;
-  auto const leg = [&](Index steps) {
-    progress(static_cast<double>(done) / static_cast<double>(settings.steps));
-    history.advance(steps, go_on, look);
-    exec.fence();
-    done += steps;
-  };
-  auto const save = [&](Index steps) {
-    take_state();
-    if (!check.passed()) throw Untrusted(steps);
-    checkpoint(run.state, steps, run.energy_start);
-  };
-  auto const solve = [&] {
-    context.pacer != nullptr ? context.pacer->advance(settings.steps, leg, save) : advance(settings.steps);
-    return settings.steps;
-  };
-  auto const keep = [&] {
-    take_state();
-    run.energy_end = integrator.energy();
-    history.note(run.energy_end);
-    if (context.pacer != nullptr) run.history = history.rows();
-  };
-  auto samples = sample_steps(exec, context, reset, solve, keep, advance);
-
-  double const bodies_moved = static_cast<double>(count) * static_cast<double>(samples.steps + 1);
-  double const pairs = bodies_moved * static_cast<double>(count);
-  finish_measurement(run.rate, std::move(samples.seconds),
-                     {pairs / 1e9, bodies_moved * 13 * sizeof(T), pairs * flops_per_pair}, check);
-  run.rate.cost.real_bytes = run.rate.bytes;
-  run.rate.cost.real_flops = pairs * (shape.kind == detail::Shape::Kind::mutual ? mutual_flops : one_sided_flops);
-  return run;
+Bodies<T> bodies_on_device(Exec const& exec, State const& state) {
+  Bodies<T> bodies{allocate<Triples<T>>("granary::nbody::position", state.count()),
+                   allocate<Triples<T>>("granary::nbody::velocity", state.count()),
+                   allocate<Vector<T>>("granary::nbody::mass", state.count())};
+  load(exec, state, bodies);
+  return bodies;
 }
+
+/// The steps from one entry of the energy's history to the next. Computing the energy costs about two steps.
+Index steps_between_energies(Index steps, Index bodies) {
+  return larger<Index>(divide_up(steps, 200), bodies > 2048 ? 40 : 1);
+}
+
+/// One run from the start to its answer, and the samples for its rate.
+template <class T>
+class Simulation {
+ public:
+  Simulation(Context const& context, State const& start, Settings const& settings, Checkpoint const& checkpoint)
+      : context_(context),
+        start_(start),
+        settings_(settings),
+        checkpoint_(checkpoint),
+        bodies_(bodies_on_device<T>(exec_, start)),
+        shape_(tuned_shape(exec_, context, bodies_, settings.softening)),
+        integrator_(exec_, bodies_, settings.softening, context.ranks, context.direct_mpi),
+        progress_(context.progress_of("nbody")),
+        history_([gap = steps_between_energies(settings.steps, start.count())](Index) { return gap; }) {}
+
+  Run run() && {
+    run_.rate = begin_measurement("nbody.interactions", "Gpair/s", std::to_string(start_.count()), settings_.precision);
+    run_.rate.shape = shape_.name();
+    reset();
+    run_.energy_start = integrator_.energy();
+    history_.note(run_.energy_start);
+    auto samples = sample_steps(
+        exec_, context_, [&] { reset(); }, [&] { return solve(); }, [&] { keep_answer(); },
+        [&](Index steps) { advance(steps); });
+    finish_rate(std::move(samples));
+    return std::move(run_);
+  }
+
+ private:
+  void reset() { load(exec_, start_, bodies_); }
+
+  void advance(Index steps) { integrator_.advance(shape_, steps, settings_.dt, progress_); }
+
+  /// Returns the number of steps.
+  Index solve() {
+    if (context_.pacer == nullptr) {
+      advance(settings_.steps);
+    } else {
+      context_.pacer->advance(
+          settings_.steps, [&](Index steps) { take_leg(steps); }, [&](Index done) { write_checkpoint(done); });
+    }
+    return settings_.steps;
+  }
+
+  /// Some of the steps of a run that has an output, and therefore a history of its energy.
+  void take_leg(Index steps) {
+    progress_(static_cast<double>(steps_done_) / static_cast<double>(settings_.steps));
+    auto const take_steps = [&](Index count) {
+      integrator_.advance(shape_, count, settings_.dt, {}, has_forces_);
+      has_forces_ = true;
+    };
+    auto const energy = [&] {
+      has_forces_ = false;
+      return integrator_.energy();
+    };
+    history_.advance(steps, take_steps, energy);
+    exec_.fence();
+    steps_done_ += steps;
+  }
+
+  void fetch_and_check_state() {
+    run_.state = {doubles_of(exec_, bodies_.position), doubles_of(exec_, bodies_.velocity), start_.mass};
+    check_ = check_accelerations(run_.state, settings_.softening, doubles_of(exec_, integrator_.accelerations(shape_)),
+                                 settings_.precision);
+    check_.error = context_.ranks.max(std::isnan(check_.error) ? infinity : check_.error);
+  }
+
+  void write_checkpoint(Index steps_done) {
+    fetch_and_check_state();
+    if (!check_.passed()) throw Untrusted(steps_done);
+    checkpoint_(run_.state, steps_done, run_.energy_start);
+  }
+
+  void keep_answer() {
+    fetch_and_check_state();
+    run_.energy_end = integrator_.energy();
+    history_.note(run_.energy_end);
+    if (context_.pacer != nullptr) run_.history = history_.rows();
+  }
+
+  void finish_rate(SteppedSamples samples) {
+    auto const count = static_cast<double>(start_.count());
+    double const bodies_moved = count * static_cast<double>(samples.steps + 1);
+    double const pairs = bodies_moved * count;
+    finish_measurement(run_.rate, std::move(samples.seconds),
+                       {pairs / 1e9, bodies_moved * 13 * sizeof(T), pairs * flops_per_pair}, check_);
+    run_.rate.cost.real_bytes = run_.rate.bytes;
+    run_.rate.cost.real_flops =
+        pairs * (shape_.kind == detail::LaunchShape::Kind::mutual ? mutual_flops : one_sided_flops);
+  }
+
+  Exec exec_;
+  Context const& context_;
+  State const& start_;
+  Settings const& settings_;
+  Checkpoint const& checkpoint_;
+  Bodies<T> bodies_;
+  detail::LaunchShape shape_;
+  detail::Integrator<T> integrator_;
+  Progress progress_;
+  History history_;
+  Run run_;
+  Check check_;
+  Index steps_done_ = 0;
+  bool has_forces_ = false;  ///< whether the integrator still has those of the last step
+};
 
 }  // namespace
 
@@ -136,8 +185,9 @@ void require_memory(Context const& context, Index count, Precision precision) {
 Run simulate(Context const& context, State start, Settings const& settings, Checkpoint const& checkpoint) {
   round_to(start, settings.precision);
   if (settings.softening == 0) require_apart(start);
-  return settings.precision == Precision::f32 ? simulate_in<float>(context, start, settings, checkpoint)
-                                              : simulate_in<double>(context, start, settings, checkpoint);
+  Region const region("granary::nbody");
+  if (settings.precision == Precision::f32) return Simulation<float>(context, start, settings, checkpoint).run();
+  return Simulation<double>(context, start, settings, checkpoint).run();
 }
 
 }  // namespace granary::nbody

@@ -48,11 +48,9 @@ FftLibrary fft_library() {
 template <class T>
 struct LocalFft<T>::Plan {
   GRANARY_FFT(Handle) handle{};
-  T* in;
-  T* out;
   int sign;
 
-  Plan(FftBatch const& batch, T const* from, T* to) : in(const_cast<T*>(from)), out(to), sign(batch.inverse ? 1 : -1) {
+  Plan(FftBatch const& batch, T const* /*in*/, T* /*out*/) : sign(batch.inverse ? 1 : -1) {
     std::vector<long long> extents(batch.extents.begin(), batch.extents.end());
     long long* const layout = batch.count > 1 ? extents.data() : nullptr;
     std::size_t work = 0;
@@ -66,7 +64,8 @@ struct LocalFft<T>::Plan {
   }
   ~Plan() { GRANARY_FFT(Destroy)(handle); }
 
-  void run(Exec const& exec) const {
+  void run(Exec const& exec, T const* from, T* out) const {
+    T* const in = const_cast<T*>(from);  // a complex transform to another array leaves its input alone
     using Single = GRANARY_FFT(Complex);
     using Double = GRANARY_FFT(DoubleComplex);
     check(GRANARY_FFT(SetStream)(handle, stream_of(exec)));
@@ -86,19 +85,17 @@ template <class T>
 struct LocalFft<T>::Plan {
   fftw_plan double_plan = nullptr;
   fftwf_plan single_plan = nullptr;
-  T const* in;
-  T* out;
   std::vector<T> staged;  ///< in a GPU build
 
-  Plan(FftBatch const& batch, T const* from, T* to) : in(from), out(to) {
+  Plan(FftBatch const& batch, T const* in, T* out) {
     std::vector<fftw_iodim64> axes(batch.extents.size());
     Index stride = batch.stride;
     for (std::size_t axis = axes.size(); axis-- > 0; stride *= batch.extents[axis])
       axes[axis] = {batch.extents[axis], stride, stride};
     fftw_iodim64 const repeats{batch.count, batch.distance, batch.distance};
     staged.resize(on_gpu ? 2 * stride / batch.stride * batch.count : 0);
-    auto* const source = reinterpret_cast<T(*)[2]>(on_gpu ? staged.data() : const_cast<T*>(in));
-    auto* const target = reinterpret_cast<T(*)[2]>(on_gpu ? staged.data() : out);
+    auto* const source = on_host(in);
+    auto* const target = on_host(out);
     auto const rank = static_cast<int>(axes.size());
     int const sign = batch.inverse ? FFTW_BACKWARD : FFTW_FORWARD;
     unsigned const effort = batch.tuned ? FFTW_MEASURE : FFTW_ESTIMATE;
@@ -121,10 +118,19 @@ struct LocalFft<T>::Plan {
     sizeof(T) == 4 ? fftwf_destroy_plan(single_plan) : fftw_destroy_plan(double_plan);
   }
 
-  void run(Exec const& exec) {
+  /// Where FFTW finds or leaves the values of a device array.
+  auto on_host(T const* array) {
+    return reinterpret_cast<T(*)[2]>(on_gpu ? staged.data() : const_cast<T*>(array));
+  }
+
+  void run(Exec const& exec, T const* in, T* out) {
     exec.fence();
     if (on_gpu) download<T>(exec, in, staged);
-    sizeof(T) == 4 ? fftwf_execute(single_plan) : fftw_execute(double_plan);
+    if constexpr (sizeof(T) == 4) {
+      fftwf_execute_dft(single_plan, on_host(in), on_host(out));
+    } else {
+      fftw_execute_dft(double_plan, on_host(in), on_host(out));
+    }
     if (on_gpu) upload<T>(exec, staged, out);
   }
 };
@@ -140,7 +146,7 @@ struct LocalFft<T>::Plan {
   Plan(FftBatch const& /*batch*/, T const* /*in*/, T* /*out*/) {
     throw ResourceError("this granary was built without an FFT library");
   }
-  void run(Exec const& /*exec*/) const {}
+  void run(Exec const& /*exec*/, T const* /*in*/, T* /*out*/) const {}
 };
 
 #endif
@@ -153,14 +159,14 @@ LocalFft<T>::~LocalFft() = default;
 
 template <class T>
 template <class Space>
-void LocalFft<T>::run(Space const& exec) const {
+void LocalFft<T>::run(Space const& exec, T const* in, T* out) const {
   Region const region("granary::runtime::local_fft");
-  plan_->run(exec);
+  plan_->run(exec, in, out);
 }
 
 template class LocalFft<float>;
 template class LocalFft<double>;
-template void LocalFft<float>::run(Exec const&) const;
-template void LocalFft<double>::run(Exec const&) const;
+template void LocalFft<float>::run(Exec const&, float const*, float*) const;
+template void LocalFft<double>::run(Exec const&, double const*, double*) const;
 
 }  // namespace granary::runtime

@@ -20,6 +20,9 @@ struct FftBatch {
   bool tuned = false;
 };
 
+/// In bytes. FFTW picks its vector instructions by the alignment of the arrays that a plan is made for.
+inline constexpr int fft_alignment = 64;
+
 template <class T>
 class LocalFft {
  public:
@@ -29,9 +32,10 @@ class LocalFft {
   LocalFft(LocalFft const&) = delete;
   LocalFft& operator=(LocalFft const&) = delete;
 
-  /// In the order of this execution space's work.
+  /// In the order of this execution space's work. The arrays may be others than those of the plan, if they have the
+  /// same addresses modulo `fft_alignment`, and are one array only if those were.
   template <class Space>
-  void run(Space const& exec) const;
+  void run(Space const& exec, T const* in, T* out) const;
 
  private:
   struct Plan;

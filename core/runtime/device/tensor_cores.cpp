@@ -25,8 +25,8 @@ constexpr Index alignment = 8;
 /// Writes the scaled high part to the copies `high` and `high_again`, which are `step` apart, and the low part to
 /// `low`.
 struct Split {
-  Block<float> from;
-  Block<__half> to;
+  MatrixBlock<float> from;
+  MatrixBlock<__half> to;
   Index step;
   float scale;
   int low, high, high_again;
@@ -61,7 +61,8 @@ double TensorCores::bytes(double extent, double depth) {
   return 2 * 3 * depth * (extent + alignment) * sizeof(__half);
 }
 
-bool TensorCores::subtract_product(Exec const& exec, Block<float> a, Block<float> b, Block<float> c) const {
+bool TensorCores::subtract_product(Exec const& exec, MatrixBlock<float> a, MatrixBlock<float> b,
+                                   MatrixBlock<float> c) const {
   Index const depth = a.columns;
   Index const stride = round_up(a.rows, alignment);
   if (smaller(depth, smaller(c.rows, c.columns)) < 256 || depth % alignment != 0 ||
@@ -71,8 +72,8 @@ bool TensorCores::subtract_product(Exec const& exec, Block<float> a, Block<float
   // round their running sum towards zero.
   constexpr float left_scale = 1024;
   constexpr float right_scale = 8;
-  Block<__half> const left{reinterpret_cast<__half*>(state_->left.data()), a.rows, 3 * depth, stride};
-  Block<__half> const right{reinterpret_cast<__half*>(state_->right.data()), 3 * depth, b.columns, 3 * depth};
+  MatrixBlock<__half> const left{reinterpret_cast<__half*>(state_->left.data()), a.rows, 3 * depth, stride};
+  MatrixBlock<__half> const right{reinterpret_cast<__half*>(state_->right.data()), 3 * depth, b.columns, 3 * depth};
   Kokkos::parallel_for("granary::runtime::split", Range(exec, 0, a.rows * depth),
                        Split{a, left, stride * depth, left_scale, 0, 1, 2});
   Kokkos::parallel_for("granary::runtime::split", Range(exec, 0, depth * b.columns),
@@ -105,8 +106,8 @@ double TensorCores::bytes(double /*extent*/, double /*depth*/) {
   return 0;
 }
 
-bool TensorCores::subtract_product(Exec const& /*exec*/, Block<float> /*a*/, Block<float> /*b*/,
-                                   Block<float> /*c*/) const {
+bool TensorCores::subtract_product(Exec const& /*exec*/, MatrixBlock<float> /*a*/, MatrixBlock<float> /*b*/,
+                                   MatrixBlock<float> /*c*/) const {
   return false;
 }
 

@@ -24,7 +24,8 @@ class TensorCores {
 
   /// c -= a b, for |a| up to 60 and |b| up to 8000; larger entries give NaN. Returns false, having done nothing, if
   /// there are no tensor cores or the product is too small to gain from them.
-  [[nodiscard]] bool subtract_product(Exec const& exec, Block<float> a, Block<float> b, Block<float> c) const;
+  [[nodiscard]] bool subtract_product(Exec const& exec, MatrixBlock<float> a, MatrixBlock<float> b,
+                                      MatrixBlock<float> c) const;
 
  private:
   struct State;

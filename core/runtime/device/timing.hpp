@@ -23,18 +23,19 @@ double seconds_for(Exec const& exec, Ranks const& ranks, Step const& step) {
 }
 
 /// How often to call a step so that a sample lasts about 5 ms, and the clock and the fence do not count; less if the
-/// samples are many. Warms up.
+/// samples are many. Warms up. A solve that is timed as it runs has one call, and no warm-up.
 template <class Step>
 Index calls_per_sample(Exec const& exec, Context const& context, Step const& step) {
+  if (context.times_only_the_solve()) return 1;
   double const seconds = smaller(0.005, 0.1 / context.repeat.value_or(1));
   step();
   return static_cast<Index>(smaller(1 + seconds / seconds_for(exec, context.ranks, step), 1000.0));
 }
 
-/// Times `calls` calls of a step, as often as --repeat says, or else `usual` times.
+/// Times `calls` calls of a step, as often as `context.samples(usual)` says.
 template <class Step>
 std::vector<double> sample_calls(Exec const& exec, Context const& context, int usual, Index calls, Step const& step) {
-  std::vector<double> seconds(context.repeat.value_or(usual));
+  std::vector<double> seconds(context.samples(usual));
   for (double& sample : seconds)
     sample = seconds_for(exec, context.ranks, [&] {
       for (Index call = 0; call < calls; ++call) step();
@@ -48,8 +49,9 @@ struct SteppedSamples {
 };
 
 /// Times a simulation. `solve()` runs it, once, and returns its number of steps; `keep()` then takes the answer.
-/// The samples are `advance(steps)`, each after `reset()`, so they never touch the answer. They repeat the whole run
-/// unless it was long; then they cover about a second of it, so that timing does not triple the user's wait.
+/// For a user's problem, that run is the only sample unless more were asked for. Other samples are `advance(steps)`,
+/// each after `reset()`, so they never touch the answer. They repeat the whole run unless it was long; then they cover
+/// about a second of it.
 template <class Reset, class Solve, class Keep, class Advance>
 SteppedSamples sample_steps(Exec const& exec, Context const& context, Reset const& reset, Solve const& solve,
                             Keep const& keep, Advance const& advance) {
@@ -59,7 +61,11 @@ SteppedSamples sample_steps(Exec const& exec, Context const& context, Reset cons
   reset();
   double const whole = seconds_for(exec, context.ranks, [&] { samples.steps = solve(); });
   keep();
-  int const count = context.repeat.value_or(default_samples);
+  if (context.times_only_the_solve()) {
+    samples.seconds = {whole};
+    return samples;
+  }
+  int const count = context.samples(default_samples);
   if (whole > long_run && (count > 1 || context.pacer != nullptr)) {
     double const part = smaller(long_run, 1.0) / whole;
     samples.steps = smaller(samples.steps, static_cast<Index>(part * static_cast<double>(samples.steps)) + 1);

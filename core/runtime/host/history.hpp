@@ -10,17 +10,17 @@ namespace granary::runtime {
 
 class History {
  public:
-  /// gap(steps) is the number of steps from a look to the next; at least 1.
+  /// gap(steps) is the number of steps from one noted value to the next; at least 1.
   explicit History(std::function<Index(Index)> gap) : gap_(std::move(gap)), due_(gap_(0)) {}
 
-  /// Takes `steps` more steps by calling `leg`, and notes what `look` returns whenever that is due.
-  void advance(Index steps, std::function<void(Index)> const& leg, std::function<double()> const& look) {
+  /// Takes `steps` more steps by calling `leg`, and notes what `measure` returns whenever that is due.
+  void advance(Index steps, std::function<void(Index)> const& leg, std::function<double()> const& measure) {
     for (Index const end = done_ + steps; done_ < end;) {
       Index const length = std::min(end, due_) - done_;
       leg(length);
       done_ += length;
       if (done_ < due_) continue;
-      note(look());
+      note(measure());
       due_ += gap_(done_);
     }
   }

@@ -16,8 +16,8 @@ struct TuningKey {
   double elements = 1;  ///< problems within a factor of four share a winner
 };
 
-template <class Shape>
-std::vector<std::string> names_of(std::vector<Shape> const& shapes) {
+template <class LaunchShape>
+std::vector<std::string> names_of(std::vector<LaunchShape> const& shapes) {
   std::vector<std::string> names;
   names.reserve(shapes.size());
   for (auto const& shape : shapes) names.push_back(shape.name());

@@ -142,22 +142,23 @@ void reduce(Exec const& exec, Kernel const& kernel, Kokkos::View<double, Exec> c
 }  // namespace detail
 
 template <class T>
-void copy(Exec const& exec, Vector<T> const& out, Vector<T const> const& a) {
+void copy(Exec const& exec, Vector<T> const& out, InputVector<T> const& a) {
   detail::map("granary::stream::copy", exec, out, a, a, detail::Copy<T>{});
 }
 
 template <class T>
-void scale(Exec const& exec, Vector<T> const& out, Vector<T const> const& a, T factor) {
+void scale(Exec const& exec, Vector<T> const& out, InputVector<T> const& a, std::type_identity_t<T> factor) {
   detail::map("granary::stream::scale", exec, out, a, a, detail::Scale<T>{factor});
 }
 
 template <class T>
-void add(Exec const& exec, Vector<T> const& out, Vector<T const> const& a, Vector<T const> const& b) {
+void add(Exec const& exec, Vector<T> const& out, InputVector<T> const& a, InputVector<T> const& b) {
   detail::map("granary::stream::add", exec, out, a, b, detail::Add<T>{});
 }
 
 template <class T>
-void triad(Exec const& exec, Vector<T> const& out, Vector<T const> const& a, Vector<T const> const& b, T factor) {
+void triad(Exec const& exec, Vector<T> const& out, InputVector<T> const& a, InputVector<T> const& b,
+           std::type_identity_t<T> factor) {
   detail::map("granary::stream::triad", exec, out, a, b, detail::Triad<T>{factor});
 }
 

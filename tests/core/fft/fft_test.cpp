@@ -2,7 +2,6 @@
 #include <granary/fft.hpp>
 
 #include "core/fft/detail/verify.hpp"
-#include "core/pingpong/detail/payload.hpp"
 #include "core/runtime/device/local_fft.hpp"
 #include "tests/core/device_support.hpp"
 
@@ -49,8 +48,8 @@ TYPED_TEST(MpiFft, MatchesTheDefinitionForAnyExtentsAndPassesItsCheck) {
       auto const [first, count] = fft::planes_of(MPI_COMM_WORLD, grid);
       std::vector const own(values.begin() + 2 * plane * first, values.begin() + 2 * plane * (first + count));
       auto const in = on_device<T>(own), out = on_device<T>(own);
-      fft::transform<T>(Exec(), MPI_COMM_WORLD, grid, as_complex(out),
-                        as_complex(direction == Direction::forward ? in : out), direction);
+      fft::transform(Exec(), MPI_COMM_WORLD, grid, as_complex(out),
+                     as_complex(direction == Direction::forward ? in : out), direction);
       auto const found = on_host(out);
       double const size = std::pow(static_cast<double>(plane * grid.nz), direction == Direction::inverse ? -0.5 : 0.5);
       for (Index k = 0; k < plane * count; ++k)
@@ -67,7 +66,7 @@ TYPED_TEST(MpiFft, CheckRejectsOneWrongElementAndTheWrongDirection) {
   using T = TypeParam;
   Grid const grid{20, 17, 9};
   auto const in = on_device<T>(random_values(2 * 20 * 17 * 9, 2)), out = on_device<T>(on_host(in));
-  fft::transform<T>(Exec(), MPI_COMM_SELF, grid, as_complex(out), as_complex(in));
+  fft::transform(Exec(), MPI_COMM_SELF, grid, as_complex(out), as_complex(in));
   auto const passes = [&](Direction direction) {
     return fft::detail::check_transform(Exec(), runtime::Ranks(), grid, in.data(), out.data(), direction).passed();
   };
@@ -79,13 +78,28 @@ TYPED_TEST(MpiFft, CheckRejectsOneWrongElementAndTheWrongDirection) {
   EXPECT_FALSE(passes(Direction::forward));
 }
 
-TEST(Pingpong, PayloadsShowTheirSenderAndEachWrongWord) {
-  pingpong::detail::OnDevice const payload(800);
-  payload.fill(1, 800);
-  EXPECT_EQ(payload.wrong_words(1, 800), 0);
-  EXPECT_EQ(payload.wrong_words(0, 800), 100);
-  payload.fill(-1, 24);
-  EXPECT_EQ(payload.wrong_words(1, 800), 3);
+TYPED_TEST(MpiFft, OnePlanServesOtherViewsInPlaceOrNotAndBothDirections) {
+  using T = TypeParam;
+  Grid const grid{12, 5, 3};
+  Index const points = fft::planes_of(MPI_COMM_WORLD, grid).count * grid.nx * grid.ny;
+  fft::Plan<T> plan(Exec(), MPI_COMM_WORLD, grid);
+  // Starting one element into an allocation gives another alignment than the first plans were made for.
+  for (Index const offset : {0, 0, 1, 3}) {
+    auto const values = random_values(2 * (points + offset), 5 + offset);
+    auto const all = on_device<T>(values);
+    Vector<Kokkos::complex<T>> const field(as_complex(all).data() + offset, points);
+    Vector<T> const by_plan("granary::test::by_plan", 2 * points), by_call("granary::test::by_call", 2 * points);
+    plan.transform(as_complex(by_plan), field);
+    fft::transform(Exec(), MPI_COMM_WORLD, grid, as_complex(by_call), field);
+    EXPECT_EQ(on_host(by_plan), on_host(by_call));
+
+    plan.transform(field, field);
+    plan.transform(field, field, Direction::inverse);
+    auto const back = on_host(all);
+    for (std::size_t i = 0; i < back.size(); ++i) EXPECT_NEAR(back[i], values[i], 16 * epsilon<T>);
+  }
+  Vector<Kokkos::complex<T>> const too_long("granary::test::too_long", points + 1);
+  EXPECT_THROW(plan.transform(too_long, too_long), InputError);
 }
 
 }  // namespace granary::test

@@ -11,7 +11,7 @@ using fit::Statistic;
 using minimize::Parameter;
 
 /// The kernel's sums against the host's evaluation of the formula, differenced.
-void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::Shape shape = {},
+void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::LaunchShape shape = {},
                               double step = 1e-6) {
   SCOPED_TRACE(text.substr(0, 200));
   Formula const formula(text);

@@ -130,8 +130,8 @@ TYPED_TEST(MpiJacobi, ResidualHasTheSameBitsOnAnyRanks) {
   Plain<T> const plain({83, 59}, true);
   jacobi::Grid const grid{{83, 59}};
   auto const solve_on = [&](MPI_Comm comm, halo::Box const& box) {
-    return jacobi::solve<T>(Exec(), comm, grid, on_device<T>(plain.part(plain.u, box)),
-                            on_device<T>(plain.part(plain.f, box)), {7})
+    return jacobi::solve(Exec(), comm, grid, on_device<T>(plain.part(plain.u, box)),
+                         on_device<T>(plain.part(plain.f, box)), {7})
         .residual;
   };
   EXPECT_EQ(solve_on(MPI_COMM_WORLD, plain.own()), solve_on(MPI_COMM_SELF, plain.domain.decomposition().whole()));

@@ -67,10 +67,10 @@ TYPED_TEST(Lu, EveryShapeWorksOnEveryDevice) {
 
 TYPED_TEST(Lu, SolvesSeveralRightHandSides) {
   using T = TypeParam;
-  for (Index const sides : {1, 3, 300}) {
-    lu::System const system{101, random_values(Index{101} * 101, 1), random_values(101 * sides, 2)};
+  for (Index const columns : {1, 3, 300}) {
+    lu::System const system{101, random_values(Index{101} * 101, 1), random_values(101 * columns, 2)};
     auto const factors = lu::factor(Exec(), this->matrix_of(system.a, 101, 101));
-    auto x = on_host(lu::solve<T>(Exec(), factors, this->matrix_of(system.b, 101, sides)));
+    auto x = on_host(lu::solve(Exec(), factors, this->matrix_of(system.b, 101, columns)));
     EXPECT_LT(lu::scaled_residual(system, x, runtime::precision_of<T>), 1);
     x.back() += 1;
     EXPECT_GT(lu::scaled_residual(system, x, runtime::precision_of<T>), lu::residual_limit);

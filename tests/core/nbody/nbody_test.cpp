@@ -8,13 +8,13 @@ namespace granary::test {
 
 using nbody::State;
 using nbody::detail::Integrator;
-using nbody::detail::Shape;
+using nbody::detail::LaunchShape;
 
 /// Those that this device offers for some number of bodies.
 template <class T>
-std::vector<Shape> all_shapes() {
+std::vector<LaunchShape> all_shapes() {
   auto shapes = nbody::detail::shapes_for<T>(Index{1} << 20);
-  shapes.push_back({1, Shape::Kind::resident});
+  shapes.push_back({1, LaunchShape::Kind::resident});
   return shapes;
 }
 
@@ -66,7 +66,7 @@ TYPED_TEST(Nbody, EveryShapeMatchesAPlainSum) {
       for (auto const device : devices()) {
         SmallDevice const small(device);
         Integrator<T> integrator(Exec(), bodies_of<T>(state), softening);
-        for (Shape const shape : all_shapes<T>()) {
+        for (LaunchShape const shape : all_shapes<T>()) {
           auto const found = on_host(integrator.accelerations(shape));
           for (Index i = 0; i < 3 * n; ++i)
             ASSERT_NEAR(found[i], plain.acceleration[i], 32 * epsilon<T> * plain.sizes[i / 3]) << n << shape.name();
@@ -82,7 +82,7 @@ TYPED_TEST(Nbody, MutualSumsAddUpOverSeveralLaunches) {
   State const state = random_state(runtime::on_gpu ? 20011 : 5003);
   Integrator<TypeParam> integrator(Exec(), bodies_of<TypeParam>(state), 0.01);
   for (int const group : nbody::detail::mutual_groups) {
-    auto const found = on_host(integrator.accelerations({group, Shape::Kind::mutual}));
+    auto const found = on_host(integrator.accelerations({group, LaunchShape::Kind::mutual}));
     EXPECT_TRUE(nbody::check_accelerations(state, 0.01, found, runtime::precision_of<TypeParam>).passed());
   }
 }
@@ -93,7 +93,7 @@ TEST(MpiNbody, EveryShapeAddsUpOverTheRanks) {
     State const state = random_state(n);
     Plain const plain(state, 0);
     Integrator<double> integrator(Exec(), bodies_of<double>(state), 0, ranks, runtime::mpi_reads_device_memory());
-    for (Shape const shape : nbody::detail::shapes_for<double>(Index{1} << 20, ranks)) {
+    for (LaunchShape const shape : nbody::detail::shapes_for<double>(Index{1} << 20, ranks)) {
       auto const found = on_host(integrator.accelerations(shape));
       EXPECT_TRUE(nbody::check_accelerations(state, 0, found, runtime::Precision::f64).passed()) << shape.name();
     }
@@ -106,7 +106,7 @@ TYPED_TEST(Nbody, AstronomicalUnitsStayInRange) {
   for (double& x : state.position) x *= 0x1p50;
   for (double& mass : state.mass) mass *= 0x1p100;
   Integrator<TypeParam> integrator(Exec(), bodies_of<TypeParam>(state), 0);
-  for (Shape const shape : all_shapes<TypeParam>()) {
+  for (LaunchShape const shape : all_shapes<TypeParam>()) {
     auto const found = on_host(integrator.accelerations(shape));
     EXPECT_TRUE(nbody::check_accelerations(state, 0, found, runtime::precision_of<TypeParam>).passed());
   }
@@ -125,7 +125,7 @@ TYPED_TEST(Nbody, TwoBodiesCompleteACircle) {
 TYPED_TEST(Nbody, StoppingOnTheWayChangesNoBitAndShapesAgree) {
   using T = TypeParam;
   State const state = random_state(100);
-  auto const after = [&](Shape shape, std::vector<Index> const& legs) {
+  auto const after = [&](LaunchShape shape, std::vector<Index> const& legs) {
     auto const bodies = bodies_of<T>(state);
     for (Index const steps : legs) Integrator<T>(Exec(), bodies, 0.1).advance(shape, steps, 1e-3);
     return on_host(bodies.velocity);

@@ -14,7 +14,7 @@ TYPED_TEST_SUITE(Stream, Precisions);
 template <class T>
 double dot_of(Vector<T const> const& a, Vector<T const> const& b) {
   Kokkos::View<double, Exec> const sum("granary::test::sum");
-  stream::dot<T>(Exec(), sum, a, b);
+  stream::dot(Exec(), sum, a, b);
   return on_host(sum).front();
 }
 
@@ -33,13 +33,13 @@ TYPED_TEST(Stream, MatchesPlainLoopsAtAnyLengthAndAlignment) {
           ASSERT_NEAR(found[i], i >= shift && i < shift + n ? weight_a * x[i] + weight_b * y[i] : x[i], 2 * epsilon<T>)
               << n;
       };
-      stream::scale<T>(Exec(), out, a, 3);
+      stream::scale(Exec(), out, a, 3);
       expect(3, 0);
-      stream::copy<T>(Exec(), out, b);
+      stream::copy(Exec(), out, b);
       expect(0, 1);
-      stream::add<T>(Exec(), out, a, b);
+      stream::add(Exec(), out, a, b);
       expect(1, 1);
-      stream::triad<T>(Exec(), out, a, b, -2);
+      stream::triad(Exec(), out, a, b, -2);
       expect(1, -2);
       EXPECT_NEAR(dot_of<T>(a, b), std::inner_product(&x[shift], &x[shift + n], &y[shift], 0.0), 100 * epsilon<T>);
     }
@@ -47,7 +47,7 @@ TYPED_TEST(Stream, MatchesPlainLoopsAtAnyLengthAndAlignment) {
 
 TYPED_TEST(Stream, RefusesViewsOfDifferentLengths) {
   using T = TypeParam;
-  EXPECT_THROW(stream::copy<T>(Exec(), on_device<T>({1, 2}), on_device<T>({1})), InputError);
+  EXPECT_THROW(stream::copy(Exec(), on_device<T>({1, 2}), on_device<T>({1})), InputError);
 }
 
 TYPED_TEST(Stream, VerdictDoesNotDependOnTheRepeatCount) {
@@ -63,14 +63,14 @@ TYPED_TEST(Stream, VerifierRejectsAKernelThatNeverRanOrSlipped) {
   Vector<T> const a("granary::test::a", 1000), b("granary::test::b", 1000), out("granary::test::out", 1000);
   stream::detail::fill_inputs(Exec(), a, b);
   auto const passes = [&] { return stream::detail::check_elements(Exec(), out, 1, 1).passed(); };
-  stream::add<T>(Exec(), out, a, b);
+  stream::add(Exec(), out, a, b);
   EXPECT_TRUE(passes());
   overwrite(out.data() + 999, value_at(out.data() + 999) * (1 + 16 * epsilon<T>));
   EXPECT_FALSE(passes());
-  stream::add<T>(Exec(), out, a, b);
+  stream::add(Exec(), out, a, b);
   overwrite(out.data() + 500, std::nan(""));
   EXPECT_FALSE(passes());
-  stream::add<T>(Exec(), out, a, b);
+  stream::add(Exec(), out, a, b);
   stream::detail::poison(Exec(), out);
   EXPECT_FALSE(passes());
 

@@ -1,5 +1,6 @@
 #include <cusolverDn.h>
 
+#include <limits>
 #include <memory>
 
 #include "tests/peers/cuda/support.hpp"
@@ -49,6 +50,49 @@ LuSeconds lu(Size n) {
   });
   require_solution(b.read(0, n));
   return seconds;
+}
+
+double mixed_solve(Size n, std::vector<double> const& system) {
+  cusolverDnHandle_t handle = nullptr;
+  check(cusolverDnCreate(&handle));
+  std::unique_ptr<cusolverDnContext, decltype(&cusolverDnDestroy)> const owner(handle, cusolverDnDestroy);
+  int const order = static_cast<int>(n);
+  Buffer<double> const original(system), copy(n * (n + 1)), x(n);
+  Buffer<int> const info(1);
+  // If refinement stalls, the solver factors the matrix in place, so each sample has a fresh copy.
+  auto const restore = [&] {
+    check(cudaMemcpy(copy, original, n * (n + 1) * sizeof(double), cudaMemcpyDeviceToDevice));
+    wait();
+  };
+
+  // Which settings are fastest depends on the matrix, so the peer gets the best of them.
+  double best = std::numeric_limits<double>::infinity();
+  for (auto const lowest : {CUSOLVER_R_16F, CUSOLVER_R_TF32})
+    for (auto const refinement : {CUSOLVER_IRS_REFINE_CLASSICAL, CUSOLVER_IRS_REFINE_CLASSICAL_GMRES}) {
+      cusolverDnIRSParams_t settings = nullptr;
+      cusolverDnIRSInfos_t report = nullptr;
+      check(cusolverDnIRSParamsCreate(&settings));
+      std::unique_ptr<cusolverDnIRSParams, decltype(&cusolverDnIRSParamsDestroy)> const settings_owner(
+          settings, cusolverDnIRSParamsDestroy);
+      check(cusolverDnIRSInfosCreate(&report));
+      std::unique_ptr<cusolverDnIRSInfos, decltype(&cusolverDnIRSInfosDestroy)> const report_owner(
+          report, cusolverDnIRSInfosDestroy);
+      check(cusolverDnIRSParamsSetSolverPrecisions(settings, CUSOLVER_R_64F, lowest));
+      check(cusolverDnIRSParamsSetRefinementSolver(settings, refinement));
+      std::size_t bytes = 0;
+      check(cusolverDnIRSXgesv_bufferSize(handle, settings, order, 1, &bytes));
+      Buffer<char> const work(static_cast<Size>(bytes));
+      int iterations = 0;
+      double* const a = copy;
+      double const seconds = median_seconds(1, restore, [&] {
+        check(cusolverDnIRSXgesv(handle, settings, report, order, 1, a, order, a + n * n, order, x, order, work, bytes,
+                                 &iterations, info));
+        wait();
+      });
+      require_solution(x.read(0, n), [&](Size i, Size j) { return system[i + j * n]; });
+      best = std::min(best, seconds);
+    }
+  return best;
 }
 
 }  // namespace peers

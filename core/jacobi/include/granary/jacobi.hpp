@@ -35,7 +35,7 @@ struct Result {
 
 /// Collective. `u` and `f` hold this rank's block, with x fastest; `f` may be empty, on all ranks, for no source.
 template <class T>
-Result solve(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<T> const& u, Vector<T const> const& f,
+Result solve(Exec const& exec, MPI_Comm comm, Grid const& grid, Vector<T> const& u, InputVector<T> const& f,
              Stop const& stop);
 
 }  // namespace granary::jacobi

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <granary/views.hpp>
+#include <memory>
+#include <optional>
 
 namespace granary::lu {
 
@@ -19,7 +21,7 @@ Factors<T> factor(Exec const& exec, Matrix<T> const& a);
 
 /// X with A X = B.
 template <class T>
-Matrix<T> solve(Exec const& exec, Factors<T> const& factors, Matrix<T const> const& b);
+Matrix<T> solve(Exec const& exec, Factors<T> const& factors, InputMatrix<T> const& b);
 
 struct Determinant {
   int sign = 0;  ///< 0 if a pivot was 0 or not finite
@@ -28,5 +30,30 @@ struct Determinant {
 
 template <class T>
 Determinant determinant(Exec const& exec, Factors<T> const& factors);
+
+struct MixedSolution {
+  Matrix<double> x;
+  /// The most that a column took. Nothing if refinement stalled, so that f64 factors gave the solution.
+  std::optional<int> refinement_iterations;
+};
+
+/// Factors in low precision, on tensor cores if there are any, and refines each solution to the accuracy of f64. If the
+/// matrix is too ill-conditioned for that, it is factored again in f64. It must be destroyed before Kokkos is
+/// finalized.
+class MixedFactors {
+ public:
+  /// Keeps a copy of the square matrix `a` and its factors, which take 12 bytes for each entry; 20 with f64 factors.
+  MixedFactors(Exec const& exec, Matrix<double const> const& a);
+  ~MixedFactors();
+  MixedFactors(MixedFactors&&) noexcept;
+  MixedFactors& operator=(MixedFactors&&) noexcept;
+
+  /// X with A X = B. Waits for the device. Throws InputError if a column has no pivot even in f64.
+  MixedSolution solve(Matrix<double const> const& b);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace granary::lu
