@@ -2,6 +2,7 @@
 # Sourced by the scripts that work on the build which ./quickstart has made.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source ci/skip.sh
 
 build=build/openmp
 [[ -e $build/configured ]] || ./quickstart build

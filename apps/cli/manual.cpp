@@ -14,8 +14,15 @@ namespace {
 
 std::string roff(std::string const& text) {
   std::string escaped = "\\&";
-  for (char const c : text)
-    escaped += c == '-' ? "\\-" : c == '\\' ? "\\e" : c == '\'' ? "\\(aq" : c == '^' ? "\\(ha" : std::string(1, c);
+  for (char const c : text) {
+    switch (c) {
+      case '-': escaped += "\\-"; break;
+      case '\\': escaped += "\\e"; break;
+      case '\'': escaped += "\\(aq"; break;
+      case '^': escaped += "\\(ha"; break;
+      default: escaped += c;
+    }
+  }
   return escaped;
 }
 

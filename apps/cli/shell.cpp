@@ -18,8 +18,10 @@ std::string shell_word(std::string const& text) {
   if (all([&](unsigned char c) { return std::iscntrl(c) == 0 && !among("'\\$`~\xE2", c); }))
     return fmt::format("'{}'", text);
   std::string word = "$'";
-  for (unsigned char const c : text)
-    word += std::isprint(c) == 0 ? fmt::format("\\x{:02x}", c) : fmt::format("{}{:c}", among("'\\", c) ? "\\" : "", c);
+  for (unsigned char const c : text) {
+    if (among("'\\", c)) word += '\\';
+    word += std::isprint(c) != 0 ? fmt::format("{:c}", c) : fmt::format("\\x{:02x}", c);
+  }
   return word + '\'';
 }
 

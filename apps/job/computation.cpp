@@ -106,7 +106,11 @@ Status Computation::conclude(Job const& job, Outcome& outcome, Terminal& termina
   if (job.writes_files && !outcome.answer.is_null()) print(printed_form(job, outcome));
   Status status = done;
   for (auto const& problem : outcome.problems) {
-    problem.status == done ? terminal.warn(problem.message) : terminal.complain(problem.message);
+    if (problem.status == done) {
+      terminal.warn(problem.message);
+    } else {
+      terminal.complain(problem.message);
+    }
     if (status != untrusted && problem.status != done) status = problem.status;
   }
   auto const destination = [&, trusted = status == done](std::string const& path) {

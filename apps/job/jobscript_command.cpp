@@ -17,7 +17,11 @@ namespace {
 /// As in 500M, 64G or 64GB.
 Index megabytes_in(std::string const& word) {
   auto text = io::lower_case(word);
-  text.resize(text.size() - (text.ends_with("ib") ? 2 : text.ends_with('b') ? 1 : 0));
+  if (text.ends_with("ib")) {
+    text.resize(text.size() - 2);
+  } else if (text.ends_with('b')) {
+    text.pop_back();
+  }
   auto const power = text.empty() ? std::string_view::npos : std::string_view("mgt").find(text.back());
   auto const amount =
       power == std::string_view::npos ? std::nullopt : io::parse_number(io::trimmed(text.substr(0, text.size() - 1)));

@@ -20,11 +20,18 @@ std::string short_text(double value, int digits, double step) {
   return text;
 }
 
+/// The one of 1, 2, 5 and 10 that is near a number between 1 and 10.
+double round_step(double number) {
+  if (number < 1.5) return 1;
+  if (number < 3.2) return 2;
+  return number < 7 ? 5 : 10;
+}
+
 /// Multiples of 1, 2 or 5 times a power of ten.
 std::vector<Tick> even_ticks(double low, double high, int wanted, bool whole_numbers) {
   double const rough = std::max((high - low) / wanted, whole_numbers ? 1.0 : 0.0);
   double const power = std::pow(10, std::floor(std::log10(rough)));
-  double const step = power * (rough / power < 1.5 ? 1 : rough / power < 3.2 ? 2 : rough / power < 7 ? 5 : 10);
+  double const step = power * round_step(rough / power);
   int const digits = 2 + static_cast<int>(std::log10(std::max(std::abs(low), std::abs(high)) / step));
   std::vector<Tick> ticks;
   for (int k = 0; k <= 2 * wanted; ++k) {

@@ -23,7 +23,8 @@ std::string listed(Words const& words) {
 }
 
 std::string times_text(double ratio) {
-  return fmt::format("{:.{}f}", ratio, ratio < 2 ? 2 : ratio < 10 ? 1 : 0);
+  if (ratio < 2) return fmt::format("{:.2f}", ratio);
+  return fmt::format("{:.{}f}", ratio, ratio < 10 ? 1 : 0);
 }
 
 void conclude_verification(Page& page, Study const& study) {

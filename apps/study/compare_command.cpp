@@ -188,7 +188,11 @@ class Compare : public Command {
     for (std::size_t file = 1; file < paths_.size(); ++file)
       if (!study.shares_a_rate(file))
         throw InputError(fmt::format("{} and {} have no rate in common", paths_[0], paths_[file]));
-    if (invocation.prints) print((json_ ? as_json : csv_ ? as_csv : markdown_ ? as_markdown : as_text)(study));
+    auto format = &as_text;
+    if (json_) format = &as_json;
+    if (csv_) format = &as_csv;
+    if (markdown_) format = &as_markdown;
+    if (invocation.prints) print(format(study));
     Terminal terminal(invocation.prints);
     return fail_below_ ? gate(study, *fail_below_, terminal) : done;
   }

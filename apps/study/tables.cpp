@@ -34,7 +34,9 @@ std::string break_even_text(Study const& study, SweptRate const& rate, std::size
 }  // namespace
 
 std::string speedup_text(double speedup) {
-  return std::isnan(speedup) ? "" : fmt::format("{:.{}f}x", speedup, speedup < 0.1 ? 4 : speedup < 10 ? 2 : 1);
+  if (std::isnan(speedup)) return "";
+  if (speedup < 0.1) return fmt::format("{:.4f}x", speedup);
+  return fmt::format("{:.{}f}x", speedup, speedup < 10 ? 2 : 1);
 }
 
 std::string count_text(double count) {

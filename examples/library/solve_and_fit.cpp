@@ -18,7 +18,7 @@ bool solve_springs(Exec const& exec, int n) {
       });
 
   auto const factors = granary::lu::factor(exec, stiffness);
-  auto const shift = granary::lu::solve<double>(exec, factors, force);
+  auto const shift = granary::lu::solve(exec, factors, force);
 
   double const far_end = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), shift)(n - 1, 0);
   std::printf("the far end moves by %.6f; the determinant is %.1f\n", far_end,

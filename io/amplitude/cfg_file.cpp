@@ -14,7 +14,7 @@
 namespace granary::io::amptools {
 namespace {
 
-using amplitude::detail::Role;
+using amplitude::Role;
 
 constexpr Index any = std::numeric_limits<Index>::max();
 /// In the order of the roles.
@@ -158,7 +158,7 @@ Config read_cfg(std::string const& path) {
     if (auto const& reaction = config.model.reactions[r]; reaction.amplitudes.empty())
       files[r].declaration->fail(fmt::format("reaction {} has no amplitude", reaction.name));
   for (std::size_t r = 0; r < files.size(); ++r) open_integrals(files[r], config.model.reactions[r], config);
-  amplitude::detail::plans_of(config.model);  // a fault in the model is told before one in the events
+  amplitude::require_valid(config.model);  // a fault in the model is told before one in the events
   for (std::size_t r = 0; r < files.size(); ++r) open_events(files[r], config.model.reactions[r], events, config);
   return config;
 }

@@ -10,7 +10,7 @@ struct Config {
   amplitude::Model model;
   std::vector<amplitude::Sources> sources;  ///< of each reaction
   std::vector<std::string> integral_files;  ///< to write for each reaction; empty for none
-  std::vector<amplitude::detail::ParameterRange> ranges;
+  std::vector<amplitude::ParameterRange> ranges;
   std::string text;                 ///< a cfg that means the same, without includes, defines and loops
   std::vector<std::string> inputs;  ///< every file that is read
   std::vector<std::string> warnings;

@@ -76,7 +76,11 @@ class Reader {
       split_into(line, *next);
       if (line.keyword.empty()) continue;
       budget_.spend(line, line.place.size());
-      is(line, "include") ? include(line) : all.lines.push_back(std::move(line));
+      if (is(line, "include")) {
+        include(line);
+      } else {
+        all.lines.push_back(std::move(line));
+      }
     }
     open_.pop_back();
   }

@@ -49,8 +49,8 @@ ModelReader::Place ModelReader::place_of(Line const& line, std::size_t word) con
 
 void ModelReader::read_reaction(Line const& line) {
   std::vector const particles(line.words.begin() + 1, line.words.end());
-  if (particles.size() > amplitude::detail::most_particles)
-    line.fail(fmt::format("a reaction has at most {} particles", amplitude::detail::most_particles));
+  if (particles.size() > amplitude::most_particles)
+    line.fail(fmt::format("a reaction has at most {} particles", amplitude::most_particles));
   if (reactions_.try_emplace(line.words[0], model_.reactions.size()).second)
     model_.reactions.push_back({line.words[0], particles});
   if (model_.reactions[reaction(line)].particles != particles)
@@ -188,7 +188,7 @@ void ModelReader::read_initialize(Line const& line) {
   im.fixed = real || re.fixed;
 }
 
-void ModelReader::add_range(Line const& line, std::vector<amplitude::detail::ParameterRange>& ranges) const {
+void ModelReader::add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const {
   line.require_words(3, 3);
   auto const found = declared_.find(line.words[0]);
   if (found == declared_.end()) line.refuse(0, "the name of a parameter");

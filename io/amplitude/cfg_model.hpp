@@ -1,7 +1,7 @@
 // The lines of a cfg that make up the model.
 #pragma once
 
-#include "core/amplitude/detail/starts.hpp"
+#include "core/amplitude/host/driver.hpp"
 #include "io/amplitude/cfg_lines.hpp"
 
 namespace granary::io::amptools {
@@ -18,7 +18,7 @@ class ModelReader {
   /// The place of the one that the line names there.
   [[nodiscard]] std::size_t reaction(Line const& line, std::size_t word = 0) const;
   /// From a line `parRange NAME lo hi`.
-  void add_range(Line const& line, std::vector<amplitude::detail::ParameterRange>& ranges) const;
+  void add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const;
 
  private:
   struct Declared {

@@ -36,17 +36,19 @@ amplitude::Source source_in(std::string const& path, std::string const& group) {
   auto const file = open_input(path);
   auto const p4 = file[group + "p4"];
   auto const shape = p4.shape();
-  if (shape.size() != 3 || shape[2] != 4 || shape[1] > amplitude::detail::most_particles)
+  if (shape.size() != 3 || shape[2] != 4 || shape[1] > amplitude::most_particles)
     p4.fail(fmt::format("has shape {}, but (events, particles, 4) is wanted", hdf5::shape_text(shape)));
   bool const weighted = file.has(group + "weight");
   if (weighted) file[group + "weight"].require_shape({shape[0]}, "a weight for each event");
-  auto const fill = [=](amplitude::detail::Device& device, runtime::Share share, double* to, double* weights) {
+  auto const fill = [=](runtime::Share share, amplitude::EventBuffer const& buffer) {
     auto const again = open_input(path);
     for (Index done = 0; done < share.count; done += slab_events) {
-      Index const first = share.first + done, count = std::min(slab_events, share.count - done);
-      copy_to_device(device, again[group + "p4"].read(hdf5::Slab{{first, 0, 0}, {count, shape[1], 4}}),
-                     to + done * shape[1] * 4);
-      if (weighted) copy_to_device(device, again[group + "weight"].read(hdf5::Slab{{first}, {count}}), weights + done);
+      Index const first = share.first + done;
+      Index const count = std::min(slab_events, share.count - done);
+      auto const four_vectors = again[group + "p4"].read(hdf5::Slab{{first, 0, 0}, {count, shape[1], 4}});
+      std::vector<double> weights;
+      if (weighted) weights = again[group + "weight"].read(hdf5::Slab{{first}, {count}});
+      buffer.write(done, four_vectors, weights);
     }
   };
   return {shape[0], static_cast<int>(shape[1]), weighted, fill};

@@ -75,7 +75,7 @@ void write_fit_groups(hdf5::Node const& file, amplitude::Model const& model, amp
   fit.store("error", gathered(listed, [&](auto const& p) { return result.errors[p.parameter]; }));
   fit.store("covariance", listed_covariance(model, result), {std::ssize(listed), std::ssize(listed)});
 
-  using amplitude::detail::Yield;
+  using amplitude::Yield;
   auto const intensities = file.add_group("intensities");
   set_names(intensities, "names", run.yields);
   for (auto const& [name, member] :
@@ -121,7 +121,7 @@ std::string fit_results_text(Config const& config, amplitude::Fit const& fit) {
 
 std::string seed_text(amplitude::Model const& model, std::span<double const> values) {
   std::string text;
-  auto const coefficients = amplitude::detail::coefficient_parts(model);
+  auto const coefficients = amplitude::coefficient_parts(model);
   for (auto const& reaction : model.reactions)
     for (auto const& a : reaction.amplitudes) {
       int const re = a.coefficient, im = re + 1;

@@ -26,7 +26,11 @@ class MatrixMarketReader {
     runtime::MemoryBudget{.host = runtime::free_host_bytes()}.require(
         fmt::format("the matrix in {}", path_), {.host = std::pow(static_cast<double>(n), 2) * sizeof(double)});
     matrix_ = {n, std::vector<double>(n * n)};
-    coordinate_ ? read_coordinates(count(size[2])) : read_array();
+    if (coordinate_) {
+      read_coordinates(count(size[2]));
+    } else {
+      read_array();
+    }
     if (!next_words().empty()) fail("there are more entries than the size line announces");
     return std::move(matrix_);
   }

@@ -69,7 +69,7 @@ bool is_command(std::string const& key) {
   return steps.contains(key) || switches.contains(key) || harmless.contains(key) || unsupported.contains(key);
 }
 
-void read_commands(Block const& block, MsrFile& file) {
+void read_commands(BlockLines const& block, MsrFile& file) {
   auto& setup = file.setup;
   for (auto const& line : block) {
     auto const key = line.key();

@@ -41,7 +41,7 @@ minimize::Parameter read_parameter(Line const& line, MsrFile& file) {
   return parameter;
 }
 
-void read_parameters(msr::Block const& block, MsrFile& file) {
+void read_parameters(msr::BlockLines const& block, MsrFile& file) {
   std::set<std::string> names;
   for (auto const& line : block) {
     if (names.size() == fit::most_parameters)
@@ -99,7 +99,7 @@ void read_function(Line const& line, musr::Setup& setup) {
 musr::TheoryLine read_theory_line(Line const& line, musr::Setup const& setup, bool begins_summand) {
   auto const key = line.key();
   if (key == "userfcn" || key == "u") line.fail("userFcn is not supported, since it needs ROOT");
-  auto const all = fit::theory_functions();
+  auto const all = musr::theory_functions();
   auto const function = std::find_if(all.begin(), all.end(),
                                      [&](auto const& f) { return key == lower_case(f.name) || key == f.short_name; });
   if (function == all.end()) line.fail(fmt::format("'{}' is not a theory function", excerpt(line.words().front())));
@@ -107,17 +107,18 @@ musr::TheoryLine read_theory_line(Line const& line, musr::Setup const& setup, bo
   auto const words = line.words(" \t,");
   for (std::size_t k = 1; k < words.size(); ++k) result.arguments.push_back(line.reference(words[k], setup));
   auto const extra = std::ssize(result.arguments) - function->arguments;
-  bool const is_polynomial = function->formula.empty();
-  if (extra < 0 || (!is_polynomial && extra > (function->takes_shift ? 1 : 0)))
-    line.fail(fmt::format("{} takes {} argument(s){}, not {}", function->name, function->arguments,
-                          is_polynomial           ? " or more"
-                          : function->takes_shift ? " and perhaps a shift"
-                                                  : "",
+  bool const is_polynomial = function->name == "polynom";
+  if (extra < 0 || (!is_polynomial && extra > (function->takes_shift ? 1 : 0))) {
+    std::string optional;
+    if (is_polynomial) optional = " or more";
+    if (function->takes_shift) optional = " and perhaps a shift";
+    line.fail(fmt::format("{} takes {} argument(s){}, not {}", function->name, function->arguments, optional,
                           result.arguments.size()));
+  }
   return result;
 }
 
-void read_theory(msr::Block const& block, musr::Setup& setup) {
+void read_theory(msr::BlockLines const& block, musr::Setup& setup) {
   bool begins_summand = true;
   for (auto const& line : block) {
     if (line.text != "+") setup.theory.push_back(read_theory_line(line, setup, begins_summand));

@@ -109,15 +109,15 @@ class Sorter {
   }
 
   bool open(std::string const& key, Line const& line) {
-    std::map<std::string, Block*> const known{{"fitparameter", &blocks_.parameters},
-                                              {"theory", &blocks_.theory},
-                                              {"functions", &blocks_.functions},
-                                              {"global", &blocks_.global},
-                                              {"commands", &blocks_.commands},
-                                              {"run", nullptr},
-                                              {"fourier", nullptr},
-                                              {"plot", nullptr},
-                                              {"statistic", nullptr}};
+    std::map<std::string, BlockLines*> const known{{"fitparameter", &blocks_.parameters},
+                                                   {"theory", &blocks_.theory},
+                                                   {"functions", &blocks_.functions},
+                                                   {"global", &blocks_.global},
+                                                   {"commands", &blocks_.commands},
+                                                   {"run", nullptr},
+                                                   {"fourier", nullptr},
+                                                   {"plot", nullptr},
+                                                   {"statistic", nullptr}};
     if (!known.contains(key)) return false;
     block_ = key;
     unknown_.reset();
@@ -129,7 +129,7 @@ class Sorter {
   MsrFile& file_;
   Blocks blocks_;
   std::string block_;
-  Block* into_ = nullptr;
+  BlockLines* into_ = nullptr;
   std::optional<Line> unknown_;
 };
 

@@ -24,13 +24,13 @@ struct Line {
   [[nodiscard]] musr::Range range(std::string_view begin, std::string_view end) const;
 };
 
-using Block = std::vector<Line>;
+using BlockLines = std::vector<Line>;
 
 /// Each without its opening line, but for the runs.
 struct Blocks {
   std::string title;
-  Block parameters, theory, functions, global, commands;
-  std::vector<Block> runs;
+  BlockLines parameters, theory, functions, global, commands;
+  std::vector<BlockLines> runs;
 };
 
 /// Notes the statistic's lines and unknown blocks in `file`.
@@ -38,7 +38,7 @@ Blocks blocks_of(MsrFile& file);
 
 /// These two need the setup's parameters and functions; the commands also its runs.
 void read_runs(Blocks const& blocks, musr::Setup& setup);
-void read_commands(Block const& block, MsrFile& file);
+void read_commands(BlockLines const& block, MsrFile& file);
 
 bool is_run_key(std::string const& key);
 bool is_command(std::string const& key);

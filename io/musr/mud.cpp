@@ -24,7 +24,9 @@ void read_run(Section const& run, RunData& data) {
 
 double nanoseconds(std::uint32_t code) {
   auto const power = static_cast<int>(code % 16);
-  return code < 16 ? std::ldexp(0.078125, power) : code < 29 ? std::ldexp(0.048828125, power) : code / 1e6;
+  if (code < 16) return std::ldexp(0.078125, power);
+  if (code < 29) return std::ldexp(0.048828125, power);
+  return code / 1e6;
 }
 
 /// Calls take(count, size, values) for each run of values of one size.
@@ -73,7 +75,8 @@ RunData parse_mud(std::string_view bytes) {
     if (id == header_id) header = section;
     if (id != counts_id) continue;
     if (!header) throw InputError("a histogram has no header");
-    require_bins(total += header->at<std::uint32_t>(8));
+    total += header->at<std::uint32_t>(8);
+    require_bins(total);
     if (data.histograms.empty()) data.bin_nanoseconds = nanoseconds(header->at<std::uint32_t>(16));
     data.histograms.try_emplace(std::ssize(data.histograms) + 1,
                                 RunData::Histogram{read_counts(*header, section), 1.0 * header->at<std::uint32_t>(24)});

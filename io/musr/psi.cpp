@@ -70,7 +70,8 @@ RunData parse_mdu(PsiBytes const& file) {
         std::none_of(selected.begin(), selected.end(), [&](auto word) { return parse_integer(word) == number; }))
       continue;
     if (first < 0 || first > Index{1} << 22) throw InputError(fmt::format("a histogram begins at bin {}", first));
-    require_bins(total += static_cast<double>(first + stored));
+    total += static_cast<double>(first + stored);
+    require_bins(total);
     auto& histogram = data.histograms[std::ssize(data.histograms) + 1];
     histogram.t0 = (tag.at<std::int32_t>(48) + 1.0) * t0_factor - 1;
     histogram.counts.resize(first);

@@ -6,6 +6,7 @@
 #include <complex>
 #include <filesystem>
 
+#include "core/wilson/host/third_row.hpp"
 #include "io/text/bytes.hpp"
 #include "io/text/text.hpp"
 #include "io/wilson/gauge_formats.hpp"
@@ -34,6 +35,18 @@ struct Part {
   std::optional<std::string> first_fault;
 };
 
+/// The squared distance of a link's rows from being orthonormal.
+double unitarity_error(Number const* link) {
+  double error = 0;
+  for (int row = 0; row < 3; ++row)
+    for (int other = 0; other <= row; ++other) {
+      Number product = 0;
+      for (int k = 0; k < 3; ++k) product += link[3 * row + k] * std::conj(link[3 * other + k]);
+      error += std::norm(product - (row == other ? 1.0 : 0.0));
+    }
+  return error;
+}
+
 /// Appends one site's links, with a third row where the file has two.
 template <std::endian Order>
 void decode_site(Part& part, GaugeHeader const& header, Bytes<Order> const& bytes, Index global) {
@@ -47,18 +60,16 @@ void decode_site(Part& part, GaugeHeader const& header, Bytes<Order> const& byte
   }
   for (int mu = 0; mu < directions; ++mu) {
     Index const at = mu * bytes.size() / directions;
-    header.real_bytes == 4 ? bytes.template append_to<float>(part.links, at, 6 * header.rows)
-                           : bytes.template append_to<double>(part.links, at, 6 * header.rows);
+    if (header.real_bytes == 4) {
+      bytes.template append_to<float>(part.links, at, 6 * header.rows);
+    } else {
+      bytes.template append_to<double>(part.links, at, 6 * header.rows);
+    }
     part.links.resize(part.links.size() + 6 * (3 - header.rows));
-    auto* const u = reinterpret_cast<Number*>(part.links.data() + part.links.size() - 18);
-    for (int k = 0; k < 3 && header.rows == 2; ++k)
-      u[6 + k] = std::conj(u[(k + 1) % 3] * u[3 + (k + 2) % 3] - u[(k + 2) % 3] * u[3 + (k + 1) % 3]);
-    double error = 0;
-    for (int i = 0; i < 9; i += 3)
-      for (int j = 0; j <= i; j += 3)
-        error += std::norm(u[i] * std::conj(u[j]) + u[i + 1] * std::conj(u[j + 1]) + u[i + 2] * std::conj(u[j + 2]) -
-                           (i == j ? 1.0 : 0.0));
-    if (!(error <= unitarity_tolerance * unitarity_tolerance) && !part.first_fault)
+    auto* const link = reinterpret_cast<Number*>(part.links.data() + part.links.size() - 18);
+    if (header.rows == 2)
+      for (int column = 0; column < 3; ++column) link[6 + column] = wilson::third_row(link, column);
+    if (!(unitarity_error(link) <= unitarity_tolerance * unitarity_tolerance) && !part.first_fault)
       part.first_fault = fmt::format("the link along {} at site {} is not unitary", "xyzt"[mu], global);
   }
 }

@@ -2,7 +2,6 @@
 
 #include "apps/report/axis.hpp"
 #include "apps/study/tables.hpp"
-#include "core/musr/host/run_model.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {
@@ -40,15 +39,6 @@ TEST(Report, CountsHaveTwoDigits) {
   EXPECT_EQ(app::count_text(1249), "1200");
   EXPECT_EQ(app::count_text(998000), "1 million");
   EXPECT_EQ(app::count_text(3.44e9), "3.4 billion");
-}
-
-TEST(Report, TheTheoryIsFoundAmongTheUsersFunctions) {
-  EXPECT_EQ(musr::with_theory(
-                "scale * ((par1 * (1 + par2)) * exp(-x / 2) * (1 + f(x, (par3)) + g(x, par4)) + background)", -1),
-            "scale * ((par1 * (1 + par2)) * exp(-x / 2) * (1 + (-1)) + background)");
-  EXPECT_EQ(musr::with_theory("_detected(f(x, par1) * g(x, par2), (par3 * (1 + par4)), 1)", 0),
-            "_detected((0), (par3 * (1 + par4)), 1)");
-  EXPECT_EQ(musr::with_theory("f(x, (par1 * (1 + par2)))", 0), std::nullopt);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace granary::app {
 namespace {
 
-using amplitude::detail::Estimate;
+using amplitude::Estimate;
 
 Json estimate_json(Estimate const& estimate) {
   return {
@@ -60,7 +60,7 @@ Json amplitude_answer(amplitude::Model const& model, amplitude::Settings const& 
   return answer;
 }
 
-std::string ranking_text(std::span<amplitude::detail::Attempt const> attempts) {
+std::string ranking_text(std::span<amplitude::Attempt const> attempts) {
   std::vector<Row> rows{{"minimum", "times_found", "start", "neg2lnL", "above_best", "failure"}};
   auto const minima = rank_minima(attempts);
   for (std::size_t k = 0; k < minima.size(); ++k)

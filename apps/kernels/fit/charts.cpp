@@ -30,9 +30,9 @@ bool drop_noisy_end(std::vector<Bin>& bins) {
 }
 
 void add_spectrum(Page& page, Spectrum const& s, std::string const& title, bool alone) {
-  std::string const x = s.asymmetry ? "time (µs)" : "x", y = s.asymmetry ? "asymmetry"
-                                                             : s.counts  ? "counts in a bin"
-                                                                         : "y";
+  std::string const x = s.asymmetry ? "time (µs)" : "x";
+  std::string y = s.counts ? "counts in a bin" : "y";
+  if (s.asymmetry) y = "asymmetry";
   std::size_t const points = s.x.size(), turns = s.turns();
   std::size_t const most = alone && turns > most_model_points / 5 ? 4 * most_model_points : most_model_points;
   bool const too_fast = points > most && turns > most / 4;

@@ -114,7 +114,8 @@ class Fit : public Kernel {
     if (stray != files_.end())
       throw InputError(
           fmt::format("'{}' is not a .msr file. Data for a formula go after -i.", io::excerpt(*stray, 200)));
-    if ((input_ ? 1 : 0) + (bins_ ? 1 : 0) + (rows_ ? 1 : 0) + (files_.empty() ? 0 : 1) > 1)
+    std::array const is_given{input_.has_value(), bins_.has_value(), rows_.has_value(), !files_.empty()};
+    if (std::count(is_given.begin(), is_given.end(), true) > 1)
       throw InputError("give either -i or -n or --rows or .msr files");
     if (describes_fit && !msr_inputs().empty())
       throw InputError("a .msr file describes its whole fit, so the flags for a formula do not go with it");
@@ -164,7 +165,11 @@ class Fit : public Kernel {
 
   [[nodiscard]] io::FitFile read(Job const& job) const {
     auto file = io::read_fit_file(*input_, text_options(), [&](double rows, double points) {
-      rows > 0 ? fit::require_row_memory(job.context, rows, points) : fit::require_memory(job.context, points);
+      if (rows > 0) {
+        fit::require_row_memory(job.context, rows, points);
+      } else {
+        fit::require_memory(job.context, points);
+      }
     });
     auto& problem = file.problem;
     if (model_) {

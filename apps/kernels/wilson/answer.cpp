@@ -25,7 +25,7 @@ Json describe(Task const& task, Propagator const& propagator) {
           {"solver", task.inverter.method == Method::cg ? "cg" : "bicgstab"},
           {"precision", task.inverter.mixed ? "f32" : "f64"},
           {"tolerance", task.inverter.tolerance},
-          {"sides", propagator.sides},
+          {"sides", propagator.rhs_count},
           {"seconds", propagator.seconds},
           {"converged", std::all_of(solves.begin(), solves.end(), std::mem_fn(&Solved::converged))},
           {"iterations", column_of<Index>(propagator, &Solved::iterations)},

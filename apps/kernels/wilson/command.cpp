@@ -57,7 +57,7 @@ class Wilson : public Kernel {
         choice_flag("--links", {"12", "18"}, "Reals kept of each link (default: the input's, or 12 where they suffice)",
                     links_),
         integer_flag("--sides", "N", "Right-hand sides to work on at once (default: up to 12, as memory allows)",
-                     sides_, 1, most_sides),
+                     rhs_count_, 1, most_rhs),
         text_flag("--propagator", "FILE", "Write the propagators, with the results, to this HDF5 file", propagator_)};
   }
 
@@ -107,12 +107,14 @@ class Wilson : public Kernel {
     run->observables = driver.observe();
     if (header) io::require_averages(*header, run->observables);
 
-    std::vector<Measurement> rates{
-        driver.time_dslash(run->tasks.empty() ? with_flags({}, precision_) : run->tasks.front(), 1)};
-    for (auto const& task : run->tasks) {
-      bool const timed = run->propagators.empty();
-      run->propagators.push_back(driver.propagate(task, {most_sides, sides(), timed, propagator_.has_value()}, rates));
-    }
+    for (auto const& task : run->tasks)
+      run->propagators.push_back(driver.propagate(task, rhs_count(), propagator_.has_value()));
+
+    Task const first = run->tasks.empty() ? with_flags({}, precision_) : run->tasks.front();
+    std::vector<Measurement> rates{driver.time_dslash(first, 1)};
+    if (!run->tasks.empty())
+      rates.push_back(context.times_only_the_solve() ? run->propagators.front().rate
+                                                     : driver.time_solve(first, rhs_count()));
     return outcome_of(job, run, rates);
   }
 
@@ -122,9 +124,9 @@ class Wilson : public Kernel {
     run->observables = driver.observe();
     Task const& task = run->tasks.front();
     std::vector<Measurement> rates{driver.time_dslash(task, 1)};
-    time_more(driver, task, rates);
-    if (!problem.in_suite)
-      run->propagators.push_back(driver.propagate(task, {most_sides, sides(), false, propagator_.has_value()}, rates));
+    if (rhs_count_ != 1) rates.push_back(driver.time_dslash(task, rhs_count()));
+    for (auto const& rate : driver.time_both_precisions(task)) rates.push_back(rate);
+    if (!problem.in_suite) run->propagators.push_back(driver.propagate(task, rhs_count(), propagator_.has_value()));
     return outcome_of(job, run, rates);
   }
 
@@ -145,11 +147,13 @@ class Wilson : public Kernel {
   }
 
   void require_room_for(runtime::Context const& context, WilsonRun const& run, bool reads_links) const {
-    Index const kept = propagator_ ? spinor_width * (most_sides * std::ssize(run.tasks) + 1) : 0;
+    Index const kept = propagator_ ? spinor_width * (source_columns * std::ssize(run.tasks) + 1) : 0;
     require_memory(context, run.partition, 2 * std::max<Index>(reads_links ? link_width : 1, kept));
   }
 
-  [[nodiscard]] std::optional<int> sides() const { return sides_ ? std::optional<int>(*sides_) : std::nullopt; }
+  [[nodiscard]] std::optional<int> rhs_count() const {
+    return rhs_count_ ? std::optional<int>(*rhs_count_) : std::nullopt;
+  }
 
   [[nodiscard]] Task with_flags(Task task, std::optional<runtime::Precision> precision) const {
     if (solver_) task.inverter.method = solver_ == "cg" ? Method::cg : Method::bicgstab;
@@ -170,20 +174,6 @@ class Wilson : public Kernel {
     run->tasks = {with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}}, precision)};
     context.ranks.together([&] { require_room_for(context, *run, false); });
     return run;
-  }
-
-  /// Several sides at once, and one solve in each precision.
-  void time_more(Driver const& driver, Task task, std::vector<Measurement>& rates) const {
-    if (sides_ != 1) rates.push_back(driver.time_dslash(task, sides()));
-    auto const iterations = [&](bool mixed) {
-      task.inverter.mixed = mixed;
-      return static_cast<double>(driver.propagate(task, {1, 1, true}, rates).solves.front().iterations);
-    };
-    double const exact = iterations(false);
-    double const mixed = iterations(true);
-    // Counted as the work of the f64 solve, so that the ratio of the rates is that of the times.
-    rates.back().value *= exact / mixed;
-    rates.back().flops *= exact / mixed;
   }
 
   /// The job must outlive them.
@@ -209,7 +199,7 @@ class Wilson : public Kernel {
   std::vector<Index> lattice_, geometry_;
   std::optional<double> mass_, tolerance_;
   std::optional<std::string> solver_, links_, propagator_, xml_;
-  std::optional<Index> sides_;
+  std::optional<Index> rhs_count_;
   std::optional<io::ChromaInput> chroma_;
 };
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/amplitude/detail/shape.hpp"
+#include "core/amplitude/detail/bound_factor.hpp"
 
 namespace granary::amplitude::detail {
 namespace {

@@ -7,10 +7,10 @@ namespace {
 constexpr int first_shape = 4;
 
 std::shared_ptr<Source const> decays(Index events, bool resonant) {
-  return std::make_shared<Source>(
-      Source{events, 3, false, [resonant](detail::Device& device, runtime::Share share, double* p4, double*) {
-               detail::generate_decays(device, share, resonant, p4);
-             }});
+  auto const generate = [resonant](runtime::Share share, EventBuffer const& buffer) {
+    detail::generate_decays(buffer.device, share, resonant, buffer.p4);
+  };
+  return std::make_shared<Source>(Source{events, 3, false, generate});
 }
 
 Amplitude resonance(std::string const& name, int which) {

@@ -52,7 +52,7 @@ double error_on_host(Device& device, Plan const& plan, Sample const& sample, dou
 std::shared_ptr<double const> intensities_of(Device& device, Plan const& plan, Sample const& sample,
                                              std::span<double const> values) {
   Program const program = intensity_program(plan);
-  Pass pass(device, program, sample);
+  EventPass pass(device, program, sample);
   pass.start(values);
   pass.finish(runtime::Ranks());
   return pass.kept();

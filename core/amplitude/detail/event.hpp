@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/amplitude/detail/algebra.hpp"
-#include "core/amplitude/detail/shape.hpp"
+#include "core/amplitude/detail/bound_factor.hpp"
 
 namespace granary::amplitude::detail {
 

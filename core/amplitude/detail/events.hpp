@@ -4,7 +4,8 @@
 #include <array>
 #include <memory>
 
-#include "core/amplitude/detail/shape.hpp"
+#include "core/amplitude/detail/bound_factor.hpp"
+#include "core/amplitude/host/source.hpp"
 #include "core/runtime/host/context.hpp"
 
 namespace granary::amplitude::detail {
@@ -28,8 +29,7 @@ struct Sample {
   double total_weight = 0;
 };
 
-enum Role { data, background, accepted, generated };
-/// Those of a reaction. One that it lacks has no events.
+/// Those of a reaction, by role. One that it lacks has no events.
 using Samples = std::array<Sample, 4>;
 
 /// A sum, and that of the sizes of its terms, which bounds its rounding.

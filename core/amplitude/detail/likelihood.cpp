@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/minimize/host/gradients.hpp"
+#include "core/runtime/host/stopwatch.hpp"
 
 namespace granary::amplitude::detail {
 namespace {
@@ -51,7 +52,8 @@ Integration read_integration(Channel const& channel, Tables const& tables) {
   for (std::size_t k = 0; k <= n; ++k) {
     if (k == 0 ? plan.shape_parameters.empty() : !plan.waves[k - 1].floats) continue;
     ++sum;
-    for (auto const& slope : (output++)->slopes) result.slopes[k][slope.first] = *sum++ / events;
+    for (auto const& slope : output->slopes) result.slopes[k][slope.first] = *sum++ / events;
+    ++output;
   }
   return result;
 }
@@ -186,13 +188,16 @@ void Likelihood::add_reaction(Channel& channel, std::span<double const> values, 
   auto const n = static_cast<double>(channel.samples[data].total);
   double const b = channel.samples[background].total_weight;
   double const by_yield = b == 0 ? 1 : (n - b) / mu.value + 1 - n / (mu.value + b);
-  auto sum = sums[0].begin();
-  for (auto const& slope : channel.data_program.outputs.front().slopes)
-    point.at.gradient[slope.first] += 2 * (by_yield * mu.gradient[slope.first] - *++sum);
+  auto sum = sums[0].begin() + 1;  // the derivatives follow the value
+  for (auto const& slope : channel.data_program.outputs.front().slopes) {
+    point.at.gradient[slope.first] += 2 * (by_yield * mu.gradient[slope.first] - *sum);
+    ++sum;
+  }
   if (wanted == Wanted::curvature) add_curvature(channel, sums, mu, point.at.curvature);
 }
 
 Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wanted) {
+  runtime::Stopwatch const watch;
   ++calls;
   for (Channel& channel : channels)
     for (Role const role : {data, background, accepted})
@@ -205,6 +210,10 @@ Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wa
     point.at.value += pull * pull;
     point.at.gradient[parameter] += 2 * pull / sigma;
     point.at.curvature.add(parameter, parameter, 2 / (sigma * sigma));
+  }
+  if (wanted == Wanted::curvature) {
+    ++whole_calls;
+    whole_call_seconds += watch.seconds();  // the sums have arrived, so the device is done
   }
   return point;
 }
@@ -249,14 +258,15 @@ void Likelihood::match_yield(std::vector<double>& values) {
 }
 
 // A shape has no effect while its coefficient is 0, so the first steps would fling it anywhere.
-void Likelihood::wake_coefficients(std::vector<minimize::Parameter>& parameters, std::span<double const> values) {
+void Likelihood::fit_coefficients_first(std::vector<minimize::Parameter>& parameters, std::span<double const> values) {
   auto held = parameters;
-  bool dormant = false;
+  bool starts_at_zero = false;
   for (Channel const& channel : channels) {
     for (int const parameter : channel.plan.shape_parameters) held[parameter].fixed = true;
-    for (auto const& wave : channel.plan.waves) dormant = dormant || (wave.floats && wave.coefficient(values) == 0.0);
+    for (auto const& wave : channel.plan.waves)
+      starts_at_zero = starts_at_zero || (wave.floats && wave.coefficient(values) == 0.0);
   }
-  if (!dormant) return;
+  if (!starts_at_zero) return;
   auto const result = minimize::minimize([&](std::span<double const> at) { return evaluate(at).at; }, held,
                                          {.max_evaluations = 20, .errors_from_curvature = true});
   for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].value = result.values[i];
@@ -267,7 +277,7 @@ minimize::Result Likelihood::minimize(std::vector<double> values, int max_evalua
   match_yield(values);
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
-  wake_coefficients(parameters, values);
+  fit_coefficients_first(parameters, values);
   double steps = 0;
   auto const objective = [&](std::span<double const> at) {
     progress(1 - 20 / (20 + steps++));  // their number is not known beforehand

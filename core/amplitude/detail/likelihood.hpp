@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "core/amplitude/detail/pass.hpp"
+#include "core/amplitude/detail/event_pass.hpp"
 
 namespace granary::amplitude::detail {
 
@@ -20,8 +20,8 @@ struct Channel {
   Plan plan;
   Samples samples;
   Program data_program, yield_program, integral_program;
-  std::array<std::optional<Pass>, 3> passes = {};  ///< by role; that of accepted events only if a shape floats
-  std::array<std::optional<Pass>, 4> integrators = {};
+  std::array<std::optional<EventPass>, 3> passes = {};  ///< by role; that of accepted events only if a shape floats
+  std::array<std::optional<EventPass>, 4> integrators = {};
   std::array<std::optional<Integration>, 4> integrations = {};
 
   explicit Channel(Plan given, Samples events);
@@ -73,12 +73,15 @@ class Likelihood {
   Model const& model;
   std::deque<Channel> channels;
   Index calls = 0;
+  /// The calls that wanted the curvature, as every step of a fit does, and their time on this rank.
+  Index whole_calls = 0;
+  double whole_call_seconds = 0;
 
  private:
   Sloped expected_yield(Channel& channel, std::span<double const> values, bool from_integrals);
   void add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point);
   void match_yield(std::vector<double>& values);
-  void wake_coefficients(std::vector<minimize::Parameter>& parameters, std::span<double const> values);
+  void fit_coefficients_first(std::vector<minimize::Parameter>& parameters, std::span<double const> values);
   minimize::Symmetric hessian(std::span<double const> values, std::span<double const> below,
                               std::span<double const> above);
 };

@@ -72,7 +72,7 @@ std::string key_of(Factor const& factor) {
 
 }  // namespace
 
-bool is_floating(Shape const& shape) {
+bool is_floating(BoundFactor const& shape) {
   return std::any_of(shape.values.begin(), shape.values.end(), [](Value value) { return value.parameter >= 0; });
 }
 
@@ -92,12 +92,12 @@ Plan::Plan(Model const& model, Reaction const& reaction) : reaction(&reaction) {
               resolved(model, amplitude.scale),
               resolved(model, {0, amplitude.coefficient}),
               resolved(model, {0, amplitude.coefficient + 1})};
-    require_at_most(terms += wave.orderings.size() * amplitude.factors.size(), most_terms, owner,
-                    "factors over all amplitudes and orderings");
+    terms += wave.orderings.size() * amplitude.factors.size();
+    require_at_most(terms, most_terms, owner, "factors over all amplitudes and orderings");
     for (auto const& factor : amplitude.factors) {
       auto const [entry, is_new] = known.try_emplace(key_of(factor), shapes.size());
       if (is_new) {
-        shapes.push_back(make_shape(factor, static_cast<int>(reaction.particles.size())));
+        shapes.push_back(bind_factor(factor, static_cast<int>(reaction.particles.size())));
         for (Value& value : shapes.back().values) {
           value = resolved(model, value);
           if (value.parameter >= 0) shape_parameters.insert(value.parameter);
@@ -137,13 +137,6 @@ std::vector<Plan> plans_of(Model const& model) {
   plans.reserve(model.reactions.size());
   for (auto const& reaction : model.reactions) plans.emplace_back(model, reaction);
   return plans;
-}
-
-std::set<int> coefficient_parts(Model const& model) {
-  std::set<int> parts;
-  for (auto const& reaction : model.reactions)
-    for (auto const& amplitude : reaction.amplitudes) parts.insert({amplitude.coefficient, amplitude.coefficient + 1});
-  return parts;
 }
 
 std::string sum_with_free_phase(Model const& model) {

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "core/amplitude/detail/shape.hpp"
+#include "core/amplitude/detail/bound_factor.hpp"
 
 namespace granary::amplitude::detail {
 
@@ -31,19 +31,16 @@ struct Plan {
   [[nodiscard]] Sums sums_that(bool floats) const;
 
   Reaction const* reaction;
-  std::vector<Shape> shapes;  ///< each different factor once
-  std::vector<Wave> waves;    ///< one for each amplitude
+  std::vector<BoundFactor> shapes;  ///< each different factor once
+  std::vector<Wave> waves;          ///< one for each amplitude
   Sums sums;
   std::set<int> shape_parameters;
 };
 
-bool is_floating(Shape const& shape);
+bool is_floating(BoundFactor const& shape);
 
 /// Of all reactions. Throws InputError.
 std::vector<Plan> plans_of(Model const& model);
-
-/// The parameters that are real or imaginary parts of coefficients.
-std::set<int> coefficient_parts(Model const& model);
 
 /// The name of a coherent sum that can turn as a whole, since none of its coefficients is held; else empty.
 std::string sum_with_free_phase(Model const& model);

@@ -92,7 +92,7 @@ class Builder {
  private:
   using Instructions = std::vector<Instruction>;
   struct Floating {
-    Shape const* shape;
+    BoundFactor const* shape;
     Column kinematics;
   };
 
@@ -135,7 +135,7 @@ class Builder {
   Column factor(int which, Ordering ordering) {
     auto const [entry, is_new] = factors_.try_emplace({which, ordering});
     if (!is_new) return entry->second;
-    Shape const& shape = plan_.shapes[which];
+    BoundFactor const& shape = plan_.shapes[which];
     int const call = static_cast<int>(program.calls.size());
     program.calls.push_back(
         {shape.object, ordering, next_number(), next_number() + static_cast<int>(shape.values.size())});

@@ -1,6 +1,9 @@
 #include "core/amplitude/host/driver.hpp"
 
 #include "core/amplitude/detail/check.hpp"
+#include "core/amplitude/detail/projections.hpp"
+#include "core/amplitude/detail/starts.hpp"
+#include "core/amplitude/detail/yields.hpp"
 #include "core/minimize/host/gradients.hpp"
 #include "core/runtime/host/stopwatch.hpp"
 
@@ -28,7 +31,7 @@ void require_memory(Context const& context, Model const& model, std::vector<Plan
         own += static_cast<double>(count) * (4 * source->particles + (source->weighted ? 1 : 0)) * sizeof(double);
       }
       auto const add = [&](Program const& program) {
-        Pass::Bytes const bytes = Pass::bytes(program, count);
+        EventPass::Bytes const bytes = EventPass::bytes(program, count);
         own += bytes.own;
         shared = std::max(shared, bytes.shared);
       };
@@ -47,7 +50,7 @@ Sample load(Context const& context, Device& device, Source const& source) {
   context.ranks.together([&] {
     auto const p4 = allocate_numbers("p4", share.count * source.particles * 4);
     auto const weight = allocate_numbers("weight", source.weighted ? share.count : 0);
-    source.fill(device, share, p4.get(), weight.get());
+    source.fill(share, {device, source.particles, p4.get(), weight.get()});
     sample.p4 = p4;
     sample.weight = weight;
   });
@@ -59,12 +62,14 @@ Sample load(Context const& context, Device& device, Source const& source) {
 std::vector<Samples> load(Context const& context, Device& device, std::vector<Sources> const& sources) {
   std::map<Source const*, Sample> loaded{{nullptr, {}}};
   std::vector<Samples> samples(sources.size());
-  for (std::size_t i = 0; i < 4 * sources.size(); ++i) {
-    context.progress("loading events", static_cast<double>(i) / static_cast<double>(4 * sources.size()));
-    Source const* const source = sources[i / 4][i % 4].get();
-    if (!loaded.contains(source)) loaded[source] = load(context, device, *source);
-    samples[i / 4][i % 4] = loaded[source];
-  }
+  for (std::size_t reaction = 0; reaction < sources.size(); ++reaction)
+    for (Role const role : {data, background, accepted, generated}) {
+      context.progress("loading events",
+                       static_cast<double>(4 * reaction + role) / static_cast<double>(4 * sources.size()));
+      Source const* const source = sources[reaction][role].get();
+      if (!loaded.contains(source)) loaded[source] = load(context, device, *source);
+      samples[reaction][role] = loaded[source];
+    }
   return samples;
 }
 
@@ -147,9 +152,9 @@ void fit_random_starts(Context const& context, Likelihood& likelihood, Settings 
     run.attempts.push_back({fit.result.minimum, fit.result.failure});
     // Within rounding the earlier start stays the best, whatever the ranks and the device.
     auto const& best = run.best.result;
-    if (start > 0 &&
-        (fit.result.converged == best.converged ? fit.result.minimum > best.minimum - 1e-5 : best.converged))
-      continue;
+    bool const is_no_lower = fit.result.minimum > best.minimum - 1e-5;
+    bool const is_no_better = fit.result.converged == best.converged ? is_no_lower : best.converged;
+    if (start > 0 && is_no_better) continue;
     run.best = std::move(fit);
     run.best_start = start;
   }
@@ -171,7 +176,14 @@ Measurement measure(Context const& context, Likelihood& likelihood, std::span<do
   auto rate =
       runtime::begin_measurement("amplitude.events", "Mevent/s", std::to_string(events), runtime::Precision::f64);
   std::vector<double> by_reaction;
-  auto timing = time_calls(likelihood.device, context, [&] { by_reaction = likelihood.evaluate(values).by_reaction; });
+  auto const evaluate = [&] { by_reaction = likelihood.evaluate(values).by_reaction; };
+  Timing timing;
+  if (context.times_only_the_solve()) {
+    evaluate();  // for the verification
+    timing = {{context.ranks.max(likelihood.whole_call_seconds)}, likelihood.whole_calls};
+  } else {
+    timing = time_calls(likelihood.device, context, evaluate);
+  }
   auto const calls = static_cast<double>(timing.calls);
   finish_measurement(rate, std::move(timing.seconds),
                      {calls * static_cast<double>(events) / 1e6, calls * work.bytes, calls * work.flops},
@@ -215,19 +227,6 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   run.rate = measure(context, *likelihood, run.best.result.values);
   run.seconds = watch.seconds() - run.load_seconds;
   return run;
-}
-
-std::vector<Listed> listed_parameters(Model const& model) {
-  std::vector<Listed> listed;
-  auto const coefficients = coefficient_parts(model);
-  for (auto const& reaction : model.reactions)
-    for (auto const& amplitude : reaction.amplitudes) {
-      listed.push_back({reaction.name_of(amplitude) + "_re", amplitude.coefficient});
-      listed.push_back({reaction.name_of(amplitude) + "_im", amplitude.coefficient + 1});
-    }
-  for (int i = 0; i < std::ssize(model.parameters); ++i)
-    if (!coefficients.contains(i)) listed.push_back({model.parameters[i].name, i});
-  return listed;
 }
 
 }  // namespace granary::amplitude

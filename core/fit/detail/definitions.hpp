@@ -17,7 +17,15 @@ struct Definition {
   Relaxation relaxation = {};
 };
 
-/// By their names in lower case. Those that begin with an underscore serve the others, and may change.
-std::map<std::string, Definition> const& definitions();
+inline Definition defined_as(std::size_t arguments, std::string_view text) {
+  return {arguments, Function::none, text};
+}
+
+/// By their names in lower case. Those that begin with an underscore serve the others.
+using Definitions = std::map<std::string, Definition>;
+
+Definitions const& definitions();
+/// The part of them that describes how a polarisation relaxes and precesses.
+Definitions relaxation_functions();
 
 }  // namespace granary::fit::detail

@@ -12,7 +12,9 @@ using Kind = Graph::Node::Kind;
 namespace {
 
 double combine(Graph::Node const& node, double a, double b) {
-  return node.kind == Kind::add ? a + b : node.kind == Kind::multiply ? a * b : apply(node.function, a, b);
+  if (node.kind == Kind::add) return a + b;
+  if (node.kind == Kind::multiply) return a * b;
+  return apply(node.function, a, b);
 }
 
 }  // namespace

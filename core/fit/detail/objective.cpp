@@ -31,7 +31,7 @@ Objective::Objective(Exec const& exec, ParameterMap map, std::vector<Data> const
       sources.push_back(program.has_tables() ? range_of(exec, set.x) : TableSource{});
       flops_ += 2 * static_cast<double>(set.x.size() * (program.length() + sum_count(program.columns())));
     }
-    compiled_.push_back({program, Pass(exec, program, own, part.model, shape), sources,
+    compiled_.push_back({program, DataPass(exec, program, own, part.model, shape), sources,
                          std::vector<double>(own.size() * part.free_names.size())});
   }
 }

@@ -2,8 +2,8 @@
 
 #include <granary/fit.hpp>
 
+#include "core/fit/detail/data_pass.hpp"
 #include "core/fit/detail/kubo_toyabe/tables.hpp"
-#include "core/fit/detail/pass.hpp"
 #include "core/fit/host/parameter_map.hpp"
 #include "core/runtime/host/ranks.hpp"
 
@@ -33,7 +33,7 @@ class Objective {
   /// The kernel of a part of the map.
   struct Compiled {
     Program program;
-    Pass pass;
+    DataPass pass;
     std::vector<TableSource> sources;  ///< of each set
     std::vector<double> factors;       ///< of each set's derivatives, in the latest pass
   };

@@ -68,10 +68,10 @@ class Parser {
 
   [[noreturn]] void expected(std::string const& what) {
     char const found = peek();
-    fail(fmt::format("wanted {}, but found {}", what,
-                     found == '\0'                                          ? "the end"
-                     : std::isprint(static_cast<unsigned char>(found)) != 0 ? fmt::format("'{}'", found)
-                                                                            : "a character outside ASCII"));
+    std::string description = "a character outside ASCII";
+    if (std::isprint(static_cast<unsigned char>(found)) != 0) description = fmt::format("'{}'", found);
+    if (found == '\0') description = "the end";
+    fail(fmt::format("wanted {}, but found {}", what, description));
   }
 
   char peek() {
@@ -124,7 +124,10 @@ class Parser {
   }
 
   /// The bracket that closes the one at hand, which it passes; 0 if there is none.
-  char open_bracket() { return accept("(") ? ')' : accept("[") ? ']' : '\0'; }
+  char open_bracket() {
+    if (accept("(")) return ')';
+    return accept("[") ? ']' : '\0';
+  }
 
   void close_bracket(char bracket) {
     if (!accept({&bracket, 1})) expected(fmt::format("an operator or '{}'", bracket));

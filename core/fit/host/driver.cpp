@@ -3,6 +3,7 @@
 #include "core/fit/detail/objective.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/device/timing.hpp"
+#include "core/runtime/host/stopwatch.hpp"
 
 namespace granary::fit {
 
@@ -54,6 +55,15 @@ class Fitter::State {
     return *objective_;
   }
 
+  /// Counts towards the rate of a solve.
+  minimize::Evaluation timed_pass(detail::Objective& kernels, std::span<double const> values) {
+    Stopwatch const watch;
+    auto evaluation = kernels.evaluate(values);  // which waits for the device
+    pass_seconds += watch.seconds();
+    ++passes;
+    return evaluation;
+  }
+
   /// Times step(objective, options), one of the minimiser's functions.
   template <class Step>
   auto run(Step const& step) {
@@ -61,10 +71,11 @@ class Fitter::State {
     auto& kernels = objective();
     auto const options =
         kernels.options(problem.errors(), problem.bins() - problem.uncounted, free_count(problem.parameters));
-    int passes = 0;
+    Index const before = passes;
     minimize::Objective const evaluate = [&](std::span<double const> values) {
-      context.progress("fit", 1 - 5.0 / (5 + passes++));  // their number is not known beforehand; about ten is usual
-      return kernels.evaluate(values);
+      // The number of passes is not known beforehand; about ten is usual.
+      context.progress("fit", 1 - 5 / static_cast<double>(5 + passes - before));
+      return timed_pass(kernels, values);
     };
     decltype(step(evaluate, options)) result;
     try {
@@ -82,6 +93,8 @@ class Fitter::State {
   std::vector<Data> sets;
   detail::LaunchShape shape;
   double seconds = 0;
+  Index passes = 0;
+  double pass_seconds = 0;  ///< on this rank
 
  private:
   std::optional<detail::Objective> objective_;
@@ -96,7 +109,7 @@ double Fitter::seconds() const {
 }
 
 double Fitter::statistic() {
-  double const value = state_->objective().evaluate(state_->problem.start()).value;
+  double const value = state_->timed_pass(state_->objective(), state_->problem.start()).value;
   if (!std::isfinite(value)) require_defined(state_->problem);
   return value;
 }
@@ -127,9 +140,13 @@ Run Fitter::conclude(minimize::Result result) {
   Run run{begin_measurement("fit.bins", "Gbin/s", std::to_string(problem.bins()), Precision::f64), std::move(result),
           problem.ndf(), seconds()};
   run.rate.shape = state_->shape.name();
-  auto const pass = [&] { objective.pass(run.result.values); };
-  Index const calls = calls_per_sample(exec, context, pass);
-  auto samples = sample_calls(exec, context, 5, calls, pass);
+  Index calls = state_->passes;
+  std::vector<double> samples{context.ranks.max(state_->pass_seconds)};
+  if (!context.times_only_the_solve() || calls == 0) {
+    auto const pass = [&] { objective.pass(run.result.values); };
+    calls = calls_per_sample(exec, context, pass);
+    samples = sample_calls(exec, context, 5, calls, pass);
+  }
 
   auto const host = check_statistic(problem, run.result.values, run.result.minimum);
   run.result.minimum -= host.skipped_cost;

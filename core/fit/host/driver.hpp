@@ -34,7 +34,7 @@ class Fitter {
   /// That the last three have taken.
   [[nodiscard]] double seconds() const;
 
-  /// Verifies the result, and times a pass.
+  /// Verifies the result. The rate of a user's fit is that of its own passes; a benchmark takes samples.
   Run conclude(minimize::Result result);
 
  private:

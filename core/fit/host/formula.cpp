@@ -19,7 +19,8 @@ double dawson(double x) {
     sum += near ? term / (2 * k + 1) : term;
     term *= near ? x * x / (k + 1) : (k + 0.5) / (x * x);
   }
-  return near ? std::exp(-x * x) * sum : std::isnan(x) ? x : sum;
+  if (std::isnan(x)) return x;
+  return near ? std::exp(-x * x) * sum : sum;
 }
 
 }  // namespace

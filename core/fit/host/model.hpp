@@ -24,7 +24,8 @@ enum class Errors {
 
 /// For a formula's fit.
 constexpr Errors usual_errors(Statistic statistic, bool has_sigma) {
-  return statistic == Statistic::poisson ? Errors::hessian : has_sigma ? Errors::curvature : Errors::scaled_curvature;
+  if (statistic == Statistic::poisson) return Errors::hessian;
+  return has_sigma ? Errors::curvature : Errors::scaled_curvature;
 }
 
 /// Their covariance matrix is dense.

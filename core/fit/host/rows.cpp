@@ -8,6 +8,11 @@ namespace {
 
 using namespace runtime;
 
+RowStatus status_of(minimize::Result const& found) {
+  if (found.converged) return RowStatus::converged;
+  return found.failure.find("determine") != std::string::npos ? RowStatus::undetermined : RowStatus::no_minimum;
+}
+
 /// A rank's rows on its device.
 class Rows {
  public:
@@ -76,16 +81,16 @@ class Rows {
         return Vector<double const>(all.data() + (all.size() > 0 ? row * problem_.bins() : 0),
                                     all.size() > 0 ? x_.size() : 0);
       };
-      for (Index i = 0; i < n; ++i)
-        parameters[i].value = results.values[row * n + i] = own(problem_.starts)[row * n + i];
+      for (Index i = 0; i < n; ++i) {
+        parameters[i].value = own(problem_.starts)[row * n + i];
+        results.values[row * n + i] = parameters[i].value;
+      }
       try {
         auto const found = fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_)}}, parameters, problem_.statistic);
         std::copy_n(found.values.begin(), n, &results.values[row * n]);
         std::copy_n(found.errors.begin(), n, &results.errors[row * n]);
         results.statistic[row] = found.minimum;
-        results.status[row] = found.converged                                        ? RowStatus::converged
-                              : found.failure.find("determine") != std::string::npos ? RowStatus::undetermined
-                                                                                     : RowStatus::no_minimum;
+        results.status[row] = status_of(found);
       } catch (InputError const&) {
         results.status[row] = RowStatus::undefined_at_start;
       }
@@ -101,10 +106,11 @@ class Rows {
     return std::span(matrix).subspan(share_.first * columns, share_.count * columns);
   }
 
-  /// A long run is its own only sample, unless more are asked for.
+  /// A user's fits, or a long run, are their own only sample, unless more are asked for.
   template <class Work>
   std::vector<double> sample(Context const& context, Work const& work) const {
     std::vector<double> seconds{seconds_for(exec_, context.ranks, work)};
+    if (context.times_only_the_solve()) return seconds;
     bool const is_long = seconds.front() > 1;
     if (!is_long) seconds.clear();
     while (std::ssize(seconds) < context.repeat.value_or(is_long ? 1 : default_samples))

@@ -72,7 +72,11 @@ void Relaxation<T>::pass(LaunchShape const& shape, int sweeps) {
                             halo::intersection(interior_, stored_),
                             sweeps};
     if (sweeps == 1) return sweep_once<T>(exec_, domain_.dimensions(), work);
-    domain_.dimensions() == 2 ? sweep_fused<T, 2>(exec_, shape.tile, work) : sweep_fused<T, 3>(exec_, shape.tile, work);
+    if (domain_.dimensions() == 2) {
+      sweep_fused<T, 2>(exec_, shape.tile, work);
+    } else {
+      sweep_fused<T, 3>(exec_, shape.tile, work);
+    }
   };
   Box const core = halo::intersection(domain_.decomposition().core(ranks_.rank(), sweeps), changing());
   exchange_.start(u_.data(), layout_, sweeps);
@@ -149,7 +153,11 @@ template <class T>
 Result Relaxation<T>::solve(LaunchShape const& shape, Stop const& stop, Progress const& progress,
                             std::function<void(Index)> const& advance) {
   if (!stop.tolerance) {
-    advance ? advance(stop.iterations) : sweep(shape, stop.iterations, progress);
+    if (advance) {
+      advance(stop.iterations);
+    } else {
+      sweep(shape, stop.iterations, progress);
+    }
     return {stop.iterations, residual()};
   }
   double const noise_per_value =
@@ -162,7 +170,11 @@ Result Relaxation<T>::solve(LaunchShape const& shape, Stop const& stop, Progress
   for (Index next = 1; next > 0 && result.iterations < stop.iterations;) {
     next = smaller(next, stop.iterations - result.iterations);
     if (progress) progress(done);
-    advance ? advance(next) : sweep(shape, next, progress ? report : Progress());
+    if (advance) {
+      advance(next);
+    } else {
+      sweep(shape, next, progress ? report : Progress());
+    }
     result = {result.iterations + next, residual()};
     if (result.residual <= *stop.tolerance) break;
     first = larger(first, result.residual);

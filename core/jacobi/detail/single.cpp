@@ -112,7 +112,11 @@ void sweep_once(Exec const& exec, int dimensions, SweepArrays<T> const& pass) {
     Kokkos::parallel_for("granary::jacobi::sweep",
                          as_kernel_argument(BoundedTeams < on_gpu ? 1024 : 1 > (exec, teams, threads)), bricks);
   };
-  dimensions == 2 ? launch(Bricks<T, 2>(pass)) : launch(Bricks<T, 3>(pass));
+  if (dimensions == 2) {
+    launch(Bricks<T, 2>(pass));
+  } else {
+    launch(Bricks<T, 3>(pass));
+  }
 }
 
 template <class T, int Dims>
@@ -124,7 +128,11 @@ void launch_resident(Exec const& exec, SweepArrays<T> const& pass, Index sweeps)
 
 template <class T>
 void sweep_resident(Exec const& exec, int dimensions, SweepArrays<T> const& pass, Index sweeps) {
-  dimensions == 2 ? launch_resident<T, 2>(exec, pass, sweeps) : launch_resident<T, 3>(exec, pass, sweeps);
+  if (dimensions == 2) {
+    launch_resident<T, 2>(exec, pass, sweeps);
+  } else {
+    launch_resident<T, 3>(exec, pass, sweeps);
+  }
 }
 
 template void sweep_once(Exec const&, int, SweepArrays<float> const&);

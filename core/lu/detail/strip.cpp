@@ -243,7 +243,11 @@ void Strips<T>::factor(MatrixBlock<T> strip, int* origin) {
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(kernel.scratch_size(share, strip.columns)));
     Kokkos::parallel_for("granary::lu::strip", as_kernel_argument(policy.set_chunk_size(1)), kernel);
   };
-  fits_scratch<T>(strip.rows, strip.columns) ? launch(StripKernel<T, true>()) : launch(StripKernel<T, false>());
+  if (fits_scratch<T>(strip.rows, strip.columns)) {
+    launch(StripKernel<T, true>());
+  } else {
+    launch(StripKernel<T, false>());
+  }
   columns_done_ += strip.columns;
 }
 

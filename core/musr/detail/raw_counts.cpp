@@ -33,7 +33,8 @@ double t0_of(RunData::Histogram const& histogram, Given<std::vector<double>> con
 double beam_period(std::string institute) {
   std::transform(institute.begin(), institute.end(), institute.begin(),
                  [](unsigned char c) { return std::tolower(c); });
-  return institute == "psi" ? 0.01975 : institute == "triumf" ? 0.04337 : 0;
+  if (institute == "psi") return 0.01975;
+  return institute == "triumf" ? 0.04337 : 0;
 }
 
 }  // namespace

@@ -118,7 +118,8 @@ std::optional<std::string> with_theory(std::string const& formula, int value) {
   for (std::size_t at = 0; at < formula.size(); ++at) {
     if (first > 0 && depth == depth_there && (formula[at] == ',' || formula[at] == ')'))
       return fmt::format("{}({}){}", formula.substr(0, first), value, formula.substr(at));
-    depth += formula[at] == '(' ? 1 : formula[at] == ')' ? -1 : 0;
+    if (formula[at] == '(') ++depth;
+    if (formula[at] == ')') --depth;
     // Deeper brackets are those of the user's functions.
     if (first == 0 && depth <= 2 && std::string_view(formula).substr(0, at + 1).ends_with(before)) {
       first = at + 1;

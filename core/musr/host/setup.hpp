@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "core/fit/host/muon_functions.hpp"
+#include "core/musr/host/theory.hpp"
 
 namespace granary::musr {
 
@@ -29,7 +29,7 @@ struct Reference {
 };
 
 struct TheoryLine {
-  fit::TheoryFunction const* function;
+  TheoryFunction const* function;
   std::vector<Reference> arguments;
   bool begins_summand;
   Index line;

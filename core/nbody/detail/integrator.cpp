@@ -119,12 +119,12 @@ PartialSums<T> Integrator<T>::sum_mutual() {
   Index const at_once =
       divide_up(offsets.count, larger<Index>(1, divide_up(offsets.count, offsets_per_launch(count_))));
   kernel.sums.chunks = 2 * at_once;
-  for (kernel.first_offset = offsets.first; kernel.first_offset < end;
-       kernel.first_offset += at_once, kernel.adds = true) {
+  for (kernel.first_offset = offsets.first; kernel.first_offset < end; kernel.first_offset += at_once) {
     auto const teams = static_cast<int>(kernel.blocks() * smaller(at_once, end - kernel.first_offset));
     BoundedTeams<mutual_threads> policy(exec_, teams, mutual_threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(Kernel::scratch_values)));
     Kokkos::parallel_for("granary::nbody::mutual_forces", as_kernel_argument(policy), kernel);
+    kernel.adds = true;
   }
   return kernel.sums;
 }

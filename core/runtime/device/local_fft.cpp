@@ -102,7 +102,8 @@ struct LocalFft<T>::Plan {
 #ifdef GRANARY_HAVE_FFTW_THREADS
     static bool const threaded = fftw_init_threads() != 0 && fftwf_init_threads() != 0;
     int const threads = stride / batch.stride * batch.count < 16384 ? 1 : limits().units;
-    if (threaded) sizeof(T) == 4 ? fftwf_plan_with_nthreads(threads) : fftw_plan_with_nthreads(threads);
+    auto const plan_with_threads = sizeof(T) == 4 ? fftwf_plan_with_nthreads : fftw_plan_with_nthreads;
+    if (threaded) plan_with_threads(threads);
 #endif
     constexpr double search_seconds = 30;  // a search that is cut short can leave a plan five times slower
     if constexpr (sizeof(T) == 4) {
@@ -115,7 +116,11 @@ struct LocalFft<T>::Plan {
     if (single_plan == nullptr && double_plan == nullptr) throw ResourceError("FFTW has no plan for these extents");
   }
   ~Plan() {
-    sizeof(T) == 4 ? fftwf_destroy_plan(single_plan) : fftw_destroy_plan(double_plan);
+    if (sizeof(T) == 4) {
+      fftwf_destroy_plan(single_plan);
+    } else {
+      fftw_destroy_plan(double_plan);
+    }
   }
 
   /// Where FFTW finds or leaves the values of a device array.

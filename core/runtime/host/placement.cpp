@@ -88,8 +88,13 @@ void check_overlap(Placements const& ranks, std::vector<Warning>& warnings) {
 
 std::vector<Warning> placement_warnings(std::vector<Placement> const& ranks, bool gpu) {
   std::vector<Warning> warnings;
-  gpu ? check_sharing(ranks, warnings) : check_threads(ranks, warnings);
-  gpu ? check_distance(ranks, warnings) : check_overlap(ranks, warnings);
+  if (gpu) {
+    check_sharing(ranks, warnings);
+    check_distance(ranks, warnings);
+  } else {
+    check_threads(ranks, warnings);
+    check_overlap(ranks, warnings);
+  }
   return warnings;
 }
 

@@ -9,7 +9,7 @@ namespace granary::wilson {
 
 using Number = std::complex<double>;
 /// By right-hand side.
-using Numbers = std::array<Number, most_sides>;
+using Numbers = std::array<Number, most_rhs>;
 
 inline Numbers same(Number value) {
   Numbers all;
@@ -48,12 +48,12 @@ struct Element {
 
 template <class T>
 struct Factors {
-  Pair<T> of[most_sides] = {};
+  Pair<T> of[most_rhs] = {};
 
   Factors() = default;
   explicit Factors(Numbers const& numbers) {
-    for (int side = 0; side < most_sides; ++side)
-      of[side] = {static_cast<T>(numbers[side].real()), static_cast<T>(numbers[side].imag())};
+    for (int rhs = 0; rhs < most_rhs; ++rhs)
+      of[rhs] = {static_cast<T>(numbers[rhs].real()), static_cast<T>(numbers[rhs].imag())};
   }
 };
 
@@ -79,10 +79,10 @@ struct Combine {
   T const* in[3];
   Factors<T> factor[3];
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int side, Element<T> at, runtime::Simd<T> (&)[product_count]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int rhs, Element<T> at, runtime::Simd<T> (&)[product_count]) const {
     Pair<runtime::Simd<T>> sum{};
     GRANARY_UNROLL
-    for (int k = 0; k < Terms; ++k) sum = plus(sum, factor[k].of[side], at.of(in[k]));
+    for (int k = 0; k < Terms; ++k) sum = plus(sum, factor[k].of[rhs], at.of(in[k]));
     at.set(out, sum);
   }
 };
@@ -104,29 +104,30 @@ struct Advance {
   T const *p, *t, *shadow;
   Factors<T> of_p, of_r, of_t;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int side, Element<T> at, runtime::Simd<T> (&sums)[product_count]) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int rhs, Element<T> at, runtime::Simd<T> (&sums)[product_count]) const {
     auto const old = at.of(r);
-    auto const solution = plus(plus(at.of(x), of_p.of[side], at.of(p)), of_r.of[side], old);
-    auto const residual = plus(old, of_t.of[side], at.of(t));
+    auto const solution = plus(plus(at.of(x), of_p.of[rhs], at.of(p)), of_r.of[rhs], old);
+    auto const residual = plus(old, of_t.of[rhs], at.of(t));
     add_products(sums, at.of(shadow), residual);
     at.set(x, solution);
     at.set(r, residual);
   }
 };
 
-/// A team takes a stretch of one side, short enough to be summed in T, and leaves its sums in f64 for the host.
+/// A team takes a stretch of one right-hand side, short enough to be summed in T, and leaves its sums in f64 for the
+/// host.
 template <class T, class Body>
-struct Pass {
+struct SweepOverSpinors {
   Body body;
-  Sides sides;
+  RhsSet batch;
   Index layer_size;
-  int vectors;  ///< of a side
+  int vectors;  ///< of a right-hand side
   int stretch;
-  int teams;  ///< for a side
+  int teams;  ///< for a right-hand side
   double* partial;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(runtime::Team const& team) const {
-    int const side = sides[team.league_rank() / teams];
+    int const rhs = batch[team.league_rank() / teams];
     int const first = team.league_rank() % teams * stretch;
     constexpr std::uint32_t half_block = spinor_width * block_sites<T>;
     runtime::Simd<T> sums[product_count] = {};
@@ -134,8 +135,8 @@ struct Pass {
       constexpr std::uint32_t per_block = half_block / runtime::lanes<T>;
       auto const vector = static_cast<std::uint32_t>(first + k);
       Index const re =
-          side * layer_size + Index{vector / per_block} * (2 * half_block) + vector % per_block * runtime::lanes<T>;
-      body(side, Element<T>{re, re + half_block}, sums);
+          rhs * layer_size + Index{vector / per_block} * (2 * half_block) + vector % per_block * runtime::lanes<T>;
+      body(rhs, Element<T>{re, re + half_block}, sums);
     });
     if constexpr (Body::reduces) {
       GRANARY_UNROLL
@@ -158,63 +159,64 @@ class Algebra {
     Spinors<T> field;
   };
   /// By right-hand side, over all ranks.
-  using Sums = std::array<Products, most_sides>;
+  using Sums = std::array<Products, most_rhs>;
 
-  Algebra(Domain const& domain, int sides)
+  Algebra(Domain const& domain, int rhs_count)
       : domain_(domain),
         vectors_(spinor_width * pitch_of<T>(domain.sites) / runtime::lanes<T> * domain.sites.face(0)),
         threads_(runtime::on_gpu ? runtime::smaller(256, runtime::limits().team_size) : 1),
         stretch_(threads_ *
                  std::clamp(vectors_ / threads_ / (8 * runtime::limits().units), 1, runtime::on_gpu ? 64 : 1024)),
         teams_(runtime::divide_up(vectors_, stretch_)),
-        partial_("granary::wilson::partial_sums", Index{sides} * teams_ * detail::product_count) {}
+        partial_("granary::wilson::partial_sums", Index{rhs_count} * teams_ * detail::product_count) {}
 
   /// out = the sum of up to three terms, of which it may be one.
   template <class... Terms>
-  void combine(Sides const& sides, Spinors<T> const& out, Terms const&... terms) {
+  void combine(RhsSet const& batch, Spinors<T> const& out, Terms const&... terms) {
     launch(
-        "combine", sides,
+        "combine", batch,
         detail::Combine<T, sizeof...(Terms)>{out.data, {terms.field.data...}, {detail::Factors<T>(terms.factor)...}});
   }
 
-  Sums products(Sides const& sides, Spinors<T> const& a, Spinors<T> const& b) {
-    launch("products", sides, detail::Multiply<T>{a.data, b.data});
-    return collect(sides);
+  Sums products(RhsSet const& batch, Spinors<T> const& a, Spinors<T> const& b) {
+    launch("products", batch, detail::Multiply<T>{a.data, b.data});
+    return collect(batch);
   }
 
   /// x += p + r and r += t, each with its factor. Returns the products of `shadow` and the new r.
-  Sums advance(Sides const& sides, Spinors<T> const& x, Term const& p, Term const& r, Term const& t,
+  Sums advance(RhsSet const& batch, Spinors<T> const& x, Term const& p, Term const& r, Term const& t,
                Spinors<T> const& shadow) {
     using Factors = detail::Factors<T>;
-    launch("advance", sides,
+    launch("advance", batch,
            detail::Advance<T>{x.data, r.field.data, p.field.data, t.field.data, shadow.data, Factors(p.factor),
                               Factors(r.factor), Factors(t.factor)});
-    return collect(sides);
+    return collect(batch);
   }
 
  private:
   template <class Body>
-  void launch(std::string const& what, Sides const& sides, Body const& body) {
-    if (sides.count == 0) return;
+  void launch(std::string const& what, RhsSet const& batch, Body const& body) {
+    if (batch.count == 0) return;
     Index const layer_size = layer_size_of<T>(domain_.sites, spinor_reals);
-    Kokkos::parallel_for("granary::wilson::" + what,
-                         runtime::as_kernel_argument(runtime::Teams(domain_.exec, sides.count * teams_, threads_)),
-                         detail::Pass<T, Body>{body, sides, layer_size, vectors_, stretch_, teams_, partial_.data()});
+    Kokkos::parallel_for(
+        "granary::wilson::" + what,
+        runtime::as_kernel_argument(runtime::Teams(domain_.exec, batch.count * teams_, threads_)),
+        detail::SweepOverSpinors<T, Body>{body, batch, layer_size, vectors_, stretch_, teams_, partial_.data()});
   }
 
-  Sums collect(Sides const& sides) {
+  Sums collect(RhsSet const& batch) {
     constexpr int count = detail::product_count;
-    if (sides.count == 0) return {};
+    if (batch.count == 0) return {};
     domain_.exec.fence();
-    std::array<double, std::size_t{most_sides} * count> totals{};
+    std::array<double, std::size_t{most_rhs} * count> totals{};
     double const* partial = partial_.data();
-    for (int k = 0; k < sides.count; ++k)
+    for (int k = 0; k < batch.count; ++k)
       for (int i = 0; i < teams_ * count; ++i) totals[k * count + i % count] += *partial++;
-    domain_.ranks.sum(std::span(totals).first(sides.count * count));
+    domain_.ranks.sum(std::span(totals).first(batch.count * count));
     Sums sums;
-    for (int k = 0; k < sides.count; ++k) {
+    for (int k = 0; k < batch.count; ++k) {
       double const* const total = &totals[k * count];
-      sums[sides[k]] = {{total[0], total[1]}, std::sqrt(total[2]), std::sqrt(total[3])};
+      sums[batch[k]] = {{total[0], total[1]}, std::sqrt(total[2]), std::sqrt(total[3])};
     }
     return sums;
   }

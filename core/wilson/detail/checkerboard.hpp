@@ -24,13 +24,17 @@ KOKKOS_FORCEINLINE_FUNCTION int take(std::uint32_t& number, Divisor const& base)
   return digit;
 }
 
-/// Some of the right-hand sides. Four bits for each, since a GPU cannot index an array in registers.
-struct Sides {
+/// Some of the right-hand sides ("rhs") that are solved together, by number. Four bits for each, since a GPU cannot
+/// index an array in registers.
+struct RhsSet {
   int count = 0;
   std::uint64_t digits = 0;
 
-  static Sides first(int count) { return {count, 0xBA9876543210 & ((std::uint64_t{1} << 4 * count) - 1)}; }
-  void add(int side) { digits |= static_cast<std::uint64_t>(side) << 4 * count++; }
+  static RhsSet first(int count) { return {count, 0xBA9876543210 & ((std::uint64_t{1} << 4 * count) - 1)}; }
+  void add(int rhs) {
+    digits |= static_cast<std::uint64_t>(rhs) << 4 * count;
+    ++count;
+  }
   KOKKOS_FORCEINLINE_FUNCTION int operator[](int k) const { return static_cast<int>(digits >> 4 * k & 15); }
 
   template <class Visit>
@@ -38,10 +42,10 @@ struct Sides {
     for (int k = 0; k < count; ++k) visit((*this)[k]);
   }
   template <class Test>
-  [[nodiscard]] Sides where(Test const& test) const {
-    Sides some;
-    each([&](int side) {
-      if (test(side)) some.add(side);
+  [[nodiscard]] RhsSet where(Test const& test) const {
+    RhsSet some;
+    each([&](int rhs) {
+      if (test(rhs)) some.add(rhs);
     });
     return some;
   }
@@ -199,7 +203,7 @@ using Spinors = Board<T, spinor_reals>;
 template <class T>
 class Field : public Spinors<T> {
  public:
-  Field(Domain const& domain, std::string const& what, int sides) : store_(domain, what, spinor_reals, sides) {
+  Field(Domain const& domain, std::string const& what, int rhs_count) : store_(domain, what, spinor_reals, rhs_count) {
     static_cast<Spinors<T>&>(*this) = store_.template board<spinor_reals>();
   }
 

@@ -22,22 +22,22 @@ struct Hop {
 template <class T>
 class Dslash {
  public:
-  /// For up to `sides` right-hand sides. Links keep 12 reals if `compress` allows it and they are in SU(3).
-  Dslash(Gauge const& gauge, Hops const& hops, int sides, bool compress);
+  /// For up to `rhs_count` right-hand sides. Links keep 12 reals if `compress` allows it and they are in SU(3).
+  Dslash(Gauge const& gauge, Hops const& hops, int rhs_count, bool compress);
 
   /// Collective. The faces travel while the sites within the rank are done.
-  void apply(Sides const& sides, Hop<T> const& hop);
+  void apply(RhsSet const& batch, Hop<T> const& hop);
   /// Chooses the shape, by applying it so. Collective.
-  void tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop);
+  void tune(runtime::Context const& context, RhsSet const& batch, Hop<T> const& hop);
 
   [[nodiscard]] int reals() const { return reals_; }
   [[nodiscard]] std::string shape_name() const { return std::to_string(reals_) + " reals " + shape_.name(); }
 
  private:
   template <int Reals>
-  void apply_with(Sides const& sides, Hop<T> const& hop);
+  void apply_with(RhsSet const& batch, Hop<T> const& hop);
 
-  Shape shape_;
+  LaunchShape shape_;
   Domain domain_;
   Hops hops_;
   int reals_;
@@ -47,10 +47,10 @@ class Dslash {
 
 /// Of a Dslash with whole links, its halo, and so many fields.
 template <class T>
-double dslash_bytes(Sites const& sites, int sides, int fields) {
+double dslash_bytes(Sites const& sites, int rhs_count, int fields) {
   auto const places = static_cast<double>(layer_size_of<T>(sites, 1));
-  return (places * (2 * directions * 18 + fields * sides * spinor_reals) +
-          static_cast<double>(sites.surface()) * sides * spinor_reals) *
+  return (places * (2 * directions * 18 + fields * rhs_count * spinor_reals) +
+          static_cast<double>(sites.surface()) * rhs_count * spinor_reals) *
          sizeof(T);
 }
 

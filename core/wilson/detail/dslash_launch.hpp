@@ -9,25 +9,31 @@
 namespace granary::wilson {
 
 template <class T>
-Dslash<T>::Dslash(Gauge const& gauge, Hops const& hops, int sides, bool compress)
-    : shape_(shapes_for(runtime::on_gpu, sides).front()),
+Dslash<T>::Dslash(Gauge const& gauge, Hops const& hops, int rhs_count, bool compress)
+    : shape_(shapes_for(runtime::on_gpu, rhs_count).front()),
       domain_(gauge.domain()),
       hops_(hops),
       reals_(compress && gauge.compressible<T>() ? 12 : 18),
       links_(domain_, "links", reals_, 2 * directions),
-      messenger_(domain_.exec, domain_.ranks, sides * half_reals / 2 * domain_.sites.surface(), domain_.direct_mpi) {
+      messenger_(domain_.exec, domain_.ranks, rhs_count * half_reals / 2 * domain_.sites.surface(),
+                 domain_.direct_mpi) {
   if (reals_ == 12) pack_links(domain_, links_.template board<12>(), gauge.links().own);
   if (reals_ == 18) pack_links(domain_, links_.template board<18>(), gauge.links().own);
 }
 
 template <class T>
-void Dslash<T>::apply(Sides const& sides, Hop<T> const& hop) {
-  if (sides.count > 0) reals_ == 12 ? apply_with<12>(sides, hop) : apply_with<18>(sides, hop);
+void Dslash<T>::apply(RhsSet const& batch, Hop<T> const& hop) {
+  if (batch.count == 0) return;
+  if (reals_ == 12) {
+    apply_with<12>(batch, hop);
+  } else {
+    apply_with<18>(batch, hop);
+  }
 }
 
 template <class T>
 template <int Reals>
-void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
+void Dslash<T>::apply_with(RhsSet const& batch, Hop<T> const& hop) {
   using namespace runtime;
   Sites const& sites = domain_.sites;
   auto const links = links_.template board<Reals>();
@@ -39,7 +45,7 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
     Index start = 0;
     for (int mu = 0; mu < directions; ++mu) {
       if (!sites.split(mu)) continue;
-      Faces<T, Reals> const faces{links, field, parity, sides, sites, mu, forward};
+      Faces<T, Reals> const faces{links, field, parity, batch, sites, mu, forward};
       Kokkos::parallel_for(label, Range(domain_.exec, 0, 2 * faces.items()), kernel_for(faces, start));
       start += 2 * half_reals * faces.items();
     }
@@ -48,7 +54,7 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
   for_faces("granary::wilson::pack_faces", hop.in, 1 - hop.parity, [&](Faces<T, Reals> const& faces, Index start) {
     return PackFaces<T, Reals>{faces, messenger_.outgoing() + start};
   });
-  messenger_.start(domain_.messages(sides.count * half_reals / 2));
+  messenger_.start(domain_.messages(batch.count * half_reals / 2));
 
   using Kernel = Interior<T, Reals>;
   int const threads = smaller(shape_.items, smaller(Kernel::most_threads, limits().team_size));
@@ -57,8 +63,8 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
                 hop.in,
                 hop.x,
                 hop.parity,
-                sides,
-                Traversal(shape_, sites, links.pitch / lanes<T>, sides.count),
+                batch,
+                Traversal(shape_, sites, links.pitch / lanes<T>, batch.count),
                 on_gpu ? threads : shape_.items,
                 static_cast<T>(hop.keep),
                 forward};
@@ -81,17 +87,17 @@ void Dslash<T>::apply_with(Sides const& sides, Hop<T> const& hop) {
 }
 
 template <class T>
-void Dslash<T>::tune(runtime::Context const& context, Sides const& sides, Hop<T> const& hop) {
+void Dslash<T>::tune(runtime::Context const& context, RhsSet const& batch, Hop<T> const& hop) {
   using namespace runtime;
-  auto const shapes = shapes_for(on_gpu, sides.count);
-  TuningKey const key{"wilson" + std::to_string(reals_) + 'x' + std::to_string(sides.count), name_of(precision_of<T>),
+  auto const shapes = shapes_for(on_gpu, batch.count);
+  TuningKey const key{"wilson" + std::to_string(reals_) + 'x' + std::to_string(batch.count), name_of(precision_of<T>),
                       static_cast<double>(domain_.sites.count)};
-  double const work = static_cast<double>(domain_.sites.count) * sides.count;
+  double const work = static_cast<double>(domain_.sites.count) * batch.count;
   int const calls = static_cast<int>(smaller(20.0, 1 + (on_gpu ? 1e7 : 1e5) / work));
   shape_ = shapes[context.choose(key, names_of(shapes), [&](std::size_t which) {
     shape_ = shapes[which];
     return seconds_for(domain_.exec, domain_.ranks, [&] {
-      for (int call = 0; call < calls; ++call) apply(sides, hop);
+      for (int call = 0; call < calls; ++call) apply(batch, hop);
     });
   })];
 }

@@ -12,20 +12,20 @@ struct Faces {
   Board<T, Reals> links;
   Spinors<T> field;
   int parity;
-  Sides sides;
+  RhsSet batch;
   Sites sites;
   int mu;
   T forward;  ///< the sign of gamma in a hop from above
 
   struct Item {
-    int side;
+    int rhs;
     bool upper;
     Place place;
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int per_face() const { return sites.count / sites.extent[mu] / 2; }
   /// Of each face.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index items() const { return Index{sides.count} * per_face(); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index items() const { return Index{batch.count} * per_face(); }
 
   /// Extents are even, so an item of one face and parity lies next to the same item of the other face and parity.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Item locate(Index item) const {
@@ -39,7 +39,7 @@ struct Faces {
     int sum = parity;
     for (int nu = 0; nu < directions; ++nu) sum += coordinate(sites, site_at(pair), nu);
     int const site = site_at(pair + sum % 2);
-    return {sides[within / per_face()], upper, {site / sites.extent[0], site % sites.extent[0] / 2}};
+    return {batch[within / per_face()], upper, {site / sites.extent[0], site % sites.extent[0] / 2}};
   }
 
   /// Where real `k` of an item is, in the first or the second message.
@@ -55,7 +55,7 @@ struct PackFaces {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
     auto const at = faces.locate(item);
-    auto const psi = faces.field.one(at.side, at.place);
+    auto const psi = faces.field.one(at.rhs, at.place);
     T const sign = at.upper ? -faces.forward : faces.forward;
     T half[half_reals] = {}, moved[half_reals] = {};
     if (faces.mu == 0) project<0>(half, sign, psi);
@@ -80,14 +80,14 @@ struct AddFaces {
     GRANARY_UNROLL
     for (int k = 0; k < half_reals; ++k) half[k] = moved[k] = buffer[faces.slot(!at.upper, item, k)];
     if (at.upper) transport<Reals, false>(moved, faces.links.one(directions * faces.parity + faces.mu, at.place), half);
-    auto sum = faces.field.one(at.side, at.place);
+    auto sum = faces.field.one(at.rhs, at.place);
     T const sign = at.upper ? faces.forward : -faces.forward;
     T const weight = at.upper ? from_above : from_below;
     if (faces.mu == 0) expand<0>(sum.value, sign, weight, moved);
     if (faces.mu == 1) expand<1>(sum.value, sign, weight, moved);
     if (faces.mu == 2) expand<2>(sum.value, sign, weight, moved);
     if (faces.mu == 3) expand<3>(sum.value, sign, weight, moved);
-    faces.field.put(at.side, at.place, sum.value);
+    faces.field.put(at.rhs, at.place, sum.value);
   }
 };
 

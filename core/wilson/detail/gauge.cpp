@@ -3,19 +3,13 @@
 #include <numbers>
 
 #include "core/runtime/device/random.hpp"
+#include "core/wilson/host/third_row.hpp"
 
 namespace granary::wilson {
 
 using namespace runtime;
 
 namespace detail {
-
-/// What makes a matrix with two orthonormal rows special unitary.
-KOKKOS_INLINE_FUNCTION Complex third_row(Complex const* u, int column) {
-  int const next = (column + 1) % 3;
-  int const last = (column + 2) % 3;
-  return Kokkos::conj(u[next] * u[3 + last] - u[last] * u[3 + next]);
-}
 
 KOKKOS_INLINE_FUNCTION void normalize(Complex* row) {
   double const scale = 1 / ::sqrt(norm(row[0]) + norm(row[1]) + norm(row[2]));
@@ -91,8 +85,7 @@ void draw_links(Domain const& domain, Complex* links, double roughness, std::uin
             for (int k = 0; k < 3; ++k) u[3 + k] -= overlap * u[k];
           }
           detail::normalize(u + 3);
-          for (int k = 0; k < 9; ++k)
-            links[site * link_width + 9 * mu + k] = k < 6 ? u[k] : detail::third_row(u, k - 6);
+          for (int k = 0; k < 9; ++k) links[site * link_width + 9 * mu + k] = k < 6 ? u[k] : third_row(u, k - 6);
         }
       });
 }

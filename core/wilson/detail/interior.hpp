@@ -15,7 +15,7 @@ struct Interior {
   Board<T, Reals> links;
   Spinors<T> out, in, x;
   int parity;
-  Sides sides;
+  RhsSet batch;
   Traversal order;
   int team_items;
   T keep;
@@ -34,7 +34,7 @@ struct Interior {
   }
 
   /// `shifted` is 1 in rows whose sites have odd x.
-  KOKKOS_FORCEINLINE_FUNCTION void hop_along_x(V (&sum)[spinor_reals], int side, Place here, int shifted) const {
+  KOKKOS_FORCEINLINE_FUNCTION void hop_along_x(V (&sum)[spinor_reals], int rhs, Place here, int shifted) const {
     int const length = extent[0] / 2;
     V const half = runtime::lane_numbers<T>() + static_cast<T>(here.half);
     V const inner = half < static_cast<T>(length) ? runtime::splat(within[0]) : V{};
@@ -44,60 +44,60 @@ struct Interior {
     int const top = runtime::smaller(here.half + runtime::lanes<T>, length) - 1;
     int const above = top + shifted == length ? 0 : top + shifted;
     hop<0, 1>(sum, half == static_cast<T>(length - shifted) ? outer : inner, links.lanes(directions * parity, here),
-              in.lanes(side, here, shifted, half == static_cast<T>(top), above));
+              in.lanes(rhs, here, shifted, half == static_cast<T>(top), above));
     int const step = shifted - 1;
     int const below = here.half + step < 0 ? length - 1 : here.half + step;
     auto const bottom = half == static_cast<T>(here.half);
     hop<0, -1>(sum, half == static_cast<T>(-shifted) ? outer : inner,
                links.lanes(directions * (1 - parity), here, step, bottom, below),
-               in.lanes(side, here, step, bottom, below));
+               in.lanes(rhs, here, step, bottom, below));
     links.prefetch(directions * parity, here);
     links.prefetch(directions * (1 - parity), here);
   }
 
   /// The site is at `at` along a direction in which rows are `stride` apart.
   template <int Mu>
-  KOKKOS_FORCEINLINE_FUNCTION void hop_along(V (&sum)[spinor_reals], int side, Place here, int at, int stride) const {
+  KOKKOS_FORCEINLINE_FUNCTION void hop_along(V (&sum)[spinor_reals], int rhs, Place here, int at, int stride) const {
     int const back = (extent[Mu] - 1) * stride;
     bool const last = at == extent[Mu] - 1;
     Place const above{here.row + (last ? -back : stride), here.half};
     hop<Mu, 1>(sum, runtime::splat(last ? across[Mu] : within[Mu]), links.lanes(directions * parity + Mu, here),
-               in.lanes(side, above));
+               in.lanes(rhs, above));
     Place const below{here.row + (at == 0 ? back : -stride), here.half};
     hop<Mu, -1>(sum, runtime::splat(at == 0 ? across[Mu] : within[Mu]),
-                links.lanes(directions * (1 - parity) + Mu, below), in.lanes(side, below));
+                links.lanes(directions * (1 - parity) + Mu, below), in.lanes(rhs, below));
     links.prefetch(directions * parity + Mu, here);
     links.prefetch(directions * (1 - parity) + Mu, below);
     // The other neighbours have been read of late.
-    if constexpr (Mu >= 2) in.prefetch(side, above);
-    if constexpr (Mu == 3) out.prefetch(side, here);
+    if constexpr (Mu >= 2) in.prefetch(rhs, above);
+    if constexpr (Mu == 3) out.prefetch(rhs, here);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t item) const {
     int const half = take(item, order.x) * runtime::lanes<T>;
-    int k = take(item, order.tile_sides);
+    int k = take(item, order.rhs_in_tile);
     int y = take(item, order.tile_y);
     int z = take(item, order.tile_z);
     int t = take(item, order.tile_t);
-    k += take(item, order.sides) * order.tile_sides.value;
+    k += take(item, order.rhs_tiles) * order.rhs_in_tile.value;
     y += take(item, order.y) * order.tile_y.value;
     z += take(item, order.slab) * order.tile_z.value;
     t += take(item, order.t) * order.tile_t.value;
     z += item * order.slab.value * order.tile_z.value;
     Place const here{(t * extent[2] + z) * extent[1] + y, half};
-    int const side = sides[k];
+    int const rhs = batch[k];
 
     V sum[spinor_reals] = {};
-    hop_along_x(sum, side, here, (y + z + t + parity) & 1);
-    hop_along<1>(sum, side, here, y, 1);
-    hop_along<2>(sum, side, here, z, extent[1]);
-    hop_along<3>(sum, side, here, t, extent[1] * extent[2]);
+    hop_along_x(sum, rhs, here, (y + z + t + parity) & 1);
+    hop_along<1>(sum, rhs, here, y, 1);
+    hop_along<2>(sum, rhs, here, z, extent[1]);
+    hop_along<3>(sum, rhs, here, t, extent[1] * extent[2]);
     if (x.data != nullptr) {
-      auto const kept = x.lanes(side, here);
+      auto const kept = x.lanes(rhs, here);
       GRANARY_UNROLL
       for (int c = 0; c < spinor_reals; ++c) sum[c] += keep * kept[c];
     }
-    out.put(side, here, sum);
+    out.put(rhs, here, sum);
   }
 
   template <class Member>

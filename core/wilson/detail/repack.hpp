@@ -41,7 +41,7 @@ void pack_links(Domain const& domain, Board<T, Reals> const to, Complex const* l
 }
 
 template <class T>
-void pack_spinor(Domain const& domain, Spinors<T> const to, int side, Complex const* plain, int parity) {
+void pack_spinor(Domain const& domain, Spinors<T> const to, int rhs, Complex const* plain, int parity) {
   Sites const sites = domain.sites;
   for_places(
       domain, "pack_spinor", KOKKOS_LAMBDA(Place place) {
@@ -51,31 +51,31 @@ void pack_spinor(Domain const& domain, Spinors<T> const to, int side, Complex co
           values[k] = static_cast<T>(from[k].real());
           values[spinor_width + k] = static_cast<T>(from[k].imag());
         }
-        to.put(side, place, values);
+        to.put(rhs, place, values);
       });
 }
 
 template <class T>
-void unpack_spinor(Domain const& domain, Complex* plain, int parity, Spinors<T> const from, int side) {
+void unpack_spinor(Domain const& domain, Complex* plain, int parity, Spinors<T> const from, int rhs) {
   Sites const sites = domain.sites;
   for_places(
       domain, "unpack_spinor", KOKKOS_LAMBDA(Place place) {
         Complex* const to = plain + plain_site(sites, place, parity) * spinor_width;
-        auto const values = from.one(side, place);
+        auto const values = from.one(rhs, place);
         for (int k = 0; k < spinor_width; ++k) to[k] = Complex(values[k], values[spinor_width + k]);
       });
 }
 
 /// to = scale x from, or with `add`, to += scale x from.
 template <class To, class From>
-void convert(Domain const& domain, Spinors<To> const to, Spinors<From> const from, int side, double scale, bool add) {
+void convert(Domain const& domain, Spinors<To> const to, Spinors<From> const from, int rhs, double scale, bool add) {
   for_places(
       domain, "convert", KOKKOS_LAMBDA(Place place) {
-        auto const values = from.one(side, place);
-        auto sum = add ? to.one(side, place) : typename Spinors<To>::One{};
+        auto const values = from.one(rhs, place);
+        auto sum = add ? to.one(rhs, place) : typename Spinors<To>::One{};
         GRANARY_UNROLL
         for (int k = 0; k < spinor_reals; ++k) sum.value[k] += static_cast<To>(scale * values[k]);
-        to.put(side, place, sum.value);
+        to.put(rhs, place, sum.value);
       });
 }
 

@@ -13,11 +13,11 @@ class Solver {
   virtual ~Solver() = default;
 
   /// Takes a right-hand side from a plain spinor.
-  virtual void load(int side, Complex const* b) = 0;
-  /// Collective. Solves for the first `sides`, each as if it were alone. `residual` and `converged` are left to a
+  virtual void load(int rhs, Complex const* b) = 0;
+  /// Collective. Solves for the first `rhs_count`, each as if it were alone. `residual` and `converged` are left to a
   /// Verifier.
-  virtual std::vector<Solved> solve(int sides, Index max_iterations, runtime::Progress const& progress) = 0;
-  virtual void store(int side, Complex* x) = 0;
+  virtual std::vector<Solved> solve(int rhs_count, Index max_iterations, runtime::Progress const& progress) = 0;
+  virtual void store(int rhs, Complex* x) = 0;
 
   /// Of the hopping term in the iteration.
   [[nodiscard]] virtual std::string shape_name() const = 0;
@@ -25,12 +25,12 @@ class Solver {
 
 /// Collective, since it tunes. Throws InputError on settings that make no sense.
 std::unique_ptr<Solver> make_solver(runtime::Context const& context, Gauge const& gauge, Hops const& hops,
-                                    Inverter const& inverter, int sides);
+                                    Inverter const& inverter, int rhs_count);
 
 /// Device memory, with the halo's.
-double solver_bytes(Sites const& sites, Inverter const& inverter, int sides);
+double solver_bytes(Sites const& sites, Inverter const& inverter, int rhs_count);
 
 /// The most right-hand sides that divide twelve, and whose `bytes` leave half of the `free` ones; at least one.
-int sides_within(double free, std::function<double(int)> const& bytes);
+int rhs_count_within(double free, std::function<double(int)> const& bytes);
 
 }  // namespace granary::wilson

@@ -10,10 +10,11 @@
 namespace granary::wilson {
 
 /// Each length is lowered to a divisor of what it divides.
-struct Shape {
+struct LaunchShape {
   int items = 1;  ///< for a team
-  /// A tile of whole rows along x. Its sides share the links, and its rows their neighbours, in the nearest cache.
-  int sides = 1, y = 1, z = 1, t = 1;
+  /// A tile of whole rows along x. Its right-hand sides share the links, and its rows their neighbours, in the nearest
+  /// cache.
+  int rhs_count = 1, y = 1, z = 1, t = 1;
   /// Tiles along z that go through all of t before the next begin, so that three such slices fit the last cache.
   int slab = 1;
 
@@ -21,7 +22,7 @@ struct Shape {
 };
 
 /// The default comes first.
-std::vector<Shape> shapes_for(bool gpu, int sides);
+std::vector<LaunchShape> shapes_for(bool gpu, int rhs_count);
 
 /// Divides numbers below 2^31 with a multiplication and a shift.
 struct Divisor {
@@ -33,11 +34,11 @@ struct Divisor {
 
 /// The digits of an item's number, fastest first. What is left counts the slabs.
 struct Traversal {
-  Divisor x, tile_sides, tile_y, tile_z, tile_t, sides, y, slab, t;
+  Divisor x, rhs_in_tile, tile_y, tile_z, tile_t, rhs_tiles, y, slab, t;
   int items = 0;
 
   /// `vectors` make up a row along x.
-  Traversal(Shape const& shape, Sites const& sites, int vectors, int side_count);
+  Traversal(LaunchShape const& shape, Sites const& sites, int vectors, int rhs_count);
 };
 
 }  // namespace granary::wilson

@@ -2,9 +2,8 @@
 
 #include "core/runtime/device/timing.hpp"
 #include "core/wilson/detail/dslash.hpp"
-#include "core/wilson/detail/quarks.hpp"
+#include "core/wilson/detail/propagator.hpp"
 #include "core/wilson/detail/repack.hpp"
-#include "core/wilson/detail/solver.hpp"
 
 namespace granary::wilson {
 
@@ -33,17 +32,17 @@ std::string lattice_text(Partition const& partition) {
   return size_text(partition.extents());
 }
 
-/// Throws TooLarge if more sides are asked for than fit.
-int choose_sides(Driver::State const& state, std::optional<int> asked, std::function<double(int)> const& bytes) {
+/// Throws TooLarge if more right-hand sides are asked for than fit.
+int choose_rhs_count(Driver::State const& state, std::optional<int> asked, std::function<double(int)> const& bytes) {
   auto const& context = state.context;
   double const plain = plain_bytes(state.domain.sites);
   double const free = context.budget.shared ? context.budget.host : context.budget.device;
-  int const sides = asked.value_or(sides_within(-context.ranks.max(plain - free), bytes));
+  int const rhs_count = asked.value_or(rhs_count_within(-context.ranks.max(plain - free), bytes));
   context.ranks.together([&] {
-    context.budget.require("wilson with " + std::to_string(sides) + " right-hand sides at once",
-                           {.device = plain + bytes(sides)});
+    context.budget.require("wilson with " + std::to_string(rhs_count) + " right-hand sides at once",
+                           {.device = plain + bytes(rhs_count)});
   });
-  return sides;
+  return rhs_count;
 }
 
 template <class T>
@@ -52,32 +51,34 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   Context const& context = state.context;
   Domain const& domain = state.domain;
   Hops const hops = hops_of(task.action);
-  int const count = choose_sides(state, asked, [&](int n) { return dslash_bytes<T>(domain.sites, n, 2); });
-  Sides const sides = Sides::first(count);
+  int const count = choose_rhs_count(state, asked, [&](int n) { return dslash_bytes<T>(domain.sites, n, 2); });
+  RhsSet const batch = RhsSet::first(count);
   Dslash<T> dslash(*state.gauge, hops, count, task.inverter.compress);
   Field<T> const in(domain, "in", count), out(domain, "out", count);
   auto const given = domain.field("given", spinor_width), found = domain.field("found", spinor_width);
-  sides.each([&](int side) {
-    draw_odd_spinor(domain, given.data(), side);
-    pack_spinor<T>(domain, in, side, given.data(), odd);
+  batch.each([&](int rhs) {
+    draw_odd_spinor(domain, given.data(), rhs);
+    pack_spinor<T>(domain, in, rhs, given.data(), odd);
   });
   Hop<T> const hop{out, even, in};
-  dslash.tune(context, sides, hop);
+  dslash.tune(context, batch, hop);
 
   auto rate = begin_measurement(asked == 1 ? "wilson.dslash" : "wilson.dslash_multi", "GFLOP/s",
                                 lattice_text(domain.partition) + (asked == 1 ? "" : 'x' + std::to_string(count)),
                                 precision_of<T>);
   rate.shape = dslash.shape_name();
-  Index const calls = calls_per_sample(domain.exec, context, [&] { dslash.apply(sides, hop); });
+  // A single call is too short to be timed while the device still loads the kernel.
+  if (context.times_only_the_solve()) dslash.apply(batch, hop);
+  Index const calls = calls_per_sample(domain.exec, context, [&] { dslash.apply(batch, hop); });
   Kokkos::deep_copy(domain.exec, DeviceSpan<T>(out.data, count * out.layer_size), std::numeric_limits<T>::quiet_NaN());
-  auto seconds = sample_calls(domain.exec, context, 7, calls, [&] { dslash.apply(sides, hop); });
+  auto seconds = sample_calls(domain.exec, context, 7, calls, [&] { dslash.apply(batch, hop); });
 
   Verifier verifier(*state.gauge, hops);
   Check check{0, 64 * std::numeric_limits<T>::epsilon()};
   Kokkos::deep_copy(domain.exec, found, Complex());
-  sides.each([&](int side) {
-    draw_odd_spinor(domain, given.data(), side);
-    unpack_spinor<T>(domain, found.data(), even, out, side);
+  batch.each([&](int rhs) {
+    draw_odd_spinor(domain, given.data(), rhs);
+    unpack_spinor<T>(domain, found.data(), even, out, rhs);
     check = worse(check, {verifier.hopping_error(found.data(), given.data()), check.tolerance});
   });
   double const half = domain.partition.volume() / 2;
@@ -98,67 +99,47 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   return rate;
 }
 
-/// The columns of one source, from the solver to the answer.
-class Columns {
- public:
-  Columns(Driver::State const& state, Task const& task, Request const& request)
-      : domain_(state.domain),
-        task_(task),
-        source_(make_source(*state.gauge, task.source)),
-        b_(domain_.field("b", spinor_width)),
-        x_(domain_.field("x", spinor_width)),
-        verifier_(*state.gauge, hops_of(task.action)),
-        pion_(domain_) {
-    if (request.wants_values) result.values.resize(Index{2} * most_sides * spinor_width * domain_.sites.count);
-  }
+int solver_rhs_count(Driver::State const& state, Task const& task, std::optional<int> asked) {
+  return choose_rhs_count(state, asked, [&](int n) { return solver_bytes(state.domain.sites, task.inverter, n); });
+}
 
-  void load(Solver& solver, int first, int sides) {
-    for (int side = 0; side < sides; ++side) {
-      source_column(domain_, b_.data(), source_.data(), first + side);
-      solver.load(side, b_.data());
-    }
-  }
+Measurement begin_solve_rate(Domain const& domain, Inverter const& inverter, int rhs_count) {
+  return begin_measurement(inverter.mixed ? "wilson.solve_mixed" : "wilson.solve", "GFLOP/s",
+                           lattice_text(domain.partition) + (rhs_count == 1 ? "" : 'x' + std::to_string(rhs_count)),
+                           inverter.mixed ? Precision::f32 : Precision::f64);
+}
 
-  void take(Solver& solver, std::vector<Solved> const& batch) {
-    for (int side = 0; side < std::ssize(batch); ++side) {
-      auto const column = static_cast<int>(result.solves.size());
-      source_column(domain_, b_.data(), source_.data(), column);
-      solver.store(side, x_.data());
-      Check const own =
-          verifier_.judge(result.solves.emplace_back(batch[side]), task_.inverter.tolerance, x_.data(), b_.data());
-      check = column == 0 ? own : worse(check, own);
-      pion_.add(x_.data(), spinor_width);
-      if (!result.values.empty()) keep_values(column);
-    }
-  }
+/// `iterations` are added over the columns.
+Work solve_work(Domain const& domain, Inverter const& inverter, Index iterations) {
+  double const for_each_site = inverter.method == Method::cg ? cg_flops : bicgstab_flops;
+  double const flops = static_cast<double>(iterations) * domain.partition.volume() / 2 * for_each_site;
+  return {flops / 1e9, 0, flops};
+}
 
-  void finish() {
-    result.pion_correlator = pion_.slices();
-    Correlator source(domain_);
-    source.add(source_.data(), 9);
-    result.source_correlator = source.slices();
-    for (double& slice : result.source_correlator) slice *= 4;  // spins
-  }
-
-  Propagator result;
-  Check check;
-
- private:
-  void keep_values(int column) {
-    auto const x = to_host(domain_.exec, x_);
-    for (Index k = 0; k < std::ssize(x); ++k) {
-      Index const at = 2 * (((k / 3 * 4 + column / 3) * 3 + k % 3) * 3 + column % 3);
-      result.values[at] = x[k].real();
-      result.values[at + 1] = x[k].imag();
-    }
-  }
-
-  Domain const& domain_;
-  Task const& task_;
-  Vector<Complex> source_, b_, x_;
-  Verifier verifier_;
-  Correlator pion_;
+struct SampledSolve {
+  Measurement rate;
+  Index iterations;  ///< of the whole solve, of which a sample may be a part
 };
+
+SampledSolve sample_solve(Driver::State const& state, Task const& task, std::optional<int> asked) {
+  Region const region("granary::wilson::time_solve");
+  int const rhs_count = solver_rhs_count(state, task, asked);
+  PropagatorSolver solver(state.context, *state.gauge, task, rhs_count, false);
+  SampledSolve sampled{begin_solve_rate(state.domain, task.inverter, rhs_count), 0};
+  sampled.rate.shape = solver.shape_name();
+  solver.load();
+  auto const solve = [&] { return solver.iterate(task.inverter.max_iterations); };
+  auto const keep = [&] {
+    solver.keep();
+    sampled.iterations = solver.latest_iterations();
+  };
+  auto const advance = [&](Index iterations) { solver.iterate(iterations); };
+  auto const reset = [] {};  // every solve starts from zero
+  auto samples = sample_steps(state.domain.exec, state.context, reset, solve, keep, advance);
+  finish_measurement(sampled.rate, std::move(samples.seconds),
+                     solve_work(state.domain, task.inverter, solver.latest_iterations()), solver.check());
+  return sampled;
+}
 
 }  // namespace
 
@@ -186,61 +167,46 @@ Observables Driver::observe() const {
   return state_->gauge->observe();
 }
 
-Measurement Driver::time_dslash(Task const& task, std::optional<int> sides, bool with_cost) const {
-  return (task.inverter.mixed ? time_hopping<float> : time_hopping<double>)(*state_, task, sides, with_cost);
+Propagator Driver::propagate(Task const& task, std::optional<int> rhs_count, bool wants_values) const {
+  Region const region("granary::wilson::propagate");
+  Domain const& domain = state_->domain;
+  int const together = solver_rhs_count(*state_, task, rhs_count);
+  PropagatorSolver solver(state_->context, *state_->gauge, task, together, wants_values);
+  auto rate = begin_solve_rate(domain, task.inverter, together);
+  rate.shape = solver.shape_name();
+  double seconds = 0;
+  Index iterations = 0;
+  while (solver.kept_columns() < source_columns) {
+    solver.load();
+    seconds += seconds_for(domain.exec, domain.ranks, [&] { solver.iterate(task.inverter.max_iterations); });
+    iterations += solver.latest_iterations();
+    solver.keep();
+  }
+  finish_measurement(rate, {seconds}, solve_work(domain, task.inverter, iterations), solver.check());
+  Propagator propagator = solver.finish();
+  propagator.seconds = seconds;
+  propagator.rate = std::move(rate);
+  return propagator;
 }
 
-Propagator Driver::propagate(Task const& task, Request const& request, std::vector<Measurement>& rates) const {
-  Region const region("granary::wilson::propagate");
-  Context const& context = state_->context;
-  Domain const& domain = state_->domain;
-  Inverter const& inverter = task.inverter;
-  int const sides =
-      smaller(request.columns,
-              choose_sides(*state_, request.sides, [&](int n) { return solver_bytes(domain.sites, inverter, n); }));
-  Columns columns(*state_, task, request);
-  auto const solver = make_solver(context, *state_->gauge, hops_of(task.action), inverter, sides);
-  auto rate = begin_measurement(inverter.mixed ? "wilson.solve_mixed" : "wilson.solve", "GFLOP/s",
-                                lattice_text(domain.partition) + (sides == 1 ? "" : 'x' + std::to_string(sides)),
-                                inverter.mixed ? Precision::f32 : Precision::f64);
-  rate.shape = solver->shape_name();
-  SteppedSamples samples;
-  double iterations = 0;  // of a sample
+Measurement Driver::time_dslash(Task const& task, std::optional<int> rhs_count, bool with_cost) const {
+  if (task.inverter.mixed) return time_hopping<float>(*state_, task, rhs_count, with_cost);
+  return time_hopping<double>(*state_, task, rhs_count, with_cost);
+}
 
-  for (int first = 0; first < request.columns; first += sides) {
-    int const count = smaller(sides, request.columns - first);
-    std::vector<Solved> batch;
-    auto const iterate = [&](Index most) {
-      batch = solver->solve(count, most, [&](double done) {
-        context.progress("solving " + task.name, (first + done * count) / request.columns);
-      });
-    };
-    auto const solve = [&] {
-      columns.result.seconds += seconds_for(domain.exec, context.ranks, [&] { iterate(inverter.max_iterations); });
-      Index longest = 0;
-      for (auto const& solved : batch) longest = larger(longest, solved.iterations);
-      return longest;
-    };
-    auto const keep = [&] { columns.take(*solver, batch); };
-    columns.load(*solver, first, count);
-    if (first == 0 && request.timed) {
-      samples = sample_steps(
-          domain.exec, context, [] {}, solve, keep, iterate);
-      for (auto const& solved : batch) iterations += static_cast<double>(solved.iterations);
-    } else {
-      solve();
-      keep();
-    }
-  }
-  columns.finish();
-  columns.result.sides = sides;
-  if (request.timed) {
-    double const flops =
-        iterations * domain.partition.volume() / 2 * (inverter.method == Method::cg ? cg_flops : bicgstab_flops);
-    finish_measurement(rate, std::move(samples.seconds), {flops / 1e9, 0, flops}, columns.check);
-    rates.push_back(rate);
-  }
-  return std::move(columns.result);
+Measurement Driver::time_solve(Task const& task, std::optional<int> rhs_count) const {
+  return sample_solve(*state_, task, rhs_count).rate;
+}
+
+std::array<Measurement, 2> Driver::time_both_precisions(Task task) const {
+  task.inverter.mixed = false;
+  SampledSolve const exact = sample_solve(*state_, task, 1);
+  task.inverter.mixed = true;
+  SampledSolve mixed = sample_solve(*state_, task, 1);
+  double const useful_part = static_cast<double>(exact.iterations) / static_cast<double>(mixed.iterations);
+  mixed.rate.value *= useful_part;
+  mixed.rate.flops *= useful_part;
+  return {exact.rate, mixed.rate};
 }
 
 }  // namespace granary::wilson

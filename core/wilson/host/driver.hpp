@@ -8,14 +8,7 @@
 
 namespace granary::wilson {
 
-struct Request {
-  int columns = most_sides;                 ///< of the source
-  std::optional<int> sides = std::nullopt;  ///< to work on together; by default as many as fit
-  bool timed = false;                       ///< repeat the first solves, for a rate
-  bool wants_values = false;
-};
-
-/// Throws TooLarge unless the links, a solver for one side, and `host_reals` for each site fit.
+/// Throws TooLarge unless the links, a solver for one right-hand side, and `host_reals` for each site fit.
 void require_memory(runtime::Context const& context, Partition const& partition, Index host_reals);
 
 /// A gauge field on the device, and what is done with it. All of it is collective.
@@ -28,10 +21,18 @@ class Driver {
   Driver& operator=(Driver const&) = delete;
 
   [[nodiscard]] Observables observe() const;
-  /// Times D from the odd to the even sites, as the task's solver would apply it, on as many `sides` as fit by default.
-  [[nodiscard]] Measurement time_dslash(Task const& task, std::optional<int> sides, bool with_cost = false) const;
-  /// Adds the rate to `rates`, if it is timed.
-  Propagator propagate(Task const& task, Request const& request, std::vector<Measurement>& rates) const;
+  /// Solves for the twelve columns of the task's source, once. Here and below, `rhs_count` right-hand sides are worked
+  /// on together, and by default as many as fit.
+  [[nodiscard]] Propagator propagate(Task const& task, std::optional<int> rhs_count = std::nullopt,
+                                     bool wants_values = false) const;
+
+  /// Times D from the odd to the even sites, as the task's solver would apply it.
+  [[nodiscard]] Measurement time_dslash(Task const& task, std::optional<int> rhs_count, bool with_cost = false) const;
+  /// Takes samples of the solve for the source's first columns.
+  [[nodiscard]] Measurement time_solve(Task const& task, std::optional<int> rhs_count) const;
+  /// The same for one column, in f64 and in mixed precision. Both count the work of the f64 solve, so the ratio of the
+  /// rates is that of the times.
+  [[nodiscard]] std::array<Measurement, 2> time_both_precisions(Task task) const;
 
   struct State;
 

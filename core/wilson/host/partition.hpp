@@ -9,7 +9,7 @@ inline constexpr int directions = 4;
 /// Complex numbers for each site.
 inline constexpr int link_width = 36, spinor_width = 12;
 /// The most right-hand sides that are solved together.
-inline constexpr int most_sides = 12;
+inline constexpr int most_rhs = 12;
 
 inline Index volume_of(Coordinates const& extents) {
   return extents[0] * extents[1] * extents[2] * extents[3];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <granary/measurement.hpp>
 #include <granary/wilson_settings.hpp>
 #include <limits>
 #include <optional>
@@ -17,6 +18,9 @@ struct Source {
   Index steps = 0;
   int unsmeared = 3;  ///< the direction that the Laplacian leaves out, if it is one
 };
+
+/// A source has a column for each spin and colour.
+inline constexpr int source_columns = 12;
 
 /// The twelve solves for one source.
 struct Task {
@@ -36,8 +40,9 @@ struct Start {
 
 struct Propagator {
   std::vector<Solved> solves;  ///< by 3 x spin + colour of the source
-  int sides = 1;               ///< solved together
+  int rhs_count = 1;           ///< solved together
   double seconds = 0;          ///< in the solver
+  Measurement rate;            ///< of these solves
   std::vector<double> source_correlator;
   std::vector<double> pion_correlator;
   /// On request: this rank's sites, by sink spin, source spin, sink colour, source colour, real and imaginary part.

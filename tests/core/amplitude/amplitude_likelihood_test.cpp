@@ -1,6 +1,8 @@
 // The amplitude kernel through its interface for the host.
 #include "core/amplitude/detail/check.hpp"
 #include "core/amplitude/detail/dalitz.hpp"
+#include "core/amplitude/detail/starts.hpp"
+#include "core/amplitude/detail/yields.hpp"
 #include "core/amplitude/host/driver.hpp"
 #include "tests/support.hpp"
 
@@ -117,7 +119,7 @@ TEST(Amplitude, ChecksRejectWrongResults) {
   for (double const wrong : {by_reaction[0] + 1e-4, std::nan("")})
     EXPECT_FALSE(check_likelihood(problem.likelihood, problem.values, {&wrong, 1}).passed());
   // The kept kinematics no longer belong to this event.
-  auto const& p4 = problem.likelihood.channels[0].samples[detail::accepted].p4;
+  auto const& p4 = problem.likelihood.channels[0].samples[accepted].p4;
   copy_to_device(*problem.device, std::array{1.0}, const_cast<double*>(p4.get()));
   by_reaction = problem.likelihood.evaluate(problem.values).by_reaction;
   EXPECT_FALSE(check_likelihood(problem.likelihood, problem.values, by_reaction).passed());
@@ -144,11 +146,11 @@ TEST(Amplitude, OnlyWhatFloatsIsComputedAgain) {
   auto const device = detail::default_device();
   auto const flat = decays(*device, 50, false);
   Likelihood const fixed(*device, runtime::Ranks(), model, detail::plans_of(model), {{flat, {}, flat, flat}});
-  EXPECT_FALSE(fixed.channels[0].passes[detail::accepted]);
+  EXPECT_FALSE(fixed.channels[0].passes[accepted]);
 }
 
 TEST(Amplitude, MinimaAreRankedWithoutTheFailures) {
-  std::vector<detail::Attempt> const attempts{{5, ""}, {1.0005, ""}, {0, "lost"}, {1, ""}, {1.002, ""}};
+  std::vector<amplitude::Attempt> const attempts{{5, ""}, {1.0005, ""}, {0, "lost"}, {1, ""}, {1.002, ""}};
   auto const minima = rank_minima(attempts);
   ASSERT_EQ(minima.size(), 3U);
   EXPECT_EQ(minima[0].starts, (std::vector<Index>{1, 3}));

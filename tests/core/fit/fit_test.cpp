@@ -1,6 +1,6 @@
 #include "core/fit/detail/objective.hpp"
 #include "core/fit/host/driver.hpp"
-#include "core/fit/host/muon_functions.hpp"
+#include "core/musr/host/theory.hpp"
 #include "tests/core/device_support.hpp"
 #include "tests/core/fit/fit_support.hpp"
 
@@ -83,8 +83,8 @@ TEST(FitKernel, EveryFunctionHasItsDerivative) {
 }
 
 TEST(FitKernel, EveryTheoryFunctionHasItsDerivatives) {
-  ASSERT_EQ(fit::theory_functions().size(), 29U);
-  for (auto const& function : fit::theory_functions()) {
+  ASSERT_EQ(musr::theory_functions().size(), 29U);
+  for (auto const& function : musr::theory_functions()) {
     std::string text = std::string(function.name) + "(9 * x - shift";
     for (int k = 0; k < function.arguments; ++k) text += ", p" + std::to_string(k);
     expect_exact_derivatives(text + ")");

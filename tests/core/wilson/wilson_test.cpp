@@ -47,6 +47,8 @@ class Shared {
     return to_host(x);
   }
 
+  [[nodiscard]] Operator make_operator(Action const& action) const { return {Exec(), comm_, lattice_, links_, action}; }
+
   [[nodiscard]] Observables observe() const { return wilson::observe(Exec(), comm_, lattice_, links_); }
 
   static Vector<Complex> to_device(Numbers const& values) {
@@ -152,18 +154,47 @@ TEST(MpiWilson, EverySolverFindsKnownSolutions) {
   }
 }
 
-TEST(Wilson, SidesAreSolvedAsIfAloneAlsoBeyondTwelve) {
+TEST(Wilson, RightHandSidesAreSolvedAsIfAloneAlsoBeyondTwelve) {
   Lattice const lattice{{4, 2, 2, 4}};
   Index const length = spinor_width * volume_of(lattice.extents);
   Shared shared(lattice, random_su3(4 * volume_of(lattice.extents), 9), MPI_COMM_SELF);
   Numbers const b = random_numbers(14 * length, 10);
   Numbers const all = shared.solve({-1}, b, {.mixed = true});
-  for (Index const side : {0, 11, 13}) {
+  for (Index const rhs : {0, 11, 13}) {
     auto const part = [&](Numbers const& of) {
-      return Numbers(of.begin() + side * length, of.begin() + (side + 1) * length);
+      return Numbers(of.begin() + rhs * length, of.begin() + (rhs + 1) * length);
     };
     EXPECT_EQ(shared.solve({-1}, part(b), {.mixed = true}), part(all));
   }
+}
+
+TEST(MpiWilson, AnOperatorServesManyCallsOfAnyKind) {
+  Index const ranks = runtime::Ranks(MPI_COMM_WORLD).size();
+  Lattice const lattice{{4, 2, 2, 2 * ranks}};
+  Index const volume = volume_of(lattice.extents);
+  Numbers const links = random_su3(4 * volume, 21);
+  Action const action{0.3};
+  Shared shared(lattice, links);
+  Operator made = shared.make_operator(action);
+  Operator wilson = std::move(made);
+  unsigned seed = 22;
+  // The count grows and shrinks, and the inverter changes.
+  for (auto const& [count, inverter] : std::vector<std::pair<Index, Inverter>>{
+           {1, {}}, {3, {}}, {2, {}}, {2, {.method = Method::cg}}, {13, {.mixed = true}}, {1, {.mixed = true}}}) {
+    Numbers const b = random_numbers(count * spinor_width * volume, seed++);
+    auto const x = Shared::to_device(shared.own(b));
+    auto const solved = wilson.solve(x, Shared::to_device(shared.own(b)), inverter);
+    ASSERT_EQ(std::ssize(solved), count);
+    for (Solved const& one : solved) EXPECT_TRUE(one.converged);
+    EXPECT_EQ(Shared::to_host(x), shared.solve(action, b, inverter));
+    wilson.apply(x, x);
+    EXPECT_LT(distance(Shared::to_host(x), shared.own(b)), 1e-7);
+  }
+  Numbers const psi = random_numbers(spinor_width * volume, seed);
+  auto const field = Shared::to_device(shared.own(psi));
+  wilson.apply(field, field, true);
+  EXPECT_LT(distance(Shared::to_host(field), shared.own(plain_wilson(lattice.extents, links, action, psi, true))),
+            1e-12);
 }
 
 TEST(Wilson, BicgstabSurvivesAnExactBreakdown) {
@@ -254,19 +285,18 @@ TEST(MpiWilson, LinksWithPhasesGiveTheFreeCorrelator) {
   for (Index t = 0; t < extents[3]; ++t) EXPECT_NEAR(found[t] / twisted.chroma[t], 1, 1e-5);
 }
 
-TEST(Wilson, SmallerMemoriesGetFewerSidesAndTheSameAnswer) {
+TEST(Wilson, SmallerMemoriesGetFewerRightHandSidesAndTheSameAnswer) {
   Partition const partition({{4, 4, 4, 4}}, 1);
   Task const task{"propagator", {}, {0.5}, {}};
   auto const propagate = [&](double bytes) {
     auto with = context();
     with.budget = {.device = bytes, .host = 1e12, .shared = false};
-    std::vector<Measurement> rates;
-    return Driver(with, partition, {}, {0.2, 1}).propagate(task, {}, rates);
+    return Driver(with, partition, {}, {0.2, 1}).propagate(task);
   };
-  double const for_twelve = solver_bytes(partition.sites(0), {}, most_sides);
+  double const for_twelve = solver_bytes(partition.sites(0), {}, most_rhs);
   auto const roomy = propagate(3 * for_twelve), tight = propagate(for_twelve);
-  EXPECT_EQ(roomy.sides, most_sides);
-  EXPECT_LT(tight.sides, most_sides / 2);
+  EXPECT_EQ(roomy.rhs_count, most_rhs);
+  EXPECT_LT(tight.rhs_count, most_rhs / 2);
   for (int t = 0; t < 4; ++t) EXPECT_NEAR(tight.pion_correlator[t] / roomy.pion_correlator[t], 1, 1e-8);
   EXPECT_THROW(propagate(for_twelve / 20), runtime::TooLarge);
 

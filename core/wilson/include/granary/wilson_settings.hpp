@@ -32,6 +32,8 @@ struct Inverter {
   bool mixed = false;    ///< iterate in f32, with reliable updates in f64
   double delta = 1e-3;   ///< a reliable update is due when the residual has fallen by this factor
   bool compress = true;  ///< keep two rows of each link, wherever the third follows from them
+
+  bool operator==(Inverter const&) const = default;
 };
 
 /// How one right-hand side fared.

@@ -1,12 +1,13 @@
-// A factor whose class has read its arguments. Free of Kokkos headers.
+// A factor of an amplitude whose class has read its arguments: a line shape or an angular distribution. Free of Kokkos
+// headers.
 #pragma once
 
 #include <granary/amplitude_model.hpp>
 #include <limits>
 
-namespace granary::amplitude::detail {
+#include "core/amplitude/host/model.hpp"
 
-inline constexpr int most_particles = 7;
+namespace granary::amplitude::detail {
 
 /// Bit k stands for the particle in slot k.
 using Particles = unsigned;
@@ -25,7 +26,7 @@ struct Object {
   alignas(double) unsigned char bytes[96] = {};
 };
 
-struct Shape {
+struct BoundFactor {
   Object object;
   int columns = 0;            ///< the numbers that it keeps for each event; its value, if it has no parameters
   int parameters = 0;         ///< that one event depends on
@@ -36,7 +37,7 @@ struct Shape {
 /// Hands a class its arguments in turn. A wrong one throws InputError, with its place and the class's usage.
 class Arguments {
  public:
-  Arguments(Factor const& factor, std::string usage, int particles, Shape& shape)
+  Arguments(Factor const& factor, std::string usage, int particles, BoundFactor& shape)
       : factor_(factor), usage_(std::move(usage)), particles_(particles), shape_(shape) {}
 
   /// So many numbers or [names]. The class receives them with their derivatives.
@@ -66,7 +67,7 @@ class Arguments {
   Factor const& factor_;
   std::string usage_;
   int particles_;
-  Shape& shape_;
+  BoundFactor& shape_;
   std::size_t taken_ = 0;
 };
 
@@ -74,10 +75,10 @@ class Arguments {
 int find_class(Factor const& factor, std::vector<std::string> const& usages);
 
 /// Throws InputError on an unknown class or a wrong argument.
-Shape make_shape(Factor const& factor, int particles);
+BoundFactor bind_factor(Factor const& factor, int particles);
 
 /// For the four-momenta of one event, on the host.
-std::complex<double> value_of(Shape const& shape, std::span<double const> p4, Ordering ordering,
+std::complex<double> value_of(BoundFactor const& shape, std::span<double const> p4, Ordering ordering,
                               std::span<double const> parameters);
 
 }  // namespace granary::amplitude::detail

@@ -35,9 +35,9 @@ struct Task {
   int set;
 };
 
-class Pass {
+class DataPass {
  public:
-  Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape);
+  DataPass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape);
 
   /// Where a set's instructions go before a run.
   std::span<Instruction> instructions(std::size_t set) {

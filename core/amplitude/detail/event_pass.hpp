@@ -6,13 +6,13 @@
 
 namespace granary::amplitude::detail {
 
-class Pass {
+class EventPass {
  public:
   /// Runs the program's first part. The device, the program and the sample must outlive it.
-  Pass(Device& device, Program const& program, Sample const& sample);
-  ~Pass();
-  Pass(Pass const&) = delete;
-  Pass& operator=(Pass const&) = delete;
+  EventPass(Device& device, Program const& program, Sample const& sample);
+  ~EventPass();
+  EventPass(EventPass const&) = delete;
+  EventPass& operator=(EventPass const&) = delete;
 
   /// Does not wait.
   void start(std::span<double const> parameters, bool first_table_only = false);

@@ -1,4 +1,4 @@
-#include "core/amplitude/detail/shape.hpp"
+#include "core/amplitude/detail/bound_factor.hpp"
 
 #include <new>
 
@@ -8,7 +8,7 @@ namespace granary::amplitude::detail {
 namespace {
 
 template <class Class>
-void construct(Factor const& factor, int particles, Shape& shape) {
+void construct(Factor const& factor, int particles, BoundFactor& shape) {
   static_assert(sizeof(Class) <= sizeof(Object::bytes) && std::is_trivially_copyable_v<Class>);
   Arguments arguments(factor, Class::usage, particles, shape);
   new (shape.object.bytes) Class(arguments);
@@ -18,10 +18,10 @@ void construct(Factor const& factor, int particles, Shape& shape) {
 }
 
 template <class... Class>
-Shape make_one_of(List<Class...> /*classes*/, Factor const& factor, int particles) {
-  Shape shape;
+BoundFactor make_one_of(List<Class...> /*classes*/, Factor const& factor, int particles) {
+  BoundFactor shape;
   shape.object.kind = find_class(factor, {Class::usage...});
-  void (*const constructors[])(Factor const&, int, Shape&) = {construct<Class>...};
+  void (*const constructors[])(Factor const&, int, BoundFactor&) = {construct<Class>...};
   constructors[shape.object.kind](factor, particles, shape);
   return shape;
 }
@@ -44,11 +44,11 @@ struct Evaluate {
 
 }  // namespace
 
-Shape make_shape(Factor const& factor, int particles) {
+BoundFactor bind_factor(Factor const& factor, int particles) {
   return make_one_of(Classes(), factor, particles);
 }
 
-std::complex<double> value_of(Shape const& shape, std::span<double const> p4, Ordering ordering,
+std::complex<double> value_of(BoundFactor const& shape, std::span<double const> p4, Ordering ordering,
                               std::span<double const> parameters) {
   std::vector<double> values(shape.values.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = shape.values[i].at(parameters);

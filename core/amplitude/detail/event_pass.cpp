@@ -1,7 +1,7 @@
-#include "core/amplitude/detail/pass.hpp"
+#include "core/amplitude/detail/event_pass.hpp"
 
-#include "core/amplitude/detail/block.hpp"
 #include "core/amplitude/detail/device.hpp"
+#include "core/amplitude/detail/event_block.hpp"
 #include "core/runtime/device/partial_sums.hpp"
 
 namespace granary::amplitude::detail {
@@ -45,7 +45,7 @@ struct PassKernel {
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
     Index const rank = team.league_rank();
-    Block block{work + rank * layout.per_team(), kept, events, team.team_rank() * lanes<double>, layout.threads};
+    EventBlock block{work + rank * layout.per_team(), kept, events, team.team_rank() * lanes<double>, layout.threads};
     double* const totals = block.work + layout.first_sum();
     for (Index i = team.team_rank(); i < layout.per_team() - layout.first_sum(); i += layout.threads) totals[i] = 0;
     for (int e = block.own; e < block_events; e += block.step())
@@ -112,7 +112,7 @@ Layout layout_for(Program const& program, std::size_t tiles, Index events) {
 
 }  // namespace
 
-struct Pass::State {
+struct EventPass::State {
   Device& device;
   Program const& program;
   Sample const& sample;
@@ -153,7 +153,7 @@ struct Pass::State {
   }
 };
 
-Pass::Pass(Device& device, Program const& program, Sample const& sample) {
+EventPass::EventPass(Device& device, Program const& program, Sample const& sample) {
   auto instructions = program.once;
   instructions.insert(instructions.end(), program.each.begin(), program.each.end());
   state_ = std::make_unique<State>(
@@ -172,9 +172,9 @@ Pass::Pass(Device& device, Program const& program, Sample const& sample) {
   device.exec.fence();
 }
 
-Pass::~Pass() = default;
+EventPass::~EventPass() = default;
 
-void Pass::start(std::span<double const> parameters, bool first_table_only) {
+void EventPass::start(std::span<double const> parameters, bool first_table_only) {
   auto const& program = state_->program;
   for (std::size_t i = 0; i < program.numbers.size(); ++i)
     state_->staged(i) = program.numbers[i].first.at(parameters) * program.numbers[i].second.at(parameters);
@@ -182,7 +182,7 @@ void Pass::start(std::span<double const> parameters, bool first_table_only) {
   state_->launch("granary::amplitude::pass", program.once.size(), program.each.size(), state_->tile_count());
 }
 
-std::vector<std::vector<double>> Pass::finish(runtime::Ranks const& ranks) {
+std::vector<std::vector<double>> EventPass::finish(runtime::Ranks const& ranks) {
   state_->device.exec.fence();
   std::span const sums(state_->sums(), state_->tile_count() * tile_terms);
   if (state_->sample.count == 0) std::fill(sums.begin(), sums.end(), 0.0);
@@ -205,11 +205,11 @@ std::vector<std::vector<double>> Pass::finish(runtime::Ranks const& ranks) {
   return tables;
 }
 
-std::shared_ptr<double const> Pass::kept() const {
+std::shared_ptr<double const> EventPass::kept() const {
   return state_->kept;
 }
 
-Pass::Bytes Pass::bytes(Program const& program, Index events) {
+EventPass::Bytes EventPass::bytes(Program const& program, Index events) {
   std::size_t tiles = 0;
   for (auto const& table : program.tables) for_tiles(table, [&](Index, Index) { ++tiles; });
   Layout const layout = layout_for(program, tiles, events);

@@ -21,7 +21,7 @@ struct Tile {
   Column columns[tile_side];
 };
 
-struct Block {
+struct EventBlock {
   double* work;
   double* kept;
   Event event;  ///< the first
@@ -45,7 +45,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_complex(double* to, Complex<V> const& z) 
 }
 
 struct KeepKinematics {
-  Block block;
+  EventBlock block;
   double* to;
 
   template <class Class>
@@ -61,7 +61,7 @@ struct KeepKinematics {
 };
 
 struct EvaluateShape {
-  Block block;
+  EventBlock block;
   double const* __restrict__ from;
   double const* __restrict__ values;
   double* __restrict__ to;
@@ -84,7 +84,7 @@ struct EvaluateShape {
 };
 
 template <bool Adds, bool RealPart>
-KOKKOS_FORCEINLINE_FUNCTION void multiply(Block const& block, Instruction const& i, double const* numbers) {
+KOKKOS_FORCEINLINE_FUNCTION void multiply(EventBlock const& block, Instruction const& i, double const* numbers) {
   // What Re b and Im b each add to number b, or to its conjugate.
   double const sign = i.conjugates ? -1 : 1;
   Complex<double> const of_re{numbers[i.number], sign * numbers[i.number + 1]};
@@ -102,7 +102,7 @@ KOKKOS_FORCEINLINE_FUNCTION void multiply(Block const& block, Instruction const&
 }
 
 /// An event without weight counts for nothing, even where its intensity is 0.
-KOKKOS_FORCEINLINE_FUNCTION void take_logarithm(Block const& block, double const* from, double* to) {
+KOKKOS_FORCEINLINE_FUNCTION void take_logarithm(EventBlock const& block, double const* from, double* to) {
   for (int e = block.own; e < block_events; e += block.step()) {
     V const intensity = load(block[weight_column] + e) == V{} ? runtime::splat(1.0) : load(from + e);
     store(to + e, runtime::log(intensity));
@@ -110,7 +110,8 @@ KOKKOS_FORCEINLINE_FUNCTION void take_logarithm(Block const& block, double const
   }
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void execute(Block block, Instruction const& i, Call const* calls, double const* numbers) {
+KOKKOS_FORCEINLINE_FUNCTION void execute(EventBlock block, Instruction const& i, Call const* calls,
+                                         double const* numbers) {
   switch (i.operation) {
     case Operation::kinematics:
       block.event.ordering = calls[i.number].ordering;
@@ -122,10 +123,18 @@ KOKKOS_FORCEINLINE_FUNCTION void execute(Block block, Instruction const& i, Call
             Classes());
       break;
     case Operation::product:
-      i.adds ? multiply<true, false>(block, i, numbers) : multiply<false, false>(block, i, numbers);
+      if (i.adds) {
+        multiply<true, false>(block, i, numbers);
+      } else {
+        multiply<false, false>(block, i, numbers);
+      }
       break;
     case Operation::real_part:
-      i.adds ? multiply<true, true>(block, i, numbers) : multiply<false, true>(block, i, numbers);
+      if (i.adds) {
+        multiply<true, true>(block, i, numbers);
+      } else {
+        multiply<false, true>(block, i, numbers);
+      }
       break;
     case Operation::logarithm: take_logarithm(block, block[i.a], block[i.to]); break;
   }
@@ -133,7 +142,7 @@ KOKKOS_FORCEINLINE_FUNCTION void execute(Block block, Instruction const& i, Call
 
 /// Adds the events first, first + stride, ... to the tile's sums, which lie `stride` apart.
 template <int Height>
-KOKKOS_FORCEINLINE_FUNCTION void add_products(Block const& block, Tile const& tile, int first, int stride,
+KOKKOS_FORCEINLINE_FUNCTION void add_products(EventBlock const& block, Tile const& tile, int first, int stride,
                                               double* totals) {
   double const *rows[Height], *columns[tile_side];
   V sums[Height][tile_side] = {};

@@ -1,4 +1,4 @@
-#include "core/fit/detail/pass.hpp"
+#include "core/fit/detail/data_pass.hpp"
 
 #include "core/fit/detail/bins.hpp"
 #include "core/runtime/device/partial_sums.hpp"
@@ -146,7 +146,7 @@ std::vector<LaunchShape> shapes() {
   return on_gpu ? std::vector<LaunchShape>{{8}, {6}, {4}, {16}, {32}} : std::vector<LaunchShape>{{4}};
 }
 
-Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape)
+DataPass::DataPass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape)
     : exec_(exec),
       sets_(std::move(sets)),
       model_(std::move(model)),
@@ -182,7 +182,7 @@ Pass::Pass(Exec const& exec, Program const& program, std::vector<Data> sets, Mod
 }
 
 template <int Capacity>
-void Pass::launch(Table const* tables) {
+void DataPass::launch(Table const* tables) {
   if (tasks_.size() == 0) return;
   int const level = scratch_level_for(slots_);
   // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
@@ -194,7 +194,7 @@ void Pass::launch(Table const* tables) {
                                             model_.statistic == Statistic::poisson, model_.skips_nonpositive});
 }
 
-void Pass::start(Table const* tables) {
+void DataPass::start(Table const* tables) {
   Kokkos::deep_copy(exec_, instructions_, staged_instructions_);
   switch (capacity_) {
     case 4: launch<4>(tables); break;

@@ -1,0 +1,25 @@
+// Questions about a model that need no events.
+#pragma once
+
+#include <granary/amplitude_model.hpp>
+#include <set>
+
+namespace granary::amplitude {
+
+/// In one reaction.
+inline constexpr int most_particles = 7;
+
+/// Throws InputError on an unknown class, a wrong argument, or a model that is too large.
+void require_valid(Model const& model);
+
+/// The parameters that are real or imaginary parts of coefficients.
+std::set<int> coefficient_parts(Model const& model);
+
+/// A parameter as AmpTools lists them: both parts of every amplitude's coefficient, shared or not, and then the others.
+struct Listed {
+  std::string name;
+  int parameter;
+};
+std::vector<Listed> listed_parameters(Model const& model);
+
+}  // namespace granary::amplitude
