@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 LAYERS = ["core", "io", "apps"]
-# The modules of core that any other may use, and the one product that is built on a kernel.
+# The modules of core that any other may use, and those that are built on another.
 SHARED_MODULES = {"runtime", "halo", "minimize"}
-BUILT_ON = {"musr": {"fit"}, "ceilings": {"stream"}}
+BUILT_ON = {"musr": {"fit"}, "ceilings": {"stream", "pingpong"}}
 # What the program's shared code may use. Every other module of core and io belongs to some kernel.
 NEUTRAL_MODULES = {"core/runtime", "core/ceilings", "io/hdf5", "io/results", "io/text", "io/include"}
 COMMAND_LIST = {"apps/commands.hpp", "apps/commands.cpp"}

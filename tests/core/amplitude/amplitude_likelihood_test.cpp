@@ -119,7 +119,7 @@ TEST(Amplitude, ChecksRejectWrongResults) {
   for (double const wrong : {by_reaction[0] + 1e-4, std::nan("")})
     EXPECT_FALSE(check_likelihood(problem.likelihood, problem.values, {&wrong, 1}).passed());
   // The kept kinematics no longer belong to this event.
-  auto const& p4 = problem.likelihood.channels[0].samples[accepted].p4;
+  auto const& p4 = problem.likelihood.channels[0].samples[amplitude::accepted].p4;
   copy_to_device(*problem.device, std::array{1.0}, const_cast<double*>(p4.get()));
   by_reaction = problem.likelihood.evaluate(problem.values).by_reaction;
   EXPECT_FALSE(check_likelihood(problem.likelihood, problem.values, by_reaction).passed());
@@ -146,7 +146,7 @@ TEST(Amplitude, OnlyWhatFloatsIsComputedAgain) {
   auto const device = detail::default_device();
   auto const flat = decays(*device, 50, false);
   Likelihood const fixed(*device, runtime::Ranks(), model, detail::plans_of(model), {{flat, {}, flat, flat}});
-  EXPECT_FALSE(fixed.channels[0].passes[accepted]);
+  EXPECT_FALSE(fixed.channels[0].passes[amplitude::accepted]);
 }
 
 TEST(Amplitude, MinimaAreRankedWithoutTheFailures) {

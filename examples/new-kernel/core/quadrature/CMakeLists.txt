@@ -1,0 +1,1 @@
+granary_module(KERNELS host/driver.cpp)
