@@ -30,12 +30,15 @@ def heated_plate() -> None:
 
 
 def spectrum(random: np.random.Generator) -> None:
-    """A peak of height 180 at 661.7, 12 wide, on a background of 15."""
+    """A peak of height 180 at 661.7, 12 wide, on a background of 15, as a histogram and as a text table."""
     edges = np.linspace(560, 760, 201)
     x = (edges[1:] + edges[:-1]) / 2
+    counts = random.poisson(180 * np.exp(-(((x - 661.7) / 12) ** 2) / 2) + 15)
     with h5py.File(HERE / "spectrum.h5", "w") as file:
         file["edges"] = edges
-        file["counts"] = random.poisson(180 * np.exp(-(((x - 661.7) / 12) ** 2) / 2) + 15)
+        file["counts"] = counts
+    rows = [f"{centre},{count}" for centre, count in zip(x, counts)]
+    (HERE / "spectrum.csv").write_text("\n".join(["keV,counts", *rows, ""]))
 
 
 def cooling(random: np.random.Generator) -> None:

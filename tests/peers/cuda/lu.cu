@@ -59,39 +59,45 @@ double mixed_solve(Size n, std::vector<double> const& system) {
   int const order = static_cast<int>(n);
   Buffer<double> const original(system), copy(n * (n + 1)), x(n);
   Buffer<int> const info(1);
-  // If refinement stalls, the solver factors the matrix in place, so each sample has a fresh copy.
+  // The solver may overwrite the system, so each sample has a fresh copy.
   auto const restore = [&] {
     check(cudaMemcpy(copy, original, n * (n + 1) * sizeof(double), cudaMemcpyDeviceToDevice));
     wait();
   };
 
-  // Which settings are fastest depends on the matrix, so the peer gets the best of them.
+  // Which precision is fastest depends on the matrix, so the peer gets the best of them. With cuSOLVER's default of 50
+  // iterations, large systems fall back to f64 and pay for both factorizations; in f16 they need nearly 200.
+  constexpr int most_iterations = 400;
   double best = std::numeric_limits<double>::infinity();
-  for (auto const lowest : {CUSOLVER_R_16F, CUSOLVER_R_TF32})
-    for (auto const refinement : {CUSOLVER_IRS_REFINE_CLASSICAL, CUSOLVER_IRS_REFINE_CLASSICAL_GMRES}) {
-      cusolverDnIRSParams_t settings = nullptr;
-      cusolverDnIRSInfos_t report = nullptr;
-      check(cusolverDnIRSParamsCreate(&settings));
-      std::unique_ptr<cusolverDnIRSParams, decltype(&cusolverDnIRSParamsDestroy)> const settings_owner(
-          settings, cusolverDnIRSParamsDestroy);
-      check(cusolverDnIRSInfosCreate(&report));
-      std::unique_ptr<cusolverDnIRSInfos, decltype(&cusolverDnIRSInfosDestroy)> const report_owner(
-          report, cusolverDnIRSInfosDestroy);
-      check(cusolverDnIRSParamsSetSolverPrecisions(settings, CUSOLVER_R_64F, lowest));
-      check(cusolverDnIRSParamsSetRefinementSolver(settings, refinement));
-      std::size_t bytes = 0;
-      check(cusolverDnIRSXgesv_bufferSize(handle, settings, order, 1, &bytes));
-      Buffer<char> const work(static_cast<Size>(bytes));
-      int iterations = 0;
-      double* const a = copy;
-      double const seconds = median_seconds(1, restore, [&] {
-        check(cusolverDnIRSXgesv(handle, settings, report, order, 1, a, order, a + n * n, order, x, order, work, bytes,
-                                 &iterations, info));
-        wait();
-      });
-      require_solution(x.read(0, n), [&](Size i, Size j) { return system[i + j * n]; });
-      best = std::min(best, seconds);
-    }
+  for (auto const lowest : {CUSOLVER_R_16F, CUSOLVER_R_TF32, CUSOLVER_R_32F}) {
+    cusolverDnIRSParams_t settings = nullptr;
+    cusolverDnIRSInfos_t report = nullptr;
+    check(cusolverDnIRSParamsCreate(&settings));
+    std::unique_ptr<cusolverDnIRSParams, decltype(&cusolverDnIRSParamsDestroy)> const settings_owner(
+        settings, cusolverDnIRSParamsDestroy);
+    check(cusolverDnIRSInfosCreate(&report));
+    std::unique_ptr<cusolverDnIRSInfos, decltype(&cusolverDnIRSInfosDestroy)> const report_owner(
+        report, cusolverDnIRSInfosDestroy);
+    check(cusolverDnIRSParamsSetSolverPrecisions(settings, CUSOLVER_R_64F, lowest));
+    check(cusolverDnIRSParamsSetRefinementSolver(settings, CUSOLVER_IRS_REFINE_GMRES));
+    check(cusolverDnIRSParamsSetMaxIters(settings, most_iterations));
+    check(cusolverDnIRSParamsSetMaxItersInner(settings, most_iterations));
+    check(cusolverDnIRSParamsDisableFallback(settings));
+    std::size_t bytes = 0;
+    check(cusolverDnIRSXgesv_bufferSize(handle, settings, order, 1, &bytes));
+    Buffer<char> const work(static_cast<Size>(bytes));
+    int iterations = 0;
+    double* const a = copy;
+    double const seconds = median_seconds(1, restore, [&] {
+      check(cusolverDnIRSXgesv(handle, settings, report, order, 1, a, order, a + n * n, order, x, order, work, bytes,
+                               &iterations, info));
+      wait();
+    });
+    if (iterations < 0) continue;  // refinement did not converge
+    require_solution(x.read(0, n), [&](Size i, Size j) { return system[i + j * n]; });
+    best = std::min(best, seconds);
+  }
+  if (std::isinf(best)) throw std::runtime_error("cuSOLVER's refinement converged in no precision");
   return best;
 }
 
