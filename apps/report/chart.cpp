@@ -72,7 +72,8 @@ class Canvas {
   Canvas(Panel const& panel, Scale const& x, Scale const& y, Box frame) : panel_(panel), x_(x), y_(y), frame_(frame) {}
 
   std::string draw(std::vector<Tick> const& x_ticks, std::vector<Tick> const& y_ticks) {
-    std::string grid, svg;
+    std::string grid;
+    std::string svg;
     for (auto const& tick : x_ticks) grid += vertical(tick.value);
     for (auto const& tick : y_ticks) {
       if (panel_.y.categories.empty()) grid += horizontal(tick.value);
@@ -124,13 +125,16 @@ class Canvas {
 
   std::string curve(Series const& series) {
     bool const has_line = series.look == Look::joined || series.look == Look::line || series.look == Look::steps;
-    std::string line, thin, marks;
+    std::string line;
+    std::string thin;
+    std::string marks;
     bool goes_on = false;
     for (auto const& p : series.points) {
       if (!std::exchange(goes_on, shows(p)) && goes_on && has_line)
         line += fmt::format("M{:.1f} {:.1f}", x_.place(p.x), y_.place(p.y));
       if (!goes_on) continue;
-      double const x = x_.place(p.x), y = y_.place(p.y);
+      double const x = x_.place(p.x);
+      double const y = y_.place(p.y);
       if (has_line)
         line += fmt::format(fmt::runtime(series.look == Look::steps ? "H{:.1f}V{:.1f}" : "L{:.1f} {:.1f}"), x, y);
       if (series.look == Look::bars)
@@ -215,14 +219,16 @@ void include(Panel const& panel, Scale& x, Scale& y) {
 
 std::string chart_html(Chart const& chart) {
   constexpr double gap = 10;
-  double const width = chart.wide ? 1100 : 536, right = width - 16;
+  double const width = chart.wide ? 1100 : 536;
+  double const right = width - 16;
   Scale x(chart.x);
   std::vector<Scale> ys;
   std::vector<Box> frames;
   auto const ticks_of = [&](std::size_t k) {
     return ys[k].ticks(std::max(3, static_cast<int>(chart.panels[k].height / 45)));
   };
-  double left = 56, bottom = 0;
+  double left = 56;
+  double bottom = 0;
   for (auto const& panel : chart.panels) {
     include(panel, x, ys.emplace_back(panel.y));
     frames.push_back({0, bottom + gap, right, bottom + gap + panel.height});

@@ -84,7 +84,8 @@ Series roof(std::string const& name, int style, double peak, double memory, doub
 
 std::optional<Chart> roofline_chart(Study const& study, Names const& names, std::size_t file) {
   Series kernels{"", Look::marks, static_cast<int>(file)};
-  double least = 0.1, most = 100;
+  double least = 0.1;
+  double most = 100;
   std::string products = "f64";
   for (auto const& rate : study.sweeps) {
     auto const& point = rate.files[file].roofline;

@@ -28,7 +28,8 @@ std::string times_text(double ratio) {
 }
 
 void conclude_verification(Page& page, Study const& study) {
-  std::size_t rates = 0, wrong = 0;
+  std::size_t rates = 0;
+  std::size_t wrong = 0;
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     auto const& ranks = study.files[file].provenance.ranks;
     std::set<std::string> failed;
@@ -63,7 +64,8 @@ void conclude_speed(Page& page, Study const& study, Words const& names, std::siz
                                      study.paths[0], study.paths[file]));
   std::sort(rows.begin(), rows.end(),
             [&](auto const* a, auto const* b) { return a->speedup(file) < b->speedup(file); });
-  double const least = rows.front()->speedup(file), most = rows.back()->speedup(file);
+  double const least = rows.front()->speedup(file);
+  double const most = rows.back()->speedup(file);
   auto const faster = [&](std::size_t winner, std::size_t loser, double low, double high) {
     return fmt::format("{} is {}{} times as fast as {}", names[winner], rows.size() > 1 ? times_text(low) + " to " : "",
                        times_text(high), names[loser]);
@@ -84,7 +86,11 @@ void conclude_speed(Page& page, Study const& study, Words const& names, std::siz
 
 void conclude_break_even(Page& page, Study const& study, Words const& names, std::size_t file) {
   for (bool const with_transfers : {true, false}) {
-    Words from, until, always, never, level;
+    Words from;
+    Words until;
+    Words always;
+    Words never;
+    Words level;
     bool has_transfers = false;
     for (auto const& rate : study.sweeps) {
       auto const& own = rate.files[file];
@@ -128,7 +134,8 @@ void conclude_rooflines(Page& page, Study const& study, Words const& names, std:
 }  // namespace
 
 std::vector<std::string> machine_names(Study const& study) {
-  Words devices, paths;
+  Words devices;
+  Words paths;
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     auto const& ranks = study.files[file].provenance.ranks;
     io::Facts const first = ranks.empty() ? io::Facts() : ranks.front();

@@ -58,7 +58,8 @@ Json break_even_json(BreakEven const& found, std::size_t file) {
 }
 
 Json sweep_json(SweptRate const& rate) {
-  Json break_even = Json::array(), roofline = Json::array();
+  Json break_even = Json::array();
+  Json roofline = Json::array();
   for (std::size_t file = 0; file < rate.files.size(); ++file) {
     auto const& own = rate.files[file];
     break_even.push_back(file == 0 ? Json()
@@ -77,7 +78,9 @@ Json sweep_json(SweptRate const& rate) {
 }
 
 std::string as_json(Study const& study) {
-  Json rates = Json::array(), sweeps = Json::array(), differences = Json::object();
+  Json rates = Json::array();
+  Json sweeps = Json::array();
+  Json differences = Json::object();
   for (auto const& row : study.rows) {
     Json figures = Json::array();
     for (std::size_t file = 0; file < study.files.size(); ++file) {

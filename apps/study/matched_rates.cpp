@@ -43,7 +43,8 @@ std::vector<double> round_values(std::vector<Measurement> const& group) {
 Figure figure_of(std::vector<Measurement> group) {
   Figure figure{group.front(), unknown, std::numeric_limits<double>::infinity()};
   auto const is_time = [](double seconds) { return seconds > 0 && std::isfinite(seconds); };
-  std::vector<double> values, noises;
+  std::vector<double> values;
+  std::vector<double> noises;
   for (auto const& m : group) {
     if (!m.verified() || !is_time(m.value) || !std::all_of(m.seconds.begin(), m.seconds.end(), is_time)) return figure;
     values.push_back(m.value);

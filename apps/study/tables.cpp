@@ -25,7 +25,8 @@ std::string break_even_text(Study const& study, SweptRate const& rate, std::size
     case BreakEven::Kind::level: return "none in the range: level at its end";
     default: break;
   }
-  auto const &base = rate.files[0].curve, &other = rate.files[file].curve;
+  auto const& base = rate.files[0].curve;
+  auto const& other = rate.files[file].curve;
   if (base.empty() || other.empty() || base[0].typical.precision == other[0].typical.precision)
     return "no size in common";
   return fmt::format("precisions differ ({}, {})", base[0].typical.precision, other[0].typical.precision);

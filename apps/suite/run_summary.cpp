@@ -31,7 +31,8 @@ std::string who(int rank, io::Provenance const& provenance) {
 Json verdict_of(std::vector<Measurement> const& rates, std::vector<Deviation> const& slow,
                 io::Provenance const& provenance) {
   Json verdict{{"failed", Json::array()}, {"slow", Json::array()}, {"lines", Json::array()}};
-  std::map<int, std::vector<std::string>> failures, shortfalls;
+  std::map<int, std::vector<std::string>> failures;
+  std::map<int, std::vector<std::string>> shortfalls;
   for (auto const& rate : merged_rounds(rates)) {
     if (rate.verified()) continue;
     verdict["failed"].push_back(entry_of(rate.name, rate.rank, provenance));

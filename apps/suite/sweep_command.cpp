@@ -123,7 +123,8 @@ class Sweep : public Computation {
     ++sweep.next;
     sweep.stopped = !attempt(job, name, all, [&] {
       Outcome one = sweep.kernel->sweep_outcome(each, point);
-      std::vector<Measurement> kept, wrong;
+      std::vector<Measurement> kept;
+      std::vector<Measurement> wrong;
       for (auto const& rate : one.rates) {
         if (rate.cost.known()) kept.push_back(rate);
         if (!rate.cost.known() && !rate.verified()) wrong.push_back(rate);

@@ -90,11 +90,9 @@ std::string results_text(io::Results const& results) {
   bool const swept = has_costs(results);
   if (swept) rows.front().insert(rows.front().end(), {"job", "ms", "with transfers"});
   for (auto const& m : merged_rounds(results.measurements)) {
-    rows.push_back({m.name,
-                    !several                           ? ""
-                    : m.rank == Measurement::all_ranks ? "all"
-                                                       : std::to_string(m.rank),
-                    rate_text(m.value), m.unit, fmt::format("{:.1f}%", 100 * m.spread()), m.size, m.precision,
+    std::string const rank = m.rank == Measurement::all_ranks ? "all" : std::to_string(m.rank);
+    std::string const spread = m.seconds.size() > 1 ? fmt::format("{:.1f}%", 100 * m.spread()) : "-";
+    rows.push_back({m.name, several ? rank : "", rate_text(m.value), m.unit, spread, m.size, m.precision,
                     m.verified() ? "yes" : "FAILED"});
     if (m.cost.known() && m.verified())
       rows.back().insert(rows.back().end(), {m.cost.job, rate_text(1e3 * m.cost.job_seconds),

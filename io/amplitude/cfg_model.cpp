@@ -103,7 +103,8 @@ ModelReader::Place ModelReader::leader(Place place) {
 void ModelReader::read_constrain(Line const& line) {
   if (line.words.size() % 3 != 0) line.fail("each amplitude needs three names, as in reaction::sum::amplitude");
   for (std::size_t word = 3; word < line.words.size(); word += 3) {
-    Place const a = leader(place_of(line)), b = leader(place_of(line, word));
+    Place const a = leader(place_of(line));
+    Place const b = leader(place_of(line, word));
     leaders_[std::max(a, b)] = std::min(a, b);
   }
 }
@@ -173,7 +174,8 @@ void ModelReader::read_initialize(Line const& line) {
   auto& im = model_.parameters[at(place_of(line)).coefficient + 1];
   auto const form = lower_case(line.words[3]);
   if (form != "cartesian" && form != "polar") line.refuse(3, "cartesian or polar");
-  double const x = line.number(4), y = line.number(5);
+  double const x = line.number(4);
+  double const y = line.number(5);
   re.value = form == "polar" ? x * std::cos(y) : x;
   im.value = form == "polar" ? x * std::sin(y) : y;
   bool real = im.fixed && !re.fixed;
@@ -193,7 +195,8 @@ void ModelReader::add_range(Line const& line, std::vector<amplitude::ParameterRa
   auto const found = declared_.find(line.words[0]);
   if (found == declared_.end()) line.refuse(0, "the name of a parameter");
   auto const& parameter = found->second.parameter;
-  double const low = line.number(1), high = line.number(2);
+  double const low = line.number(1);
+  double const high = line.number(2);
   if (low > high || low < parameter.lower || high > parameter.upper)
     line.fail("the range must ascend, and lie within the parameter's limits");
   if (found->second.place >= 0 && !parameter.fixed) ranges.push_back({found->second.place, low, high});

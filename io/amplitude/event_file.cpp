@@ -93,7 +93,8 @@ void EventFiles::read_histogram(Line const& line, std::string const& file, ampli
   auto const path = hdf5_path(line, file, file.ends_with(".root"));
   about(line, [&] {
     auto const histogram = open_input(path)[argument.text];
-    auto const contents = histogram["contents"], edges = histogram["edges"];
+    auto const contents = histogram["contents"];
+    auto const edges = histogram["edges"];
     auto const shape = contents.shape();
     if (shape.size() != 1 || shape[0] > most_histogram_bins)
       contents.fail(fmt::format("has shape {}, but one row of at most {} bins is wanted", hdf5::shape_text(shape),

@@ -124,7 +124,8 @@ std::string seed_text(amplitude::Model const& model, std::span<double const> val
   auto const coefficients = amplitude::coefficient_parts(model);
   for (auto const& reaction : model.reactions)
     for (auto const& a : reaction.amplitudes) {
-      int const re = a.coefficient, im = re + 1;
+      int const re = a.coefficient;
+      int const im = re + 1;
       text += fmt::format("initialize {} cartesian {} {}{}\n", reaction.name_of(a), values[re], values[im],
                           model.parameters[re].fixed   ? " fixed"
                           : model.parameters[im].fixed ? " real"

@@ -29,7 +29,8 @@ fit::Statistic statistic_of(Node const& group) {
 
 void read_own_model(Node const& group, fit::DataSet& set) {
   set.model = {group.text("formula"), statistic_of(group), group.number("skips_nonpositive") != 0};
-  Node const parameters = group["parameters"], constants = group["constants"];
+  Node const parameters = group["parameters"];
+  Node const constants = group["constants"];
   for (auto const& name : parameters.attributes()) set.parameters[name] = parameters.text(name);
   for (auto const& name : constants.attributes()) set.constants[name] = constants.number(name);
 }
@@ -75,7 +76,9 @@ void read_model(Node const& group, FitFile& result) {
   };
   if (result.rows > 0) group["value"].require_shape({result.rows, std::ssize(names)}, "a row for each fit");
   auto const values = result.rows > 0 ? group["value"].read() : column("value");
-  auto const fixed = column("fixed"), lower = column("lower"), upper = column("upper");
+  auto const fixed = column("fixed");
+  auto const lower = column("lower");
+  auto const upper = column("upper");
   for (std::size_t i = 0; i < names.size(); ++i) {
     result.problem.parameters.push_back({names[i], values[i], fixed[i] != 0, lower[i], upper[i]});
     for (Index row = 0; row < result.rows; ++row) result.row_starts[names[i]].push_back(values[row * names.size() + i]);

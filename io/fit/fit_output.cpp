@@ -23,7 +23,9 @@ std::string listed(std::string name) {
 Node write_model(Node const& file, std::string const& formula, fit::Statistic statistic,
                  std::vector<minimize::Parameter> const& parameters, std::vector<std::string> const& each) {
   std::vector<std::string> names;
-  std::vector<double> fixed, lower, upper;
+  std::vector<double> fixed;
+  std::vector<double> lower;
+  std::vector<double> upper;
   for (auto const& parameter : parameters) {
     names.push_back(listed(parameter.name));
     fixed.push_back(parameter.fixed ? 1 : 0);
@@ -45,7 +47,8 @@ void write_own_model(Node const& group, fit::DataSet const& set) {
   group.set_text("formula", set.model->formula);
   group.set_text("statistic", name_of(set.model->statistic));
   group.set_integer("skips_nonpositive", set.model->skips_nonpositive ? 1 : 0);
-  Node const parameters = group.add_group("parameters"), constants = group.add_group("constants");
+  Node const parameters = group.add_group("parameters");
+  Node const constants = group.add_group("constants");
   for (auto const& [name, parameter] : set.parameters) parameters.set_text(name, listed(parameter));
   for (auto const& [name, value] : set.constants) constants.set_number(name, value);
 }
@@ -74,7 +77,8 @@ void write_fit(Node const& file, FitFile const& fit, minimize::Result const& res
 
 void write_row_fits(Node const& file, fit::RowProblem const& problem, std::vector<double> const& edges,
                     bool derived_sigma, fit::RowResults const& results) {
-  hdf5::Extents const points{problem.fits(), problem.bins()}, values{problem.fits(), std::ssize(problem.parameters)};
+  hdf5::Extents const points{problem.fits(), problem.bins()};
+  hdf5::Extents const values{problem.fits(), std::ssize(problem.parameters)};
   file.store(edges.empty() ? "x" : "edges", edges.empty() ? problem.x : edges);
   file.store(edges.empty() ? "y" : "counts", problem.y, points);
   if (!problem.sigma.empty() && !derived_sigma) file.store("sigma", problem.sigma, points);

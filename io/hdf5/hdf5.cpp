@@ -53,7 +53,9 @@ std::string shape_text(Extents const& shape) {
 }
 
 std::string library_version() {
-  unsigned major = 0, minor = 0, release = 0;
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
   prepare_library();
   H5get_libversion(&major, &minor, &release);
   return fmt::format("{}.{}.{}, {}", major, minor, release, is_parallel() ? "parallel" : "serial");

@@ -60,7 +60,8 @@ std::vector<double> read_isolated(std::string const& path, double bytes,
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) fail();
   using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
-  Stream from(fdopen(ends[0], "r"), std::fclose), to(fdopen(ends[1], "w"), std::fclose);
+  Stream from(fdopen(ends[0], "r"), std::fclose);
+  Stream to(fdopen(ends[1], "w"), std::fclose);
   pid_t const child = from && to ? fork() : -1;
   if (child < 0) fail();
   if (child == 0) {

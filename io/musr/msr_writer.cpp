@@ -18,7 +18,8 @@ std::string parameter_line(std::string_view old, musr::Fit const& fit, std::size
   auto const fields = with_plain_spaces(old.substr(0, old.size() - comment.size()));
   auto const words = split(fields, " \t");
   auto const& parameter = fit.problem.parameters[i];
-  double const value = fit.run.result.values[i], error = fit.run.result.errors[i];
+  double const value = fit.run.result.values[i];
+  double const error = fit.run.result.errors[i];
   if (std::isnan(error) || (parameter.fixed && value == parse_number(words[2]))) return std::string(old);
 
   bool const has_minos = !fit.minos.empty() && fit.minos[i].lower < 0;

@@ -46,7 +46,8 @@ void for_runs(Section const& packed, Index bins, Index size, Take const& take) {
 }
 
 std::vector<double> read_counts(Section const& header, Section const& section) {
-  Index const bins = header.at<std::uint32_t>(8), size = header.at<std::uint32_t>(12);
+  Index const bins = header.at<std::uint32_t>(8);
+  Index const size = header.at<std::uint32_t>(12);
   Section const packed = section.part(4, section.at<std::uint32_t>(0));
   for_runs(packed, bins, size, [](Index, Index, Section const&) {});  // nothing is allocated unless all is there
   std::vector<double> counts;

@@ -15,7 +15,9 @@ using PsiBytes = Bytes<std::endian::little>;
 RunData parse_bin(PsiBytes const& file) {
   constexpr Index header = 1024;
   auto const field = [&](Index offset) { return Index{file.at<std::uint16_t>(offset)}; };
-  Index const bins = field(28), histograms = field(30), stored_bins = field(130) * field(132);
+  Index const bins = field(28);
+  Index const histograms = field(30);
+  Index const stored_bins = field(130) * field(132);
   if (histograms > 16 || field(134) != 1 || bins > stored_bins)
     throw InputError(
         fmt::format("the header is damaged: it gives {} histograms of {} bins, each in {} records of {}, "
@@ -62,7 +64,8 @@ RunData parse_mdu(PsiBytes const& file) {
   for (int number = 0; number < (file.view().starts_with("T5") ? 32 : 16); ++number) {
     PsiBytes const tag = file.part(place, tag_size);
     place += tag_size;
-    Index const first = tag.at<std::int32_t>(40), stored = tag.at<std::int32_t>(44) - first + 1;
+    Index const first = tag.at<std::int32_t>(40);
+    Index const stored = tag.at<std::int32_t>(44) - first + 1;
     if (tag.at<char>(12) != 'P' || stored <= 1) continue;
     PsiBytes const counts = file.part(place, 4 * stored);
     place += counts.size();

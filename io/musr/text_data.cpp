@@ -88,8 +88,8 @@ RunData parse_wkm(std::string_view text) {
     }
   }
   if (!is_complete()) throw InputError("a WKM file needs the lines Groups:, Channels: and Resolution:");
-  Index const groups = parse_integer(header["groups"]).value_or(0),
-              bins = parse_integer(header["channels"]).value_or(0);
+  Index const groups = parse_integer(header["groups"]).value_or(0);
+  Index const bins = parse_integer(header["channels"]).value_or(0);
   if (groups < 1 || bins < 1 ||
       static_cast<double>(groups) * static_cast<double>(bins) != static_cast<double>(counts.size()))
     throw InputError(fmt::format("the header gives '{}' groups of '{}' channels, but {} counts follow",

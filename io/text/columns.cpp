@@ -188,7 +188,8 @@ class ColumnReader {
       Index line = 0;
       std::string_view cell;
     };
-    Seen certain[2], doubtful[2];  // for the point and the comma
+    Seen certain[2];
+    Seen doubtful[2];  // for the point and the comma
     for_rows(dialect, [&](Index line, Cells const& cells) {
       for (std::size_t const column : dialect.columns) {
         auto const cell = column < cells.size() ? cells[column] : "";
@@ -215,7 +216,8 @@ class ColumnReader {
 
   /// What was taken for title and header must not be data with a fault in it.
   void require_plausible_start(Dialect const& dialect, Columns const& result) const {
-    Cells above, first;
+    Cells above;
+    Cells first;
     Index above_line = 0;
     Lines lines(text_);
     for (auto line = lines.next(); lines.number() <= dialect.first_line && line; line = lines.next()) {

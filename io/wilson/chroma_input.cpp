@@ -64,7 +64,8 @@ Source source_of(Xml const& element, Coordinates const& extents) {
 
 /// From a FermionAction or from QUDA's WilsonParams.
 Action mass_and_anisotropy(Xml const& element) {
-  auto const mass = element.find("Mass"), kappa = element.find("Kappa");
+  auto const mass = element.find("Mass");
+  auto const kappa = element.find("Kappa");
   if (mass.has_value() == kappa.has_value())
     element.fail(fmt::format("has {}, but exactly one is wanted",
                              mass ? "both <Mass> and <Kappa>" : "neither <Mass> nor <Kappa>"));

@@ -59,9 +59,11 @@ TEST_F(Cfg, ExpandsAsAmpToolsDoes) {
 TEST_F(Cfg, EndlessExpansionsAreRefused) {
   EXPECT_THAT(refusal([&] { return expanded("include main.cfg"); }), HasSubstr("includes itself"));
   EXPECT_THAT(refusal([&] { return expanded("loop L L a\nx L 0"); }), HasSubstr("line 2: its loops are nested"));
-  std::string defines = "x w0\ndefine w30\n", loops = "x w0 0\n";
+  std::string defines = "x w0\ndefine w30\n";
+  std::string loops = "x w0 0\n";
   for (int i = 0; i < 30; ++i) {
-    auto const word = "w" + std::to_string(i), next = " w" + std::to_string(i + 1);
+    auto const word = "w" + std::to_string(i);
+    auto const next = " w" + std::to_string(i + 1);
     defines.append("define ").append(word).append(next).append(next) += '\n';
     loops.append("loop ").append(word).append(next).append(next) += '\n';
     std::ignore = folder.with(std::string("include").append(next).append("\ninclude").append(next), word);

@@ -56,7 +56,8 @@ Pairs nbody_round(Context const& context, Index n) {
   auto state = nbody::plummer_sphere(n);
   nbody::round_to(state, precision);
   auto const ours = nbody::simulate(context, state, {1, 1e-3, softening, precision}).rate;
-  std::vector<T> bodies, accelerations;
+  std::vector<T> bodies;
+  std::vector<T> accelerations;
   for (Index i = 0; i < 4 * n; ++i)
     bodies.push_back(static_cast<T>(i % 4 == 3 ? state.mass[i / 4] : state.position[i / 4 * 3 + i % 4]));
   double const seconds = peers::nbody<T>(bodies, softening, accelerations);
@@ -109,7 +110,9 @@ Pairs fit_round(Context const& context) {
   fit::MuonBenchmark const benchmark(fit::MuonBenchmark::default_bins);
   auto const ours = fit::run_fit(context, benchmark.problem);
   auto const& v = ours.result.values;
-  std::vector<double> counts, parameters, sums;
+  std::vector<double> counts;
+  std::vector<double> parameters;
+  std::vector<double> sums;
   for (std::size_t h = 0; h < benchmark.problem.sets.size(); ++h) {
     counts.insert(counts.end(), benchmark.problem.sets[h].y.begin(), benchmark.problem.sets[h].y.end());
     parameters.insert(parameters.end(), {v[4 + 2 * h], v[0], v[1], v[2], v[5 + 2 * h], v[3]});

@@ -121,7 +121,9 @@ struct Wave {
     double const sum = std::cos(angle(nx)) + std::cos(angle(nz)) + (ny > 1 ? std::cos(angle(ny)) : 0);
     double const factor = std::pow(sum / (ny > 1 ? 3 : 2), sweeps);
     for (Size k = 0; k <= 100; ++k) {
-      Size const x = 1 + k * (nx - 3) / 100, y = ny > 1 ? 1 + k * (ny - 3) / 100 : 0, z = 1 + k * (nz - 3) / 100;
+      Size const x = 1 + k * (nx - 3) / 100;
+      Size const y = ny > 1 ? 1 + k * (ny - 3) / 100 : 0;
+      Size const z = 1 + k * (nz - 3) / 100;
       require(std::abs(value(x, y, z) - factor * at(x, y, z)) < 1e-10, "Jacobi");
     }
   }

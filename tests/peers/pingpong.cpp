@@ -7,7 +7,8 @@ namespace peers {
 double pingpong(Size bytes, Size round_trips) {
   int own = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &own);
-  std::vector<char> out(bytes, static_cast<char>(1 + own)), in(bytes);
+  std::vector<char> out(bytes, static_cast<char>(1 + own));
+  std::vector<char> in(bytes);
   auto const count = static_cast<int>(bytes);
   double seconds = median_seconds(
       7, [] { MPI_Barrier(MPI_COMM_WORLD); },

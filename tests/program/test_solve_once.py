@@ -1,6 +1,7 @@
 """With a user's input, a command solves the problem once and takes its rate from that solve."""
 
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -50,3 +51,8 @@ def test_rows_are_fitted_in_one_launch(granary):
     x = np.arange(10.0)
     name = granary.write(x=x, y=[2 * x + np.cos(x), 3 * x + np.sin(x)])
     assert launches(granary, "fit::rows", "fit", "-i", name, "--model", "a*x", "--start", "a=1")[1] == 1
+
+
+def test_a_single_sample_shows_no_spread(granary):
+    assert re.search(r"GFLOP/s +- +12 ", granary.run("lu", "-i", "examples/springs.mtx").stdout)
+    assert re.search(r"GFLOP/s +[\d.]+% +12 ", granary.run("lu", "-i", "examples/springs.mtx", "--repeat", 2).stdout)

@@ -32,7 +32,8 @@ void AmplitudeOutputs::check(std::optional<std::string> const& hdf5_output,
     std::error_code ignored;
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
   };
-  std::set<std::filesystem::path> inputs, outputs;
+  std::set<std::filesystem::path> inputs;
+  std::set<std::filesystem::path> outputs;
   for (auto const& path : config_.inputs) inputs.insert(target(path));
   for (auto const& path : paths) {
     if (inputs.contains(target(path)))

@@ -33,7 +33,8 @@ void add_spectrum(Page& page, Spectrum const& s, std::string const& title, bool 
   std::string const x = s.asymmetry ? "time (µs)" : "x";
   std::string y = s.counts ? "counts in a bin" : "y";
   if (s.asymmetry) y = "asymmetry";
-  std::size_t const points = s.x.size(), turns = s.turns();
+  std::size_t const points = s.x.size();
+  std::size_t const turns = s.turns();
   std::size_t const most = alone && turns > most_model_points / 5 ? 4 * most_model_points : most_model_points;
   bool const too_fast = points > most && turns > most / 4;
   bool const envelope = too_fast && s.asymmetry;
@@ -64,7 +65,9 @@ void add_distribution(Page& page, Node const& fit, std::string const& name, Inde
   std::sort(values.begin(), values.end());
   if (values.empty()) return;
   std::size_t const wild = values.size() / 1000;
-  double const low = values[wild], high = values[values.size() - 1 - wild], width = (high - low) / bins;
+  double const low = values[wild];
+  double const high = values[values.size() - 1 - wild];
+  double const width = (high - low) / bins;
   if (!(width > 0)) return;
   Series outline{"", Look::steps, 0, false, {{low, 0}}};
   for (int bin = 0; bin < bins; ++bin) {
@@ -154,7 +157,8 @@ void add_scan(Page& page, Json const& answers) {
                                 [&name = name](auto const& series) { return series.name == name; });
       if (found == parameters.end() && parameters.size() == 4 * most_parameters) continue;
       if (found == parameters.end()) found = parameters.insert(found, {name, Look::marks});
-      double const value = number_in(parameter, "value"), error = number_in(parameter, "error");
+      double const value = number_in(parameter, "value");
+      double const error = number_in(parameter, "error");
       found->points.push_back({x, value,
                                fmt::format("{}: {} = {} ± {}", io::excerpt(text_in(answer, "file"), 200), name,
                                            exact_text(value), exact_text(error)),

@@ -30,7 +30,8 @@ struct Rows {
   }
 
   [[nodiscard]] Json answer() const {
-    Json counts = Json::object(), parameters = Json::object();
+    Json counts = Json::object();
+    Json parameters = Json::object();
     for (std::size_t status = 0; status < status_names.size(); ++status)
       counts[status_names[status]] =
           std::count(results.status.begin(), results.status.end(), static_cast<RowStatus>(status));

@@ -40,9 +40,13 @@ void to_asymmetry(Spectrum& s, Node const& set, Node const& fit) {
   auto const formula = set.text("formula");
   if (!musr::with_theory(formula, 0)) return;
   auto const at = [&](int theory) { return model_with(*musr::with_theory(formula, theory), set, fit, s.x); };
-  auto const below = at(-1), middle = at(0), above = at(1);
+  auto const below = at(-1);
+  auto const middle = at(0);
+  auto const above = at(1);
   for (std::size_t i = 0; i < s.x.size(); ++i) {
-    double const q = middle[i], r = (2 * q - above[i] - below[i]) / (above[i] - below[i]), p = above[i] * (r + 1) - q;
+    double const q = middle[i];
+    double const r = (2 * q - above[i] - below[i]) / (above[i] - below[i]);
+    double const p = above[i] * (r + 1) - q;
     if (!s.sigma.empty()) s.sigma[i] *= std::abs(p - r * q) / std::pow(p - r * s.model[i], 2);
     s.y[i] = (s.y[i] - q) / (p - r * s.y[i]);
     s.model[i] = (s.model[i] - q) / (p - r * s.model[i]);
@@ -91,7 +95,8 @@ std::size_t Spectrum::turns() const {
   auto const [low, high] = std::minmax_element(model.begin(), model.end());
   double const ripple = 1e-3 * (*high - *low) + 1e-9 * std::abs(*high);
   std::size_t count = 0;
-  double extreme = model.front(), direction = 1;
+  double extreme = model.front();
+  double direction = 1;
   for (double const value : model) {
     if (direction * (value - extreme) > 0) extreme = value;
     if (!(direction * (extreme - value) > ripple)) continue;
@@ -106,7 +111,9 @@ std::vector<Bin> amplitudes(Spectrum const& s, std::size_t most) {
   auto bins = rebinned(s, s.x.size(), most);
   std::size_t i = 0;
   for (auto& bin : bins) {
-    double power = 0, overlap = 0, variance = 0;
+    double power = 0;
+    double overlap = 0;
+    double variance = 0;
     for (std::size_t const end = i + bin.count; i < end; ++i) {
       double const wave = s.model[i] - bin.model;
       power += wave * wave;

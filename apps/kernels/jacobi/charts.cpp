@@ -20,12 +20,15 @@ Chart field_chart(Node const& u) {
   auto const shape = u.shape();
   if (shape.size() < 2 || shape.size() > 3 || *std::min_element(shape.begin(), shape.end()) < 1)
     u.fail("is no field of two or three dimensions");
-  Index const nx = shape.back(), ny = shape[shape.size() - 2];
-  Index const step_x = stride_for(nx, most_tiles), step_y = stride_for(ny, most_tiles);
+  Index const nx = shape.back();
+  Index const ny = shape[shape.size() - 2];
+  Index const step_x = stride_for(nx, most_tiles);
+  Index const step_y = stride_for(ny, most_tiles);
   require_room(static_cast<double>(nx));
   Series tiles{
       .look = Look::tiles, .tile_width = static_cast<double>(step_x), .tile_height = static_cast<double>(step_y)};
-  double low = std::numeric_limits<double>::infinity(), high = -low;
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
   for (Index y = 0; y < ny; y += step_y) {
     auto const row = u.read(shape.size() == 2 ? Slab{{y, 0}, {1, nx}} : Slab{{shape[0] / 2, y, 0}, {1, 1, nx}}, false);
     for (Index x = 0; x < nx; x += step_x) {

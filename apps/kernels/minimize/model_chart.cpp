@@ -34,7 +34,9 @@ Chart model_chart(std::vector<Bin> const& bins, std::string const& title, std::s
   using Look = Series::Look;
   bool const has_errors = std::any_of(bins.begin(), bins.end(), [](Bin const& bin) { return bin.sigma > 0; });
   Look const look = bins.size() > 60 ? Look::dots : Look::marks;
-  Series data{"data", look, 0}, model{"model", Look::line, 1}, residuals{"", look, 0};
+  Series data{"data", look, 0};
+  Series model{"model", Look::line, 1};
+  Series residuals{"", look, 0};
   for (auto const& bin : bins) {
     double const residual = (bin.y - bin.model) / (has_errors ? bin.sigma : 1);
     data.points.push_back({bin.x, bin.y,

@@ -30,12 +30,14 @@ Chart bodies_chart(Node const& position) {
   // A few far ones would shrink the rest to a dot.
   auto& points = bodies.points;
   if (std::size_t const far = points.size() / 100 * 3; far > 0) {
-    std::vector<double> xs, ys;
+    std::vector<double> xs;
+    std::vector<double> ys;
     for (auto const& p : points) {
       xs.push_back(p.x);
       ys.push_back(p.y);
     }
-    double const x = runtime::median(xs), y = runtime::median(ys);
+    double const x = runtime::median(xs);
+    double const y = runtime::median(ys);
     std::sort(points.begin(), points.end(), [&](Point const& a, Point const& b) {
       return std::hypot(a.x - x, a.y - y) < std::hypot(b.x - x, b.y - y);
     });

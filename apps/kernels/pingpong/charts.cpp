@@ -13,7 +13,8 @@ namespace {
 using Look = Series::Look;
 
 void add_messages_of_file(Page& page, Study const& study, std::string const& machine, std::size_t file) {
-  Panel bandwidth{{"GB/s", true}}, latency{{"microseconds", true}};
+  Panel bandwidth{{"GB/s", true}};
+  Panel latency{{"microseconds", true}};
   std::map<std::string, std::vector<Figure>> kinds;
   for (auto const& row : study.rows)
     if (row.name.starts_with("pingpong.") && row.figures[file] && row.figures[file]->count() > 0)

@@ -53,7 +53,8 @@ class Pingpong : public Kernel {
         if (group.is_root()) result.rates.insert(result.rates.end(), rates.begin(), rates.end());
       });
     };
-    int const own = ranks.rank(), half = ranks.size() / 2;
+    int const own = ranks.rank();
+    int const half = ranks.size() / 2;
     std::vector<Index> const pair = between_.empty() ? std::vector<Index>{0, ranks.size() - 1} : between_;
     if (!between_.empty() && (pair[0] == pair[1] || std::max(pair[0], pair[1]) >= ranks.size()))
       throw InputError(fmt::format("--between: two different ranks from 0 to {} are wanted", ranks.size() - 1));

@@ -81,7 +81,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto operator/(A const& a, Complex<B> const& z) {
 /// exp(i angle)
 template <int Count>
 KOKKOS_FORCEINLINE_FUNCTION Complex<Real<Count>> phase(Real<Count> const& angle) {
-  V sine, cosine;
+  V sine;
+  V cosine;
   runtime::sincos(angle.value, sine, cosine);
   return {angle.through(cosine, -sine), angle.through(sine, cosine)};
 }

@@ -33,7 +33,8 @@ Total intensity_by_definition(Plan const& plan, std::span<double const> p4, std:
 /// Over a rank's last events, relative to the largest of them.
 double error_on_host(Device& device, Plan const& plan, Sample const& sample, double const* intensities,
                      std::span<double const> values) {
-  Index const count = std::min(checked_events, sample.count), first = sample.count - count;
+  Index const count = std::min(checked_events, sample.count);
+  Index const first = sample.count - count;
   Index const width = 4 * sample.particles;
   auto const p4 = copy_to_host(device, sample.p4.get() + first * width, count * width);
   auto const found = copy_to_host(device, intensities + first, count);
@@ -63,7 +64,8 @@ runtime::Check check_likelihood(Likelihood& likelihood, std::span<double const> 
   runtime::Check worst{0, intensity_tolerance};
   auto claimed = by_reaction.begin();
   for (Channel const& channel : likelihood.channels) {
-    std::array<double, 3> sums{}, sizes{};
+    std::array<double, 3> sums{};
+    std::array<double, 3> sizes{};
     double events = 0;
     for (Role const role : {data, background, accepted}) {
       Sample const& sample = channel.samples[role];

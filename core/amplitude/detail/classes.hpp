@@ -76,8 +76,11 @@ struct BreitWigner {
     second = arguments.particles();
   }
   KOKKOS_FORCEINLINE_FUNCTION Kinematics kinematics(Event const& event) const {
-    FourVector const a = event.sum(first), b = event.sum(second);
-    V const s = (a + b).mass_squared(), m1 = a.mass(), m2 = b.mass();
+    FourVector const a = event.sum(first);
+    FourVector const b = event.sum(second);
+    V const s = (a + b).mass_squared();
+    V const m1 = a.mass();
+    V const m2 = b.mass();
     V const q2 = abs(breakup_squared(s, m1 + m2, m1 - m2));
     V const f2 = barrier_squared(l, q2);
     return {s, m1 + m2, m1 - m2, sqrt(f2), sqrt(q2 / s) * f2};
@@ -118,7 +121,8 @@ struct Flatte {
   }
   KOKKOS_FORCEINLINE_FUNCTION Kinematics kinematics(Event const& event) const {
     V const s = (event[i] + event[j]).mass_squared();
-    Complex<V> const q1 = momentum(s, masses[0], masses[1]), q2 = momentum(s, masses[2], masses[3]);
+    Complex<V> const q1 = momentum(s, masses[0], masses[1]);
+    Complex<V> const q2 = momentum(s, masses[2], masses[3]);
     Complex<V> const z = (first_is_lighter ? q1 : q2) * (observes_first ? q1 : q2);
     V const size = abs(z.re) + z.im;  // it lies on an axis
     return {s, q1, q2, {sqrt(0.5 * (size + z.re)), sqrt(0.5 * (size - z.re))}};

@@ -42,7 +42,9 @@ struct Event {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION V part(int slot, int which) const {
     double const* const start = p4 + 4 * (ordering >> 4 * slot & 15) + which;
-    Index const from = first, to = last, stride = 4 * particles;
+    Index const from = first;
+    Index const to = last;
+    Index const stride = 4 * particles;
     return runtime::generate<double>([=](int l) { return start[runtime::smaller(from + l, to) * stride]; });
   }
 };

@@ -89,7 +89,8 @@ KOKKOS_FORCEINLINE_FUNCTION void multiply(EventBlock const& block, Instruction c
   double const sign = i.conjugates ? -1 : 1;
   Complex<double> const of_re{numbers[i.number], sign * numbers[i.number + 1]};
   Complex<double> const of_im{-numbers[i.number + 1], sign * numbers[i.number]};
-  double const *const a = block[i.a], *const b = block[i.b];
+  double const* const a = block[i.a];
+  double const* const b = block[i.b];
   double const* const bins = RealPart && i.bins >= 0 ? block[i.bins] : nullptr;
   double* const to = block[i.to];
   V const bin = runtime::splat<double>(i.bin);
@@ -144,7 +145,8 @@ KOKKOS_FORCEINLINE_FUNCTION void execute(EventBlock block, Instruction const& i,
 template <int Height>
 KOKKOS_FORCEINLINE_FUNCTION void add_products(EventBlock const& block, Tile const& tile, int first, int stride,
                                               double* totals) {
-  double const *rows[Height], *columns[tile_side];
+  double const* rows[Height];
+  double const* columns[tile_side];
   V sums[Height][tile_side] = {};
   GRANARY_UNROLL
   for (int i = 0; i < Height; ++i) rows[i] = block[tile.rows[i]];

@@ -190,7 +190,8 @@ std::vector<std::vector<double>> EventPass::finish(runtime::Ranks const& ranks) 
   std::vector<std::vector<double>> tables;
   double const* tile = sums.data();
   for (auto const& table : state_->program.tables) {
-    Index const height = std::ssize(rows_of(table)), width = std::ssize(table.columns);
+    Index const height = std::ssize(rows_of(table));
+    Index const width = std::ssize(table.columns);
     auto& entries = tables.emplace_back(height * width);
     for_tiles(table, [&](Index row, Index column) {
       for (Index i = row; i < smaller(row + tile_side, height); ++i)

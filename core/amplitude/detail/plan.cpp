@@ -82,7 +82,8 @@ Plan::Plan(Model const& model, Reaction const& reaction) : reaction(&reaction) {
 
   if (reaction.particles.empty() || reaction.amplitudes.empty())
     throw InputError(owner + " needs particles and amplitudes");
-  std::map<std::string, int> known, sum_places;
+  std::map<std::string, int> known;
+  std::map<std::string, int> sum_places;
   std::size_t terms = 0;
   for (auto const& amplitude : reaction.amplitudes) {
     require_at_most(amplitude.factors.size(), most_factors, reaction.name_of(amplitude), "factors");

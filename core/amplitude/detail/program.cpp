@@ -160,7 +160,8 @@ class Builder {
     auto const& wave = plan_.waves[a];
     std::map<Term, Column> fixed_parts;
     for (Ordering const ordering : wave.orderings) {
-      Term fixed, floating;
+      Term fixed;
+      Term floating;
       for (int const which : wave.factors)
         (is_floating(plan_.shapes[which]) ? floating : fixed).push_back(factor(which, ordering));
       if (fixed.empty() && wave.orderings.size() == 1) return entry->second = {{a, floating, {}}};

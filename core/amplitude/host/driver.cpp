@@ -16,7 +16,10 @@ using runtime::Context;
 void require_memory(Context const& context, Model const& model, std::vector<Plan> const& plans,
                     std::vector<Sources> const& sources) {
   std::set<Source const*> counted;
-  double events = 0, own = 0, shared = 0, intensities = 0;
+  double events = 0;
+  double own = 0;
+  double shared = 0;
+  double intensities = 0;
   // The host holds a few matrices over the parameters, and the covariance and the integrals as text.
   double const entries = std::pow(listed_parameters(model).size(), 2);
   for (std::size_t r = 0; r < plans.size(); ++r) {

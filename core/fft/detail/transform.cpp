@@ -68,7 +68,9 @@ void Transform<T>::rearrange(T* values, bool packing, T factor) const {
   using Complex = Kokkos::complex<T>;
   auto* const planes = reinterpret_cast<Complex*>(values);
   auto* const packed = reinterpret_cast<Complex*>(packed_.data());
-  Index const nx = grid_.nx, ny = grid_.ny, count = planes_;
+  Index const nx = grid_.nx;
+  Index const ny = grid_.ny;
+  Index const count = planes_;
   Index const fewer = ny / ranks_.size();
   Index const in_larger_shares = ny % ranks_.size() * (fewer + 1);
   halo::for_cells(
@@ -93,7 +95,8 @@ void Transform<T>::transpose_across_ranks(bool to_columns) {
   exec_.fence();
   T* const packed = direct_mpi_ ? packed_.data() : staged_packed_.data();
   T* const columns = direct_mpi_ ? columns_.data() : staged_columns_.data();
-  std::vector<std::span<std::byte>> for_rows, for_planes;
+  std::vector<std::span<std::byte>> for_rows;
+  std::vector<std::span<std::byte>> for_planes;
   for (int rank = 0; rank < ranks_.size(); ++rank) {
     auto const part = [&](T* all, Share share, Index size) {
       return std::as_writable_bytes(std::span(all + share.first * size, share.count * size));

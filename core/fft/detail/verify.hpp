@@ -24,7 +24,8 @@ inline std::pair<Vector<Weight>, Vector<Weight>> weights_along(Exec const& exec,
     Index const turn = (count % (3 * n) + 3 * n) % (3 * n);
     return std::numbers::pi * static_cast<double>(2 * turn > 3 * n ? turn - 3 * n : turn) / static_cast<double>(3 * n);
   };
-  std::vector<Weight> direct(n), transformed(n);
+  std::vector<Weight> direct(n);
+  std::vector<Weight> transformed(n);
   for (Index k = 0, turned = 0; k < n; ++k, turned = (turned + thirds) % (3 * n)) {
     direct[k] = Weight(std::cos(2 * half_angle(turned)), std::sin(2 * half_angle(turned)));
     double const step = half_angle(thirds + 3 * sign * k);
@@ -52,10 +53,15 @@ Check check_transform(Exec const& exec, Ranks const& ranks, Grid const& grid, T 
   int const sign = direction == Direction::inverse ? 1 : -1;
   Check worst;
   for (double const part : {0.137, 0.618}) {
-    auto const wx = weights_along(exec, grid.nx, part, sign), wy = weights_along(exec, grid.ny, 1 - part, sign),
-               wz = weights_along(exec, grid.nz, part / 2, sign);
-    Weight const *x_out = wx.first.data(), *y_out = wy.first.data(), *z_out = wz.first.data();
-    Weight const *x_in = wx.second.data(), *y_in = wy.second.data(), *z_in = wz.second.data();
+    auto const wx = weights_along(exec, grid.nx, part, sign);
+    auto const wy = weights_along(exec, grid.ny, 1 - part, sign);
+    auto const wz = weights_along(exec, grid.nz, part / 2, sign);
+    Weight const* x_out = wx.first.data();
+    Weight const* y_out = wy.first.data();
+    Weight const* z_out = wz.first.data();
+    Weight const* x_in = wx.second.data();
+    Weight const* y_in = wy.second.data();
+    Weight const* z_in = wz.second.data();
     auto sums = halo::sum_cells<5>(
         "granary::fft::check", exec, box, KOKKOS_LAMBDA(Index x, Index y, Index z, Sums<5> & total) {
           Index const at = 2 * layout(x, y, z);

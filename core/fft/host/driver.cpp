@@ -28,7 +28,8 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
   Grid const grid{settings.extents[0], settings.extents[1], settings.extents[2]};
   Direction const direction = settings.inverse ? Direction::inverse : Direction::forward;
   Share const planes = context.ranks.share(grid.nz);
-  Vector<T> in, out;
+  Vector<T> in;
+  Vector<T> out;
   std::optional<Transform<T>> plan;
   context.ranks.together([&] {
     if (input) require_representable(*input, settings.precision, "/data");

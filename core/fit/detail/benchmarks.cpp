@@ -48,7 +48,8 @@ void draw_peaks(Exec const& exec, Vector<double> const& truth, Vector<double> co
   constexpr Index bins = PeakBenchmark::bins;
   Kokkos::parallel_for(
       "granary::fit::generate", Range(exec, 0, static_cast<Index>(counts.size())), KOKKOS_LAMBDA(Index i) {
-        auto const shape = uniform_pair(1937, i / bins, 0), level = uniform_pair(1937, i / bins, 1);
+        auto const shape = uniform_pair(1937, i / bins, 0);
+        auto const level = uniform_pair(1937, i / bins, 1);
         double const p[] = {150 + 100 * level.first, 29 + 6 * shape.first, 3 + 2 * shape.second,
                             10 + 20 * level.second};
         double const distance = (static_cast<double>(i % bins) + 0.5 - p[1]) / p[2];

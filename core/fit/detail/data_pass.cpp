@@ -51,7 +51,8 @@ struct PassKernel {
       for (Index term = 0; term < terms; ++term) store(totals + term * partials, V{});
 
     for (int first = own; first < task.count; first += ThreadSlots::size) {
-      V x[batch], y[batch];
+      V x[batch];
+      V y[batch];
       GRANARY_UNROLL
       for (int k = 0; k < batch; ++k) {
         x[k] = fetch(task.x, first + k * ThreadSlots::stride, task.count);

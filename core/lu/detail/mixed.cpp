@@ -68,10 +68,13 @@ std::vector<double> MixedSolver::approximate_inverse(std::vector<double> const& 
   std::vector<float> values(3 * n_);
   for (Index i = 0; i < n_; ++i) values[i] = static_cast<float>(v[rows_[i]]);
   upload<float>(exec_, values, narrow_.data());
-  auto const b = as_column(narrow_.data(), n_), y = as_column(b.data + n_, n_), x = as_column(y.data + n_, n_);
+  auto const b = as_column(narrow_.data(), n_);
+  auto const y = as_column(b.data + n_, n_);
+  auto const x = as_column(y.data + n_, n_);
   auto const lu = block_of(factors_.lu);
   for (Index first = 0; first < n_; first += diagonal_block) {
-    Index const count = smaller(diagonal_block, n_ - first), next = first + count;
+    Index const count = smaller(diagonal_block, n_ - first);
+    Index const next = first + count;
     subtract_product(exec_, block_of(lower_inverses_).part(0, first, count, count), b.row_range(first, count),
                      y.row_range(first, count));
     subtract_product(exec_, lu.part(next, first, n_ - next, count), y.row_range(first, count),

@@ -39,7 +39,9 @@ void gmres_cycle(Operators const& operators, Values residual, double reduction, 
   Values const zero(residual.size());
   Values projected{normalize(residual)};  // the residual in the rotated basis
   double const target = reduction * projected.front();
-  std::vector<Values> basis{std::move(residual)}, directions, triangle;
+  std::vector<Values> basis{std::move(residual)};
+  std::vector<Values> directions;
+  std::vector<Values> triangle;
   std::vector<std::pair<double, double>> rotations;
   for (; refined.iterations < most_iterations && std::abs(projected.back()) > target; ++refined.iterations) {
     // The directions stand for their negatives, so that `residual` with b = 0 gives the product.

@@ -66,8 +66,10 @@ void solve_triangle(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, Tensor
   }
   Index const cut = split_point(a.rows, leaf);
   // The part of b that is solved first, and the part that depends on it.
-  Index const first = Upper ? cut : 0, first_count = Upper ? a.rows - cut : cut;
-  Index const second = Upper ? 0 : cut, second_count = a.rows - first_count;
+  Index const first = Upper ? cut : 0;
+  Index const first_count = Upper ? a.rows - cut : cut;
+  Index const second = Upper ? 0 : cut;
+  Index const second_count = a.rows - first_count;
   solve_triangle<T, Upper>(exec, a.part(first, first, first_count, first_count), b.row_range(first, first_count),
                            tensor_cores);
   subtract_product(exec, a.part(second, first, second_count, first_count), b.row_range(first, first_count),

@@ -33,8 +33,10 @@ class Profile {
     double const value = best_.values[which_];
     double const room = std::abs((sign > 0 ? parameter.upper : parameter.lower) - value);
     double distance = best_.errors[which_] > 0 ? best_.errors[which_] : 1e-3 * std::max(std::abs(value), 1.0);
-    double inside = 0, outside = infinity;
-    double last_distance = 0, last_rise = 0;
+    double inside = 0;
+    double outside = infinity;
+    double last_distance = 0;
+    double last_rise = 0;
     for (int round = 0; round < 60 && room > 0; ++round) {
       distance = std::min(distance, room);
       double const rise = deviations(sign * distance);

@@ -141,7 +141,8 @@ class Session {
   void remove_whole_turns() {
     auto& values = fit_.run.result.values;
     auto turned = values;
-    fit::Curves const before(problem_, values), after(problem_, turned);
+    fit::Curves const before(problem_, values);
+    fit::Curves const after(problem_, turned);
     for (std::size_t i = 0; i < values.size(); ++i) {
       auto& parameter = problem_.parameters[i];
       if (parameter.fixed || !phases_.contains(parameter.name) || std::abs(values[i]) < 360) continue;

@@ -114,7 +114,8 @@ std::optional<std::string> with_theory(std::string const& formula, int value) {
   std::string_view const before = formula.starts_with("_detected(") ? "_detected(" : " * (1 + ";
   if (before != "_detected(" && !formula.starts_with("scale * (")) return std::nullopt;
   std::size_t first = 0;
-  int depth = 0, depth_there = 0;
+  int depth = 0;
+  int depth_there = 0;
   for (std::size_t at = 0; at < formula.size(); ++at) {
     if (first > 0 && depth == depth_there && (formula[at] == ',' || formula[at] == ')'))
       return fmt::format("{}({}){}", formula.substr(0, first), value, formula.substr(at));

@@ -61,7 +61,8 @@ class NetCounts {
 
   /// The value and its variance.
   [[nodiscard]] std::pair<double, double> at(Index k) const {
-    double sum = 0, variance = 0;
+    double sum = 0;
+    double variance = 0;
     for (double const count : std::span(raw_.counts).subspan(raw_.first_good + k * packing_, packing_)) {
       sum += count - background_;
       variance += count == 0 ? 1 : count + background_variance_;
@@ -88,7 +89,8 @@ Spectrum asymmetry(RunBlock const& run, RawCounts forward, RawCounts backward) {
   }
   Index const packing = run.packing.value_or(1);
   Spectrum spectrum = on_axis_of(forward, packing);
-  NetCounts const front(run, forward), back(run, backward);
+  NetCounts const front(run, forward);
+  NetCounts const back(run, backward);
   for (Index k = 0; k < std::min(forward.packed_count(packing), backward.packed_count(packing)); ++k) {
     auto const [f, f_variance] = front.at(k);
     auto const [b, b_variance] = back.at(k);
@@ -121,7 +123,8 @@ Spectrum xy_data(RunBlock const& run, RunData const& data) {
   Index const next = packing == 1 ? 0 : packing;
   Spectrum spectrum;
   for (Index first = 0; first + next < std::ssize(x); first += packing) {
-    double sum = 0, variance = 0;
+    double sum = 0;
+    double variance = 0;
     for (Index i = first; i < first + packing; ++i) {
       sum += y.values[i];
       variance += y.errors.empty() ? 1 : y.errors[i] * y.errors[i];
@@ -166,7 +169,8 @@ Selection select(Spectrum const& spectrum, Range const& range) {
     double const good = bound.from == Bound::From::first_good_bin ? spectrum.first_good : spectrum.last_good;
     return (good + bound.offset) * spectrum.raw_step;
   };
-  double const begin = time_of(range.begin), end = time_of(range.end);
+  double const begin = time_of(range.begin);
+  double const end = time_of(range.end);
   auto const last_bin = static_cast<double>(spectrum.y.size() - 1);
   Selection selection;
   if (spectrum.x.empty()) {

@@ -62,8 +62,12 @@ struct PairSums {
     Index const chunk = item / groups();
     Index const group = item - chunk * groups();
     auto const first_target = [&](int g) { return (g * groups() + group) * lanes<T>; };
-    V x[Group], y[Group], z[Group];
-    V ax[Group] = {}, ay[Group] = {}, az[Group] = {};
+    V x[Group];
+    V y[Group];
+    V z[Group];
+    V ax[Group] = {};
+    V ay[Group] = {};
+    V az[Group] = {};
     GRANARY_UNROLL
     for (int g = 0; g < Group; ++g) {
       auto const target = [&](int l) { return points[smaller(first_target(g) + l, count - 1)]; };
@@ -74,7 +78,11 @@ struct PairSums {
 
     auto const add = [&](Index index) {
       Point<T> const source = points[index];
-      V dx[Group], dy[Group], dz[Group], r2[Group], term[Group];
+      V dx[Group];
+      V dy[Group];
+      V dz[Group];
+      V r2[Group];
+      V term[Group];
       GRANARY_UNROLL
       for (int g = 0; g < Group; ++g) {
         dx[g] = source.x - x[g];

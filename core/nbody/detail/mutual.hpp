@@ -71,7 +71,10 @@ struct MutualSums {
   /// All sources with this thread's `Group` vectors of targets.
   template <class Member>
   KOKKOS_FORCEINLINE_FUNCTION void meet(Member const& team, T* tile, Index first, Index chunk) const {
-    V x[Group], y[Group], z[Group], mass[Group];
+    V x[Group];
+    V y[Group];
+    V z[Group];
+    V mass[Group];
     V a[3][Group] = {};
     GRANARY_UNROLL
     for (int g = 0; g < Group; ++g) {

@@ -16,7 +16,7 @@ constexpr double one_sided_flops = 19;
 constexpr double mutual_flops = 27.0 / 2;
 
 template <class T>
-void load(Exec const& exec, State const& state, Bodies<T> const& bodies) {
+void copy_to_device(Exec const& exec, State const& state, Bodies<T> const& bodies) {
   auto const copy = [&](std::vector<double> const& from, T* to) {
     upload<T>(exec, std::vector<T>(from.begin(), from.end()), to);
   };
@@ -54,7 +54,7 @@ Bodies<T> bodies_on_device(Exec const& exec, State const& state) {
   Bodies<T> bodies{allocate<Triples<T>>("granary::nbody::position", state.count()),
                    allocate<Triples<T>>("granary::nbody::velocity", state.count()),
                    allocate<Vector<T>>("granary::nbody::mass", state.count())};
-  load(exec, state, bodies);
+  copy_to_device(exec, state, bodies);
   return bodies;
 }
 
@@ -92,7 +92,7 @@ class Simulation {
   }
 
  private:
-  void reset() { load(exec_, start_, bodies_); }
+  void reset() { copy_to_device(exec_, start_, bodies_); }
 
   void advance(Index steps) { integrator_.advance(shape_, steps, settings_.dt, progress_); }
 

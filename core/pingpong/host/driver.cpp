@@ -36,7 +36,8 @@ template <class Buffer, class Send, class Receive>
 void measure_round_trips(Context const& context, std::string const& name, std::vector<Index> const& sizes,
                          Send const& send, Receive const& receive, Rates& rates) {
   int const own = context.ranks.rank();
-  Buffer const out(sizes.back()), in(sizes.back());
+  Buffer const out(sizes.back());
+  Buffer const in(sizes.back());
   out.fill(own, sizes.back());
   auto const round_trip = [&](Index bytes) {
     if (own == 0) send(out, bytes, 1);

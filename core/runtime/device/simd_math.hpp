@@ -178,7 +178,9 @@ KOKKOS_FORCEINLINE_FUNCTION InverseRoot<T> inverse_root(Simd<T> x, bool may_divi
   Simd<T> const y = rsqrt_estimate(x);
   Simd<T> const y2 = y * y;
   [[maybe_unused]] Simd<T> const e = T{1} - x * y2;
-  [[maybe_unused]] constexpr T c1 = T{Power} / 2, c2 = c1 * (c1 + 1) / 2, c3 = c2 * (c1 + 2) / 3;
+  [[maybe_unused]] constexpr T c1 = T{Power} / 2;
+  [[maybe_unused]] constexpr T c2 = c1 * (c1 + 1) / 2;
+  [[maybe_unused]] constexpr T c3 = c2 * (c1 + 2) / 3;
   Simd<T> second = Power == 3 ? y2 : splat(T{1});
   if constexpr (order == 1) second *= T{1} + e * c1;
   if constexpr (order == 2) second *= T{1} + e * (c1 + e * c2);

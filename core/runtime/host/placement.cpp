@@ -28,7 +28,8 @@ void check_sharing(Placements const& ranks, std::vector<Warning>& warnings) {
 
 void check_distance(Placements const& ranks, std::vector<Warning>& warnings) {
   for (std::size_t r = 0; r < ranks.size(); ++r) {
-    auto const near = mask_from(ranks[r].near_gpu), own = mask_from(ranks[r].binding);
+    auto const near = mask_from(ranks[r].near_gpu);
+    auto const own = mask_from(ranks[r].binding);
     if (near.empty() || std::includes(near.begin(), near.end(), own.begin(), own.end())) continue;
     bool const far = std::find_first_of(own.begin(), own.end(), near.begin(), near.end()) == own.end();
     if (!far && ranks.size() == 1) continue;

@@ -57,7 +57,8 @@ struct PackFaces {
     auto const at = faces.locate(item);
     auto const psi = faces.field.one(at.rhs, at.place);
     T const sign = at.upper ? -faces.forward : faces.forward;
-    T half[half_reals] = {}, moved[half_reals] = {};
+    T half[half_reals] = {};
+    T moved[half_reals] = {};
     if (faces.mu == 0) project<0>(half, sign, psi);
     if (faces.mu == 1) project<1>(half, sign, psi);
     if (faces.mu == 2) project<2>(half, sign, psi);
@@ -76,7 +77,8 @@ struct AddFaces {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
     auto const at = faces.locate(item);
-    T half[half_reals], moved[half_reals];
+    T half[half_reals];
+    T moved[half_reals];
     GRANARY_UNROLL
     for (int k = 0; k < half_reals; ++k) half[k] = moved[k] = buffer[faces.slot(!at.upper, item, k)];
     if (at.upper) transport<Reals, false>(moved, faces.links.one(directions * faces.parity + faces.mu, at.place), half);

@@ -27,7 +27,8 @@ struct Interior {
   template <int Mu, int Step, class Link, class Spinor>
   KOKKOS_FORCEINLINE_FUNCTION void hop(V (&sum)[spinor_reals], V weight, Link const& link, Spinor const& psi) const {
     V const sign = runtime::splat<T>(Step * forward);
-    V half[half_reals], moved[half_reals];
+    V half[half_reals];
+    V moved[half_reals];
     project<Mu>(half, sign, psi);
     transport<Reals, (Step < 0)>(moved, link, half);
     expand<Mu>(sum, sign, weight, moved);

@@ -150,7 +150,8 @@ class Krylov final : public Solver {
   }
 
   void bicgstab_step(RhsSet const& batch) {
-    Numbers alpha{}, omega{};
+    Numbers alpha{};
+    Numbers omega{};
     schur(batch, v_, p_);
     Sums const sv = algebra_.products(batch, shadow_, v_);
     batch.each([&](int rhs) {
@@ -169,8 +170,11 @@ class Krylov final : public Solver {
     Sums const renewed = algebra_.products(updated, shadow_, r_);
     updated.each([&](int rhs) { sr[rhs] = renewed[rhs]; });
 
-    Numbers of_p{}, of_v{}, of_t{};
-    RhsSet lost, kept;
+    Numbers of_p{};
+    Numbers of_v{};
+    Numbers of_t{};
+    RhsSet lost;
+    RhsSet kept;
     unfinished(batch).each([&](int rhs) {
       State& state = state_[rhs];
       if (state.astray || vanishes(sr[rhs]) || omega[rhs] == 0.0) {
@@ -202,7 +206,8 @@ class Krylov final : public Solver {
 
   /// CG on the normal equations, arranged so that r stays the residual of A x = b.
   void cg_step(RhsSet const& batch) {
-    Numbers beta{}, alpha{};
+    Numbers beta{};
+    Numbers alpha{};
     schur(batch, t_, r_, true);
     Sums const tt = algebra_.products(batch, t_, t_);
     batch.each([&](int rhs) {

@@ -54,8 +54,10 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   int const count = choose_rhs_count(state, asked, [&](int n) { return dslash_bytes<T>(domain.sites, n, 2); });
   RhsSet const batch = RhsSet::first(count);
   Dslash<T> dslash(*state.gauge, hops, count, task.inverter.compress);
-  Field<T> const in(domain, "in", count), out(domain, "out", count);
-  auto const given = domain.field("given", spinor_width), found = domain.field("found", spinor_width);
+  Field<T> const in(domain, "in", count);
+  Field<T> const out(domain, "out", count);
+  auto const given = domain.field("given", spinor_width);
+  auto const found = domain.field("found", spinor_width);
   batch.each([&](int rhs) {
     draw_odd_spinor(domain, given.data(), rhs);
     pack_spinor<T>(domain, in, rhs, given.data(), odd);
@@ -83,7 +85,8 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   });
   double const half = domain.partition.volume() / 2;
   double const outputs = half * static_cast<double>(calls) * count;
-  double const link_bytes = 2.0 * directions * dslash.reals() * sizeof(T), spinor_bytes = spinor_reals * sizeof(T);
+  double const link_bytes = 2.0 * directions * dslash.reals() * sizeof(T);
+  double const spinor_bytes = spinor_reals * sizeof(T);
   finish_measurement(
       rate, std::move(seconds),
       {outputs * dslash_flops / 1e9, outputs * (link_bytes / count + 2 * spinor_bytes), outputs * dslash_flops}, check);

@@ -47,7 +47,8 @@ TYPED_TEST(MpiFft, MatchesTheDefinitionForAnyExtentsAndPassesItsCheck) {
       auto const values = random_values(2 * plane * grid.nz, 1);
       auto const [first, count] = fft::planes_of(MPI_COMM_WORLD, grid);
       std::vector const own(values.begin() + 2 * plane * first, values.begin() + 2 * plane * (first + count));
-      auto const in = on_device<T>(own), out = on_device<T>(own);
+      auto const in = on_device<T>(own);
+      auto const out = on_device<T>(own);
       fft::transform(Exec(), MPI_COMM_WORLD, grid, as_complex(out),
                      as_complex(direction == Direction::forward ? in : out), direction);
       auto const found = on_host(out);
@@ -65,7 +66,8 @@ TYPED_TEST(MpiFft, MatchesTheDefinitionForAnyExtentsAndPassesItsCheck) {
 TYPED_TEST(MpiFft, CheckRejectsOneWrongElementAndTheWrongDirection) {
   using T = TypeParam;
   Grid const grid{20, 17, 9};
-  auto const in = on_device<T>(random_values(2 * 20 * 17 * 9, 2)), out = on_device<T>(on_host(in));
+  auto const in = on_device<T>(random_values(2 * 20 * 17 * 9, 2));
+  auto const out = on_device<T>(on_host(in));
   fft::transform(Exec(), MPI_COMM_SELF, grid, as_complex(out), as_complex(in));
   auto const passes = [&](Direction direction) {
     return fft::detail::check_transform(Exec(), runtime::Ranks(), grid, in.data(), out.data(), direction).passed();
@@ -88,7 +90,8 @@ TYPED_TEST(MpiFft, OnePlanServesOtherViewsInPlaceOrNotAndBothDirections) {
     auto const values = random_values(2 * (points + offset), 5 + offset);
     auto const all = on_device<T>(values);
     Vector<Kokkos::complex<T>> const field(as_complex(all).data() + offset, points);
-    Vector<T> const by_plan("granary::test::by_plan", 2 * points), by_call("granary::test::by_call", 2 * points);
+    Vector<T> const by_plan("granary::test::by_plan", 2 * points);
+    Vector<T> const by_call("granary::test::by_call", 2 * points);
     plan.transform(as_complex(by_plan), field);
     fft::transform(Exec(), MPI_COMM_WORLD, grid, as_complex(by_call), field);
     EXPECT_EQ(on_host(by_plan), on_host(by_call));

@@ -19,7 +19,9 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
   auto values = random_values(static_cast<Index>(n), 1);
   std::vector<Parameter> parameters(n);
   for (std::size_t i = 0; i < n; ++i) parameters[i] = {formula.parameters()[i], values[i] = 0.7 + 0.4 * values[i]};
-  auto const x = spaced(bins, 0.1, 0.9), y = random_values(bins, 2), sigma = spaced(bins, 1, 2);
+  auto const x = spaced(bins, 0.1, 0.9);
+  auto const y = random_values(bins, 2);
+  auto const sigma = spaced(bins, 1, 2);
   fit::Model const model{text};
   auto const found =
       fit::detail::Objective(Exec(), {{{model}}, parameters},
@@ -29,7 +31,8 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
   auto const mu = formula.evaluate(x, values);
   std::vector<std::vector<double>> slopes(n);
   for (std::size_t i = 0; i < n; ++i) {
-    auto up = values, down = values;
+    auto up = values;
+    auto down = values;
     up[i] += step;
     down[i] -= step;
     slopes[i] = formula.evaluate(x, up);
@@ -150,10 +153,13 @@ TEST(Fit, StraightLineHasTheTextbookErrors) {
 
 TEST(Fit, PoissonErrorsComeFromTheFullHessian) {
   // The Hessian of -2 ln L is 2 sum(y x^2 / mu^2) here, whereas its expectation is 2 sum(x^2 / mu).
-  std::vector<double> const x{0, 1, 2, 3, 4}, y{0, 9, 0, 2, 11};
+  std::vector<double> const x{0, 1, 2, 3, 4};
+  std::vector<double> const y{0, 9, 0, 2, 11};
   auto const found = fit_of("1 + a * x", x, y, {{"a", 1}}, Statistic::poisson);
   ASSERT_TRUE(found.converged);
-  double slope = 0, curvature = 0, statistic = 0;
+  double slope = 0;
+  double curvature = 0;
+  double statistic = 0;
   for (std::size_t i = 0; i < x.size(); ++i) {
     double const mu = 1 + found.values[0] * x[i];
     slope += x[i] * (1 - y[i] / mu);
@@ -244,7 +250,9 @@ TEST(Fit, PullsOverAThousandHistogramsHaveMeanZeroAndWidthOne) {
   auto const x = spaced(400, 0, 10);
   auto const mean = Formula(formula).evaluate(x, std::vector<double>{800, 0.25, 0.3, 20, 1.3, 10});
   std::mt19937 random(5);
-  std::vector<double> sums(truth.size()), squares(truth.size()), y(x.size());
+  std::vector<double> sums(truth.size());
+  std::vector<double> squares(truth.size());
+  std::vector<double> y(x.size());
   for (int k = 0; k < fits; ++k) {
     for (std::size_t bin = 0; bin < y.size(); ++bin) y[bin] = std::poisson_distribution(mean[bin])(random);
     auto const found = fit_of(formula, x, y, truth, Statistic::poisson);

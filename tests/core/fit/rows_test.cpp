@@ -66,7 +66,8 @@ TEST(Rows, PullsHaveMeanZeroAndWidthOne) {
   auto found = fit::fit_rows(context(), benchmark.problem);
   ASSERT_THAT(found.status, testing::Each(RowStatus::converged));
   for (int i = 0; i < 4; ++i) {
-    double mean = 0, square = 0;
+    double mean = 0;
+    double square = 0;
     for (int k = i; k < 4 * fits; k += 4) {
       double const pull = (found.values[k] - benchmark.truth[k]) / found.errors[k];
       mean += pull / fits;

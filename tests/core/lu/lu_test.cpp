@@ -17,8 +17,12 @@ class Lu : public testing::Test {
   /// P A v = L U v for a random v, P is a permutation, and no multiplier exceeds 1.
   static void expect_factors(std::vector<double> const& a, lu::Factors<T> const& factors) {
     auto const n = static_cast<Index>(factors.rows.size());
-    auto const entries = on_host(factors.lu), rows = on_host(factors.rows), v = random_values(n, 9);
-    std::vector<double> av(n), uv(n), sorted = rows;
+    auto const entries = on_host(factors.lu);
+    auto const rows = on_host(factors.rows);
+    auto const v = random_values(n, 9);
+    std::vector<double> av(n);
+    std::vector<double> uv(n);
+    std::vector<double> sorted = rows;
     double largest = 0;
     for (Index j = 0; j < n; ++j)
       for (Index i = 0; i < n; ++i) {

@@ -71,7 +71,8 @@ TEST(MixedFactors, FallBackToF64WhereF32SeesASingularMatrix) {
 TEST(MixedFactors, SolveWithPartsOfLargerMatrices) {
   // The leading 2 x 2 block is diag(2, 4); the last column holds the right-hand side.
   auto const whole = matrix_on_device({2, 0, 9, 0, 4, 9, 6, 20, 9}, 3, 3);
-  Kokkos::pair<Index, Index> const two(0, 2), last(2, 3);
+  Kokkos::pair<Index, Index> const two(0, 2);
+  Kokkos::pair<Index, Index> const last(2, 3);
   lu::MixedFactors factors(Exec(), Kokkos::subview(whole, two, two));
   EXPECT_EQ(on_host(factors.solve(Kokkos::subview(whole, two, last)).x), (std::vector<double>{3, 5}));
 }

@@ -23,7 +23,8 @@ minimize::Symmetric lower_triangle(std::vector<std::vector<double>> const& rows)
 
 /// (a - 1)^2 + (a + b - 3)^2
 Evaluation bowl(Values p) {
-  double const first = p[0] - 1, second = p[0] + p[1] - 3;
+  double const first = p[0] - 1;
+  double const second = p[0] + p[1] - 3;
   return {first * first + second * second, {2 * first + 2 * second, 2 * second}, lower_triangle({{4}, {2, 2}})};
 }
 

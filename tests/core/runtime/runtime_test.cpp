@@ -23,7 +23,8 @@ Placement on_cores(int threads, int cores, bool bound) {
 
 TEST(Placement, RanksAreDealtOverGpusAndSharingIsNamed) {
   EXPECT_THAT((std::vector{gpu_for_rank(0, 2), gpu_for_rank(1, 2), gpu_for_rank(2, 2)}), testing::ElementsAre(0, 1, 0));
-  Placement const first{"node", {"H100", "GPU-1"}}, second{"node", {"H100", "GPU-2"}};
+  Placement const first{"node", {"H100", "GPU-1"}};
+  Placement const second{"node", {"H100", "GPU-2"}};
   EXPECT_EQ(warning_for({first, second}, true), "");
   EXPECT_THAT(warning_for({first, second, first}, true), HasSubstr("ranks 0, 2 share one GPU (GPU-1 on node)"));
 }

@@ -22,11 +22,13 @@ TYPED_TEST(Stream, MatchesPlainLoopsAtAnyLengthAndAlignment) {
   using T = TypeParam;
   for (Index const n : {0, 1, 3, 257, 513, 10007})
     for (Index const shift : {0, 1}) {
-      auto const x = random_values(n + 2, 1), y = random_values(n + 2, 2);
+      auto const x = random_values(n + 2, 1);
+      auto const y = random_values(n + 2, 2);
       Kokkos::pair<Index, Index> const part(shift, shift + n);
       auto const whole = on_device<T>(x);
-      Vector<T> const out = Kokkos::subview(whole, part), a = Kokkos::subview(on_device<T>(x), part),
-                      b = Kokkos::subview(on_device<T>(y), part);
+      Vector<T> const out = Kokkos::subview(whole, part);
+      Vector<T> const a = Kokkos::subview(on_device<T>(x), part);
+      Vector<T> const b = Kokkos::subview(on_device<T>(y), part);
       auto const expect = [&](double weight_a, double weight_b) {
         auto const found = on_host(whole);
         for (Index i = 0; i < n + 2; ++i)
@@ -60,7 +62,9 @@ TYPED_TEST(Stream, VerdictDoesNotDependOnTheRepeatCount) {
 
 TYPED_TEST(Stream, VerifierRejectsAKernelThatNeverRanOrSlipped) {
   using T = TypeParam;
-  Vector<T> const a("granary::test::a", 1000), b("granary::test::b", 1000), out("granary::test::out", 1000);
+  Vector<T> const a("granary::test::a", 1000);
+  Vector<T> const b("granary::test::b", 1000);
+  Vector<T> const out("granary::test::out", 1000);
   stream::detail::fill_inputs(Exec(), a, b);
   auto const passes = [&] { return stream::detail::check_elements(Exec(), out, 1, 1).passed(); };
   stream::add(Exec(), out, a, b);

@@ -77,7 +77,8 @@ Numbers plain_wilson(Coordinates const& extents, Numbers const& links, wilson::A
     for (int k = 0; k < 12; ++k) out[12 * site + k] = (action.mass + 1 + 3 * action.anisotropy) * psi[12 * site + k];
     for (int mu = 0; mu < 4; ++mu)
       for (int const step : {1, -1}) {
-        Index const there = beside(extents, site, mu, step), owner = step > 0 ? site : there;
+        Index const there = beside(extents, site, mu, step);
+        Index const owner = step > 0 ? site : there;
         double const factor = (mu == action.time ? 1 : action.anisotropy) *
                               (coordinates_of(extents, owner)[mu] == extents[mu] - 1 ? action.boundary[mu] : 1);
         Number const* const u = &links[36 * owner + 9 * mu];

@@ -106,10 +106,13 @@ TEST(MpiWilson, OperatorMatchesItsDefinitionOnAnyDevice) {
 TEST(MpiWilson, IsGaugeCovariantAndGammaFiveHermitian) {
   Lattice const lattice = lattices()[1];
   Index const volume = volume_of(lattice.extents);
-  Numbers const links = random_su3(4 * volume, 3), rotation = random_su3(volume, 4);
-  Numbers const psi = random_numbers(spinor_width * volume, 5), chi = random_numbers(spinor_width * volume, 6);
+  Numbers const links = random_su3(4 * volume, 3);
+  Numbers const rotation = random_su3(volume, 4);
+  Numbers const psi = random_numbers(spinor_width * volume, 5);
+  Numbers const chi = random_numbers(spinor_width * volume, 6);
   Action const action{0.2, {1, -1, 0, -1}, 0.7};
-  Shared const shared(lattice, links), turned(lattice, gauge_transformed(lattice.extents, links, rotation));
+  Shared const shared(lattice, links);
+  Shared const turned(lattice, gauge_transformed(lattice.extents, links, rotation));
   EXPECT_LT(distance(turned.apply(action, rotated(rotation, psi)),
                      rotated(shared.own(rotation, 9), shared.apply(action, psi))),
             1e-13);
@@ -131,7 +134,8 @@ TEST(MpiWilson, EverySolverFindsKnownSolutions) {
     Numbers const links = random_su3(4 * volume, 7);
     Action const action{0.5, {1, -1, 0, -1}, 0.8};
     // The second is too small for f32, and the third is zero.
-    Numbers x, b;
+    Numbers x;
+    Numbers b;
     for (double const scale : {1.0, 1e-60, 0.0}) {
       Numbers one = random_numbers(spinor_width * volume, 8 + x.size());
       for (Number& z : one) z *= scale;
@@ -251,7 +255,8 @@ TEST(Wilson, VerifierRejectsOneWrongNumber) {
   Coordinates const extents{4, 2, 2, 4};
   Numbers const links = random_su3(256, 13);
   Numbers const x = random_numbers(spinor_width * 64, 14);
-  auto const b = Shared::to_device(plain_wilson(extents, links, {}, x, false)), u = Shared::to_device(links);
+  auto const b = Shared::to_device(plain_wilson(extents, links, {}, x, false));
+  auto const u = Shared::to_device(links);
   Gauge const gauge({Exec(), runtime::Ranks(), Partition({extents}, 1)}, u.data());
   Verifier verifier(gauge, hops_of({}));
   for (double const error : {0.0, 1e-7, 1e300, std::nan("")}) {
@@ -269,7 +274,8 @@ TEST(MpiWilson, LinksWithPhasesGiveTheFreeCorrelator) {
   PhaseCase const twisted = phase_case().value_or(PhaseCase{{4, 2, 4, 8}, {0.3, 0.1, 0}, {0.7, {1, 1, 1, -1}}});
   if (twisted.extents[3] % (2 * ranks) != 0) GTEST_SKIP() << "the lattice cannot be divided among these ranks";
   Coordinates const& extents = twisted.extents;
-  Index const volume = volume_of(extents), slice = spinor_width * volume / extents[3];
+  Index const volume = volume_of(extents);
+  Index const slice = spinor_width * volume / extents[3];
   Numbers b(spinor_width * spinor_width * volume);
   for (Index column = 0; column < spinor_width; ++column) b[column * (spinor_width * volume + 1)] = 1;
   Shared shared({extents, Coordinates{1, 1, 1, ranks}}, phase_links(extents, twisted.phases));
@@ -294,7 +300,8 @@ TEST(Wilson, SmallerMemoriesGetFewerRightHandSidesAndTheSameAnswer) {
     return Driver(with, partition, {}, {0.2, 1}).propagate(task);
   };
   double const for_twelve = solver_bytes(partition.sites(0), {}, most_rhs);
-  auto const roomy = propagate(3 * for_twelve), tight = propagate(for_twelve);
+  auto const roomy = propagate(3 * for_twelve);
+  auto const tight = propagate(for_twelve);
   EXPECT_EQ(roomy.rhs_count, most_rhs);
   EXPECT_LT(tight.rhs_count, most_rhs / 2);
   for (int t = 0; t < 4; ++t) EXPECT_NEAR(tight.pion_correlator[t] / roomy.pion_correlator[t], 1, 1e-8);
@@ -312,7 +319,8 @@ TEST(MpiWilson, AllRanksThrowIfOneLacksMemory) {
   Lattice const lattice{{16, 16, 16, Index{16} * ranks.size()}, Coordinates{1, 1, 1, ranks.size()}};
   constexpr Index sites = 65536;
   Vector<Complex> const links("granary::test::links", link_width * sites);
-  Vector<Complex> const x("granary::test::x", spinor_width * sites), b("granary::test::b", spinor_width * sites);
+  Vector<Complex> const x("granary::test::x", spinor_width * sites);
+  Vector<Complex> const b("granary::test::b", spinor_width * sites);
   rlimit usual{};
   getrlimit(RLIMIT_AS, &usual);
   rlim_t pages = 0;

@@ -8,8 +8,8 @@ namespace peers {
 double fft(Size side) {
   Size const points = side * side * side;
   auto const n = static_cast<int>(side);
-  Array const in = make_array(2 * points, [](Size) { return 0.0; }),
-              out = make_array(2 * points, [](Size) { return 0.0; });
+  Array const in = make_array(2 * points, [](Size) { return 0.0; });
+  Array const out = make_array(2 * points, [](Size) { return 0.0; });
   fftw_init_threads();
   fftw_plan_with_nthreads(omp_get_max_threads());
   fftw_set_timelimit(30);

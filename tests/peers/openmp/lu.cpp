@@ -36,7 +36,8 @@ double mixed_solve(Size n, std::vector<double> const& system) {
   int iterations = 0;
   int info = 0;
   Array a(nullptr, std::free);
-  std::vector<double> x(n), work(n);
+  std::vector<double> x(n);
+  std::vector<double> work(n);
   std::vector<float> single_work(n * (n + 1));
   std::vector<int> pivots(n);
   // If refinement stalls, dsgesv factors `a` in place, so each sample has a fresh copy.

@@ -16,7 +16,9 @@ void forces(T const* __restrict bodies, T* __restrict out, Size n, T softening2)
       T const x = bodies[4 * j], y = bodies[4 * j + 1], z = bodies[4 * j + 2], mass = bodies[4 * j + 3];
 #pragma omp simd
       for (int k = 0; k < block; ++k) {
-        T const dx = x - own[0][k], dy = y - own[1][k], dz = z - own[2][k];
+        T const dx = x - own[0][k];
+        T const dy = y - own[1][k];
+        T const dz = z - own[2][k];
         T const r2 = dx * dx + (dy * dy + (dz * dz + softening2));
         T const pull = mass / (r2 * std::sqrt(r2));
         sum[0][k] += pull * dx;

@@ -140,7 +140,8 @@ class Solver {
     });
     runtime::synchronize(team);
     runtime::for_items(team, n * (n + 1), [&](int item) {
-      int const i = item / (n + 1), j = item % (n + 1);
+      int const i = item / (n + 1);
+      int const j = item % (n + 1);
       Sloped sum;
       for (int q = 0; q < n; ++q)
         sum += (j < n ? h * rule_.integral_to(j, rule_.node[i] * rule_.node[q]) : 1) * weighted[i * n + q];

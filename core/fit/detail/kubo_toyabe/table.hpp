@@ -40,7 +40,8 @@ struct Table {
     }
     int const panel = runtime::smaller(static_cast<int>(place), panels - 1);
     double const u = 2 * (place - panel) - 1;
-    double value = 0, slope = 0;
+    double value = 0;
+    double slope = 0;
     for (int power = degree; power >= 0; --power) {
       slope = slope * u + value;
       value = value * u + part(entries[panel * (degree + 1) + power]);

@@ -33,7 +33,8 @@ Collocation gauss_legendre() {
   for (int i = 0; i < n; ++i) {
     u[i] = -std::cos(std::numbers::pi * (i + 0.75) / (n + 0.5));
     for (int round = 0; round < 6; ++round) {
-      double value = u[i], before = 1;
+      double value = u[i];
+      double before = 1;
       for (int k = 2; k <= n; ++k) before = std::exchange(value, ((2 * k - 1) * u[i] * value - (k - 1) * before) / k);
       double const slope = n * (u[i] * value - before) / (u[i] * u[i] - 1);
       u[i] -= value / slope;

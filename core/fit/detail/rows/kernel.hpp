@@ -179,7 +179,9 @@ struct RowKernel {
     if (!next.curvature.factor(here.curvature, uphill, bits, n)) return double{infinity};
     for (int i = 0; i < n; ++i) uphill[i] = (bits >> i & 1U) != 0 ? 0 : here.gradient[i];
     next.curvature.solve(uphill, n);
-    double fall = 0, length2 = 0, size2 = 0;
+    double fall = 0;
+    double length2 = 0;
+    double size2 = 0;
     for (int i = 0; i < n; ++i) {
       next.values[i] = smaller(larger(here.values[i] - uphill[i], free[i].lower), free[i].upper);
       fall += uphill[i] * here.gradient[i] / 2;
