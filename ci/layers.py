@@ -16,7 +16,8 @@ BUILT_ON = {"musr": {"fit"}, "ceilings": {"stream", "pingpong"}}
 NEUTRAL_MODULES = {"core/runtime", "core/ceilings", "io/hdf5", "io/results", "io/text", "io/include"}
 COMMAND_LIST = {"apps/commands.hpp", "apps/commands.cpp"}
 # The shared code's own keys, which a kernel's answer may happen to have too.
-SHARED_KEYS = {"warnings", "lines", "ended_by", "kernels", "skipped", "failed", "burn_in", "verdict", "budget", "seconds"}
+SHARED_KEYS = {"warnings", "lines", "ended_by", "kernels", "skipped", "failed", "burn_in", "verdict", "budget",
+               "seconds"}
 
 INCLUDE = re.compile(r'#include\s*["<]([^">]+)[">]')
 STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')

@@ -30,10 +30,10 @@ def jacobi(one: Any, ranks: int, time_of: Callable[[float], float]) -> None:
     depth = int(fused[1]) if fused else 1
     compute = depth * side**2 / (1e9 * run["value"])
     edges, corners = min(4, ranks - 1), min(4, max(0, ranks - 5))
-    trade = edges * time_of(8 * depth * side) + corners * time_of(8 * depth**2)
-    rate = ranks * depth * side**2 / (compute + trade) / 1e9
+    messages = edges * time_of(8 * depth * side) + corners * time_of(8 * depth**2)
+    rate = ranks * depth * side**2 / (compute + messages) / 1e9
     print(f"jacobi, {side}^2 on each rank: {rate:.4g} GLUP/s; a pass computes for {1e3 * compute:.3g} ms "
-          f"and trades for {1e3 * trade:.3g} ms")
+          f"and communicates for {1e3 * messages:.3g} ms")
 
 
 def fft(one: Any, ranks: int, side: int, time_of: Callable[[float], float]) -> None:
@@ -41,9 +41,9 @@ def fft(one: Any, ranks: int, side: int, time_of: Callable[[float], float]) -> N
     flops = 5 * side**3 * math.log2(side**3)
     compute = flops * planes / side / (1e9 * one["runs/fft.forward/0"].attrs["value"])
     packing = 4 * 16 * planes * side**2 / (1e9 * one["runs/stream.copy/0"].attrs["value"])
-    trade = 2 * min(ranks, side) * time_of(16 * planes**2 * side)
-    print(f"fft, {side}^3 in all: {flops / (compute + packing + trade) / 1e9:.4g} GFLOP/s; it computes for "
-          f"{1e3 * (compute + packing):.3g} ms and trades for {1e3 * trade:.3g} ms")
+    messages = 2 * min(ranks, side) * time_of(16 * planes**2 * side)
+    print(f"fft, {side}^3 in all: {flops / (compute + packing + messages) / 1e9:.4g} GFLOP/s; it computes for "
+          f"{1e3 * (compute + packing):.3g} ms and communicates for {1e3 * messages:.3g} ms")
 
 
 def main() -> None:

@@ -56,10 +56,12 @@ Pairs nbody_round(Context const& context, Index n) {
   auto state = nbody::plummer_sphere(n);
   nbody::round_to(state, precision);
   auto const ours = nbody::simulate(context, state, {1, 1e-3, softening, precision}).rate;
-  std::vector<T> bodies;
+  std::vector<T> bodies(4 * n);
+  for (Index i = 0; i < n; ++i) {
+    for (int axis = 0; axis < 3; ++axis) bodies[4 * i + axis] = static_cast<T>(state.position[3 * i + axis]);
+    bodies[4 * i + 3] = static_cast<T>(state.mass[i]);
+  }
   std::vector<T> accelerations;
-  for (Index i = 0; i < 4 * n; ++i)
-    bodies.push_back(static_cast<T>(i % 4 == 3 ? state.mass[i / 4] : state.position[i / 4 * 3 + i % 4]));
   double const seconds = peers::nbody<T>(bodies, softening, accelerations);
   std::vector<double> const found(accelerations.begin(), accelerations.end());
   peers::require(nbody::check_accelerations(state, softening, found, precision).passed(), "n-body");

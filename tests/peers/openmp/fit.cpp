@@ -17,7 +17,12 @@ constexpr int block = 256;
 
 /// Separate loops, since a compiler that merges sin and cos, or meets 28 sums at once, does not vectorise.
 void add_block(double const* counts, int first, int count, double step, double const* p, double* sums) {
-  alignas(64) double t[block], angle[block], sine[block], residual[block], weight[block], slope[fit_parameters][block];
+  alignas(64) double t[block];
+  alignas(64) double angle[block];
+  alignas(64) double sine[block];
+  alignas(64) double residual[block];
+  alignas(64) double weight[block];
+  alignas(64) double slope[fit_parameters][block];
 #pragma omp simd
   for (int k = 0; k < count; ++k) {
     t[k] = (first + k + 0.5) * step;
@@ -35,7 +40,13 @@ void add_block(double const* counts, int first, int count, double step, double c
   }
   sums[0] += 2 * statistic;
   for (int i = 0; i < fit_parameters; ++i) {
-    double g = 0, h0 = 0, h1 = 0, h2 = 0, h3 = 0, h4 = 0, h5 = 0;
+    double g = 0;
+    double h0 = 0;
+    double h1 = 0;
+    double h2 = 0;
+    double h3 = 0;
+    double h4 = 0;
+    double h5 = 0;
 #pragma omp simd reduction(+ : g, h0, h1, h2, h3, h4, h5)
     for (int k = 0; k < count; ++k) {
       double const weighted = weight[k] * slope[i][k];

@@ -13,7 +13,10 @@ void forces(T const* __restrict bodies, T* __restrict out, Size n, T softening2)
     alignas(64) T sum[3][block] = {};
     for (int k = 0; k < 3 * block; ++k) own[k % 3][k / 3] = bodies[4 * std::min(first + k / 3, n - 1) + k % 3];
     for (Size j = 0; j < n; ++j) {
-      T const x = bodies[4 * j], y = bodies[4 * j + 1], z = bodies[4 * j + 2], mass = bodies[4 * j + 3];
+      T const x = bodies[4 * j];
+      T const y = bodies[4 * j + 1];
+      T const z = bodies[4 * j + 2];
+      T const mass = bodies[4 * j + 3];
 #pragma omp simd
       for (int k = 0; k < block; ++k) {
         T const dx = x - own[0][k];
