@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 MACHINE = re.compile(r"[^/]*, (OpenMP|Serial|CUDA|HIP) .*")
 RATE = re.compile(r"(\w+\.\w+) +\S+ +(\S+/s) +\S+ +(\S+ +\S+ +yes)")
 # Times, and what depends on how sums are rounded.
@@ -41,7 +42,7 @@ def steady_words(line):
         return ["machine"]
     if varying := RATE.fullmatch(line) or VARYING.fullmatch(line):
         line = " ".join(varying.groups())
-    return [float(word) if re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", word) else word for word in line.split()]
+    return [float(word) if NUMBER.fullmatch(word) else word for word in line.split()]
 
 
 def assert_shows(step, output):
