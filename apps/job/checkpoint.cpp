@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <csignal>
-
 #include "io/results/results.hpp"
 
 namespace granary::app {
@@ -43,15 +40,6 @@ Checkpoint Checkpoint::read(std::string const& path, std::string const& command)
 std::optional<double> checkpoint_number(Node const& file, char const* name) {
   if (!file.has("checkpoint") || !file["checkpoint"].has_attribute(name)) return std::nullopt;
   return file["checkpoint"].number(name);
-}
-
-std::function<int()> catch_stop_signals() {
-  static std::atomic<int> caught = 0;
-  struct sigaction action {};
-  action.sa_handler = [](int number) { caught = number; };
-  action.sa_flags = SA_RESTART;
-  for (int const number : {SIGTERM, SIGUSR1}) sigaction(number, &action, nullptr);
-  return [] { return caught.load(); };
 }
 
 }  // namespace granary::app

@@ -1,4 +1,4 @@
-// What a run of many steps leaves in its output, so that `--resume` can finish it; and the signals that stop it.
+// What a run of many steps leaves in its output, so that `--resume` can finish it.
 #pragma once
 
 #include "core/runtime/host/context.hpp"
@@ -21,8 +21,5 @@ struct Checkpoint {
 
 /// A number that a kernel added to its checkpoint in this file, if it did.
 std::optional<double> checkpoint_number(io::hdf5::Node const& file, char const* name);
-
-/// From now on, SIGTERM and SIGUSR1 are only noted. Returns a function that gives the latest one's number, or 0.
-std::function<int()> catch_stop_signals();
 
 }  // namespace granary::app

@@ -6,6 +6,7 @@
 
 #include "apps/job/profile.hpp"
 #include "apps/job/provenance.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/text/results_text.hpp"
 #include "apps/text/terminal.hpp"
 #include "core/runtime/host/profiler.hpp"
@@ -152,6 +153,8 @@ Status Computation::execute(Invocation const& invocation) {
   context.purpose = has_input() ? runtime::Purpose::solve : runtime::Purpose::benchmark;
   context.progress = [&](std::string const& what, double part) { terminal.progress(what, part); };
   context.warn = [&](std::string const& text) { terminal.warn(text); };
+  context.advise = context.warn;
+  context.caught_signal = caught_signal;
   std::string const choice = gpu_aware_.value_or("auto");
   context.direct_mpi = choice == "auto" ? ranks.max(runtime::mpi_reads_device_memory() ? 0 : 1) == 0 : choice == "on";
   auto const provenance =

@@ -23,6 +23,7 @@ struct Job {
   bool writes_files = true;           ///< on rank 0
 };
 
+/// A warning if its status is `done`, and otherwise a failure.
 struct Problem {
   Status status;
   std::string message;

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
-
 #include "apps/cli/shell.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/text/presenter.hpp"
 #include "apps/text/results_text.hpp"
 #include "io/results/output_file.hpp"
@@ -71,17 +70,16 @@ Outcome Stepping::finished(Job const& job) const {
 Outcome Stepping::with_checkpoints(Job const& job, TakeSteps const& take_steps) const {
   if (resumed_ && resumed_->remaining == 0) return finished(job);
   if (!job.output) return take_steps(job, {});
-  runtime::Pacer pacer(job.context.ranks, interval_.value_or(runtime::Pacer::Interval()), catch_stop_signals());
+  catch_stop_signals();
+  runtime::Pacer pacer(job.context.ranks, interval_.value_or(runtime::Pacer::Interval()), caught_signal);
   Job paced = job;
   paced.context.pacer = &pacer;
   try {
     return take_steps(paced, [&](Outcome const& state) { write(job, state, *job.output); });
   } catch (runtime::Interrupted const& stop) {
-    auto const status = static_cast<Status>(signalled + stop.signal);
-    auto const message =
-        fmt::format("stopped by {}. Finish the run with: granary {} --resume {}",
-                    stop.signal == SIGTERM ? "SIGTERM" : "SIGUSR1", about().name, shell_word(*job.output));
-    return {.rates = {}, .answer = nullptr, .problems = {{status, message}}};
+    auto const advice =
+        fmt::format("Finish the run with: granary {} --resume {}", about().name, shell_word(*job.output));
+    return {.rates = {}, .answer = nullptr, .problems = {stopped_by(stop.signal, advice)}};
   } catch (runtime::Untrusted const& error) {
     return {.rates = {}, .answer = nullptr, .problems = {{untrusted, error.what()}}};
   }

@@ -26,11 +26,15 @@ double Measurement::spread() const {
 
 namespace runtime {
 
+int Context::stop_signal() const {
+  return static_cast<int>(ranks.max(static_cast<double>(caught_signal())));
+}
+
 void Context::warn_if_cached(std::string const& what, double array_bytes) const {
   double const cache = current_device().cache_bytes;
   if (array_bytes < 4 * cache)
-    warn(fmt::format("each {} array is {}, under four times the cache ({}), so the rate may exceed the memory's", what,
-                     bytes_text(array_bytes), bytes_text(cache)));
+    advise(fmt::format("each {} array is {}, under four times the cache ({}), so the rate may exceed the memory's",
+                       what, bytes_text(array_bytes), bytes_text(cache)));
 }
 
 std::size_t Context::choose(TuningKey const& key, std::vector<std::string> const& shapes,

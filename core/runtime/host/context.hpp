@@ -43,8 +43,14 @@ struct Context {
   MemoryBudget budget;
   Tuner* tuner = nullptr;     ///< without one, kernels use their default shapes
   std::optional<int> repeat;  ///< the number of samples, if the user gave one
+  /// `what` may hold figures, as in "CG, iteration 120, residual 3e-05". `done` is NaN where it is not known.
   std::function<void(std::string const& what, double done)> progress = [](auto const&, double) {};
+  /// About the problem or its answer. Warnings are part of the outcome.
   std::function<void(std::string const&)> warn = [](auto const&) {};
+  /// About how the job is placed or measured, which changes its rates but not its answer.
+  std::function<void(std::string const&)> advise = [](auto const&) {};
+  /// The number of a signal that has asked this rank to stop, or 0.
+  std::function<int()> caught_signal = [] { return 0; };
   bool direct_mpi = false;  ///< whether MPI is handed device memory
   Pacer* pacer = nullptr;   ///< without one, a run writes no checkpoints
   Purpose purpose = Purpose::benchmark;
@@ -56,7 +62,9 @@ struct Context {
   [[nodiscard]] Progress progress_of(std::string const& what) const {
     return [this, what](double done) { progress(what, done); };
   }
-  /// Warns where a benchmark of memory would measure the cache.
+  /// Collective. The number of a signal that has asked any rank to stop, or 0.
+  [[nodiscard]] int stop_signal() const;
+  /// Advises where a benchmark of memory would measure the cache.
   void warn_if_cached(std::string const& what, double array_bytes) const;
   /// The index of the fastest of the named shapes; 0, the default, without a tuner. Collective.
   [[nodiscard]] std::size_t choose(TuningKey const& key, std::vector<std::string> const& shapes,

@@ -19,10 +19,19 @@ struct Provenance {
   std::vector<Facts> ranks;
 };
 
+/// What a command had to say beside its rates and its answer.
+struct Remarks {
+  std::vector<std::string> warnings = {};  ///< about the problem and its answer
+  std::vector<std::string> failures = {};  ///< each a reason why the answer cannot be used, or is incomplete
+  std::vector<std::string> advice = {};    ///< on how the job was placed or measured
+};
+
 struct Results {
   std::vector<Measurement> measurements;
   std::string answer;  ///< JSON
   Provenance provenance;
+  std::optional<Remarks> remarks = {};  ///< absent from files of format 1
+  bool solved_input = false;            ///< whether the problem was a user's, and not a generated one
 };
 
 /// Reads what any granary command wrote with -o.
