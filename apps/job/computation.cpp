@@ -6,7 +6,9 @@
 
 #include "apps/job/profile.hpp"
 #include "apps/job/provenance.hpp"
+#include "apps/job/remark_log.hpp"
 #include "apps/job/signals.hpp"
+#include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
 #include "apps/text/terminal.hpp"
 #include "core/runtime/host/profiler.hpp"
@@ -18,16 +20,20 @@
 namespace granary::app {
 namespace {
 
-/// Takes the speed from rates that failed verification, and lists them among the problems.
+/// Lists the rates that failed verification among the problems, and takes their speed from them.
 void judge(Outcome& outcome, int ranks) {
-  for (auto& rate : outcome.rates) {
-    if (rate.verified()) continue;
-    rate.value = std::numeric_limits<double>::quiet_NaN();
-    auto const where = ranks > 1 && rate.rank != Measurement::all_ranks ? fmt::format(" on rank {}", rate.rank) : "";
-    outcome.problems.push_back(
-        {untrusted, fmt::format("{} failed verification{}: the error is {:.3g}, and {:.3g} is allowed", rate.name,
-                                where, rate.error, rate.tolerance)});
-  }
+  for (auto const& failure : verification_failures(outcome.rates, ranks))
+    outcome.problems.push_back({untrusted, failure});
+  for (auto& rate : outcome.rates)
+    if (!rate.verified()) rate.value = std::numeric_limits<double>::quiet_NaN();
+}
+
+/// An answer that cannot be trusted outweighs any other failure.
+Status status_of(std::vector<Problem> const& problems) {
+  Status status = done;
+  for (auto const& problem : problems)
+    if (status != untrusted && problem.status != done) status = problem.status;
+  return status;
 }
 
 }  // namespace
@@ -86,49 +92,53 @@ void Computation::require_outputs() const {
     if (path) io::OutputFile::require_writable(*path);
 }
 
+io::Results Computation::record(Job const& job, Outcome const& outcome) const {
+  return {outcome.rates, json_text(outcome.answer), job.provenance, job.log.remarks(), has_input()};
+}
+
 void Computation::write(Job const& job, Outcome const& outcome, std::string const& path) const {
-  io::write_output(job.context.ranks, path,
-                   {{outcome.rates, json_text(outcome.answer), job.provenance},
-                    outcome.save,
-                    outcome.fields,
-                    output_replaces_input() ? input_ : outcome.already_in});
+  io::write_output(
+      job.context.ranks, path,
+      {record(job, outcome), outcome.save, outcome.fields, output_replaces_input() ? input_ : outcome.already_in});
 }
 
 std::string Computation::printed_form(Job const& job, Outcome const& outcome) const {
-  io::Results const results{outcome.rates, json_text(outcome.answer), job.provenance};
+  io::Results const results = record(job, outcome);
   if (json_) return results_json(results);
+  if (outcome.answer.is_null()) return "";
   if (csv_) return outcome.csv ? outcome.csv() : results_csv(results);
-  return outcome.text ? outcome.text() : results_text(results);
+  return outcome.text ? outcome.text() : results_text(results, !Terminal::shares_standard_output());
 }
 
-Status Computation::conclude(Job const& job, Outcome& outcome, Terminal& terminal) const {
+Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const {
   judge(outcome, job.context.ranks.size());
-  // Printed first, so that an output that fails now does not take the answer with it.
-  if (job.writes_files && !outcome.answer.is_null()) print(printed_form(job, outcome));
-  Status status = done;
-  for (auto const& problem : outcome.problems) {
-    if (problem.status == done) {
-      terminal.warn(problem.message);
-    } else {
-      terminal.complain(problem.message);
-    }
-    if (status != untrusted && problem.status != done) status = problem.status;
-  }
+  log.gather(job.context.ranks);
+  for (auto const& [status, message] : outcome.problems) status == done ? log.warn(message) : log.fail(message);
+  Status status = status_of(outcome.problems);
+
   auto const destination = [&, trusted = status == done](std::string const& path) {
     if (trusted || !job.writes_files || !std::filesystem::exists(path)) return path;
     terminal.complain(fmt::format("{} is left as it was; this run goes to {}", path, failed_name(path)));
     return failed_name(path);
   };
-  for (auto const& extra : outcome.extra_outputs) {
+  // A file that cannot be written is a failure, but takes neither the other files nor the answer with it.
+  auto const try_to_write = [&](std::function<void()> const& write_file) {
     try {
-      extra.write(outcome, destination(extra.path));
-    } catch (ResourceError const& error) {  // the other files may still fit
-      terminal.complain(error.what());
+      write_file();
+    } catch (ResourceError const& error) {
+      log.fail(error.what());
       if (status == done) status = impossible;
+    } catch (InputError const& error) {  // in the file that the output was to keep
+      log.fail(error.what());
+      if (status == done) status = bad_input;
     }
-  }
+  };
+  for (auto const& extra : outcome.extra_outputs) try_to_write([&] { extra.write(outcome, destination(extra.path)); });
+  if (profile_) try_to_write([&] { write_profile(job.context.ranks, *profile_); });
   bool const unchanged = outcome.already_in && output_replaces_input();
-  if (output_ && !unchanged && (!outcome.rates.empty() || !runs_kernels_)) write(job, outcome, destination(*output_));
+  if (output_ && !unchanged && (!outcome.rates.empty() || !runs_kernels_))
+    try_to_write([&] { write(job, outcome, destination(*output_)); });
+  if (job.writes_files) print(printed_form(job, outcome));
   return status;
 }
 
@@ -144,22 +154,22 @@ Status Computation::execute(Invocation const& invocation) {
       ranks, {as_int(threads_), as_int(device_), device_map_ == "random", tools_.value_or(""), !runs_kernels_});
 
   Terminal terminal(invocation.prints);
-  for (auto const& warning : session.warnings())
-    if (warning.severe || !has_input()) terminal.warn(warning.text);
+  RemarkLog log(terminal);
+  for (auto const& advice : session.warnings()) log.advise(advice.text, advice.severe || !has_input());
   auto const cache = io::tuning_cache_path(tuning_identity(session.placements()[ranks.rank()]), version());
   runtime::Tuner tuner(no_tune_ ? runtime::Tuner::Winners() : io::load_tuning(cache));
 
   runtime::Context context{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)};
   context.purpose = has_input() ? runtime::Purpose::solve : runtime::Purpose::benchmark;
   context.progress = [&](std::string const& what, double part) { terminal.progress(what, part); };
-  context.warn = [&](std::string const& text) { terminal.warn(text); };
-  context.advise = context.warn;
+  context.warn = [&](std::string const& text) { log.warn(text); };
+  context.advise = [&](std::string const& text) { log.advise(text); };
   context.caught_signal = caught_signal;
   std::string const choice = gpu_aware_.value_or("auto");
   context.direct_mpi = choice == "auto" ? ranks.max(runtime::mpi_reads_device_memory() ? 0 : 1) == 0 : choice == "on";
   auto const provenance =
       describe_run(invocation.command_line, session.placements(), context.direct_mpi, choice != "auto", !no_tune_);
-  Job const job{context, &session, provenance, output_, ranks.is_root()};
+  Job const job{context, &session, provenance, log, output_, ranks.is_root()};
 
   std::optional<runtime::Profiler> profiler;
   if (profile_) profiler.emplace();
@@ -167,9 +177,7 @@ Status Computation::execute(Invocation const& invocation) {
   profiler.reset();
   terminal.clear();
   if (ranks.is_root()) io::save_tuning(cache, tuner.found());
-  Status const status = conclude(job, result, terminal);
-  if (profile_) write_profile(ranks, *profile_);
-  return status;
+  return conclude(job, result, log, terminal);
 }
 
 }  // namespace granary::app

@@ -41,7 +41,9 @@ class Computation : public Command {
 
  private:
   void require_outputs() const;
-  Status conclude(Job const& job, Outcome& outcome, Terminal& terminal) const;
+  /// Collective. Decides the warnings and failures, writes the outputs, and prints.
+  Status conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const;
+  [[nodiscard]] io::Results record(Job const& job, Outcome const& outcome) const;
   [[nodiscard]] std::string printed_form(Job const& job, Outcome const& outcome) const;
   [[nodiscard]] bool output_replaces_input() const;
 

@@ -15,10 +15,13 @@ namespace granary::app {
 
 using Json = nlohmann::ordered_json;
 
+class RemarkLog;
+
 struct Job {
   runtime::Context context;
   runtime::KokkosSession const* session;
   io::Provenance const& provenance;
+  RemarkLog const& log;
   std::optional<std::string> output;  ///< the path given to -o
   bool writes_files = true;           ///< on rank 0
 };

@@ -5,29 +5,47 @@
 #include "apps/report/sections.hpp"
 #include "apps/text/answer_text.hpp"
 #include "apps/text/presenter.hpp"
+#include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
 #include "io/results/results.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 namespace {
 
 using Tone = Page::Tone;
 
-/// The kernels that a suite could not run.
-void add_omissions(Page& page, Json const& answer, std::string const& whose) {
-  for (auto const& [kind, tone] : {std::pair{"failed", Tone::bad}, {"skipped", Tone::plain}}) {
-    if (!answer.contains(kind) || !answer[kind].is_object()) continue;
-    for (auto const& [kernel, why] : answer[kind].items())
-      page.conclude(tone, fmt::format("{}{} {}: {}.", whose, kernel, kind, value_text(why)));
-  }
+/// The first failures and warnings stand in the verdict, and all other remarks in the answer's section.
+void add_remarks(Page& page, io::Remarks const& remarks, std::string const& whose) {
+  constexpr std::size_t most_in_verdict = 5;
+  auto const add = [&](std::vector<std::string> const& lines, char const* kind, std::optional<Tone> tone) {
+    for (std::size_t k = 0; k < lines.size(); ++k) {
+      auto const sentence = fmt::format("{}: {}", kind, io::excerpt(lines[k], 5000));
+      if (tone && k < most_in_verdict) {
+        page.conclude(*tone, whose + sentence);
+      } else {
+        page.say(sentence);
+      }
+    }
+    if (tone && lines.size() > most_in_verdict)
+      page.conclude(*tone, fmt::format("{}{} more stand with the answer.", whose, lines.size() - most_in_verdict));
+  };
+  add(remarks.failures, "Failed", Tone::bad);
+  add(remarks.warnings, "Warning", Tone::warning);
+  add(remarks.advice, "Advice", std::nullopt);
 }
 
-void add_answer(Page& page, std::string const& path, Json const& answer, std::string const& whose) {
+void add_answer(Page& page, std::string const& path, io::Results const& results, std::string const& whose) {
+  Json const answer = stored_answer(results);
   io::hdf5::Node const file = io::open_input(path);
   // The answer says whose output this is. An output that replaced its input may also hold what other commands wrote.
   Presenter const& presenter = presenter_of(answer);
   Finding const finding = presenter.finding(answer);
-  if (!finding.sentence.empty()) page.conclude(finding.failed ? Tone::bad : Tone::main, whose + finding.sentence);
+  io::Remarks const remarks = remarks_of(results);
+  add_remarks(page, remarks, whose);
+  bool const said = std::count(remarks.failures.begin(), remarks.failures.end(), finding.sentence) > 0;
+  if (!finding.sentence.empty() && !said)
+    page.conclude(remarks.failures.empty() ? Tone::main : Tone::plain, whose + finding.sentence);
   if (file.has("checkpoint") && file["checkpoint"].number_or("remaining", 0) > 0)
     page.conclude(Tone::main, fmt::format("{}This is a checkpoint of an unfinished run, after {:.0f} steps.", whose,
                                           file["checkpoint"].number_or("done", 0)));
@@ -39,11 +57,9 @@ void add_answer(Page& page, std::string const& path, Json const& answer, std::st
 void add_answers(Page& page, Study const& study) {
   bool const several = study.files.size() > 1;
   for (std::size_t file = 0; file < study.files.size(); ++file) {
-    Json const answer = stored_answer(study.files[file]);
     std::string const whose = several ? study.paths[file] + ": " : "";
-    add_omissions(page, answer, whose);
     page.begin(several ? "The answer in " + study.paths[file] : "The answer", true);
-    add_answer(page, study.paths[file], answer, whose);
+    add_answer(page, study.paths[file], study.files[file], whose);
   }
 }
 

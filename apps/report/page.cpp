@@ -26,6 +26,7 @@ footer{margin-top:36px}
 #verdict p{margin:5px 0}
 #verdict .main{font-size:18px;font-weight:600;line-height:1.35}
 #verdict .bad{color:#a63c00;font-weight:600}
+#verdict .warning{border-left:4px solid #d08a00;padding-left:.6em}
 section{display:grid;grid-template-columns:repeat(2,minmax(0,1fr));gap:18px 28px}
 section>*{grid-column:1/-1;margin-bottom:0}
 section>p{margin:0}
@@ -125,8 +126,8 @@ std::string Page::html(std::string const& subtitle, std::string const& footer) c
   for (std::size_t k = 0; k < std::min(verdict_.size(), most_sentences); ++k) {
     auto const& [tone, sentence] = verdict_[k];
     bool const leads = k == 0 || (k == 1 && tone == Tone::main && verdict_[0].first < Tone::main);
-    body += fmt::format(R"(<p class="{}{}">{}</p>)", leads ? "main" : "", tone < Tone::main ? " bad" : "",
-                        escaped(sentence));
+    body += fmt::format(R"(<p class="{}{}{}">{}</p>)", leads ? "main" : "", tone < Tone::main ? " bad" : "",
+                        tone == Tone::warning ? " warning" : "", escaped(sentence));
   }
   if (verdict_.size() > most_sentences)
     body += fmt::format("<p>{} further remarks are left out.</p>", verdict_.size() - most_sentences);

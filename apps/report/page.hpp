@@ -8,7 +8,7 @@ namespace granary::app::report {
 
 class Page {
  public:
-  enum class Tone { wrong, bad, main, plain };
+  enum class Tone { wrong, bad, main, warning, plain };
 
   /// Adds a sentence to the verdict. They stand in the order of their tones.
   void conclude(Tone tone, std::string const& sentence);

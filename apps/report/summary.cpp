@@ -7,6 +7,7 @@
 
 #include "apps/report/sections.hpp"
 #include "apps/study/tables.hpp"
+#include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
 #include "io/text/text.hpp"
 
@@ -29,7 +30,7 @@ std::string times_text(double ratio) {
 
 void conclude_verification(Page& page, Study const& study) {
   std::size_t rates = 0;
-  std::size_t wrong = 0;
+  bool any_failure = false;
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     auto const& ranks = study.files[file].provenance.ranks;
     std::set<std::string> failed;
@@ -40,7 +41,7 @@ void conclude_verification(Page& page, Study const& study) {
       if (ranks.size() > 1 && m.rank >= 0 && m.rank < std::ssize(ranks)) culprits.insert(m.rank);
     }
     rates += study.files[file].measurements.size();
-    wrong += failed.size();
+    any_failure = any_failure || !failed.empty() || !remarks_of(study.files[file]).failures.empty();
     auto const where = culprits.size() == 1 ? fmt::format(" on rank {}, host {}", *culprits.begin(),
                                                           io::excerpt(fact(ranks[*culprits.begin()], "host")))
                        : culprits.empty()   ? ""
@@ -51,8 +52,9 @@ void conclude_verification(Page& page, Study const& study) {
     if (study.files[file].measurements.empty())
       page.conclude(Tone::plain, study.paths[file] + " holds no measurements.");
   }
-  if (wrong == 0 && rates > 0)
-    page.conclude(Tone::plain, rates == 1 ? "The result passed verification."
+  // Right arithmetic is no comfort under an answer that is of no use.
+  if (!any_failure && rates > 0)
+    page.conclude(Tone::plain, rates == 1 ? "The arithmetic passed verification."
                                           : fmt::format("All {} measurements passed verification.", rates));
 }
 

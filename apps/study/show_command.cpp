@@ -1,5 +1,7 @@
 #include "apps/commands.hpp"
+#include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
+#include "apps/text/terminal.hpp"
 
 namespace granary::app {
 namespace {
@@ -23,6 +25,8 @@ class Show : public Command {
       print(json_  ? results_json(results)
             : csv_ ? results_csv(results)
                    : results_text(results) + provenance_text(results.provenance));
+    // CSV has no room for them.
+    if (csv_) Terminal(invocation.prints).repeat(remarks_of(results));
     return done;
   }
 

@@ -19,12 +19,7 @@ class SuitePresenter : public Presenter {
 
   /// The kernels' own answers are of no interest at a glance, and are left to the JSON.
   [[nodiscard]] std::string text(Json const& answer) const override {
-    auto rows = value_rows(answer);
-    for (char const* kind : {"skipped", "failed"})
-      if (answer.contains(kind))
-        for (auto const& [kernel, why] : answer[kind].items())
-          rows.push_back({kernel, fmt::format("{}: {}", kind, value_text(why))});
-    std::string text = values_text(rows);
+    std::string text = values_text(value_rows(answer));
     for (char const* part : {"burn_in", "verdict"}) {
       if (!answer.contains(part) || !answer[part].contains("lines")) continue;
       text += '\n';
@@ -35,6 +30,15 @@ class SuitePresenter : public Presenter {
 
   [[nodiscard]] std::string csv(io::Results const& results, Json const& /*answer*/) const override {
     return rates_csv(results, {});
+  }
+
+  [[nodiscard]] io::Remarks implied_remarks(Json const& answer) const override {
+    io::Remarks remarks;
+    for (auto const& [kind, list] : {std::pair{"skipped", &remarks.warnings}, {"failed", &remarks.failures}})
+      if (answer.contains(kind))
+        for (auto const& [kernel, why] : answer[kind].items())
+          list->push_back(fmt::format("{} {}: {}", kernel, kind, value_text(why)));
+    return remarks;
   }
 
   /// The report's sections on rates and ranks say it all.

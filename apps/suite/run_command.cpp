@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include "apps/commands.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/suite/members.hpp"
 #include "apps/suite/run_summary.hpp"
 #include "apps/text/results_text.hpp"
@@ -19,15 +22,26 @@ class Run : public Computation {
   Outcome outcome(Job const& job) override {
     auto const& ranks = job.context.ranks;
     runtime::Stopwatch const watch;
+    catch_stop_signals();
     Outcome all;
     Index rounds = 0;
     double seconds = 0;
+    int signal = 0;
+    Job round = job;
+    if (duration_)
+      round.context.progress = [&](std::string const& what, double) {
+        job.context.progress(fmt::format("burn-in, round {}, {}", rounds + 1, what), watch.seconds() / *duration_);
+      };
     do {
-      run_round(job, only_, all);
-      ++rounds;
+      signal = run_round(round, only_, all);
+      if (signal == 0) ++rounds;
       seconds = ranks.max(watch.seconds());
-    } while (seconds < duration_.value_or(0) && !all.rates.empty());
-    if (all.rates.empty()) all.problems.push_back({impossible, "no kernel could run"});
+    } while (signal == 0 && seconds < duration_.value_or(0) && !all.rates.empty());
+    if (signal != 0) {
+      all.problems.push_back(stopped_by(signal, "The kernels that had finished are kept."));
+    } else if (all.rates.empty()) {
+      all.problems.push_back({impossible, "no kernel could run"});
+    }
     if (duration_) all.answer["burn_in"] = burn_in_of(all.rates, rounds, seconds, job.provenance);
     if (ranks.size() > 1 && !all.rates.empty()) {
       auto const slow = confirmed_slow(job, all);
@@ -46,15 +60,17 @@ class Run : public Computation {
   }
 
  private:
-  /// Adds to `all`.
-  void run_round(Job const& job, Flag::Words const& only, Outcome& all) const {
+  /// Adds to `all`. Returns the number of a signal that cut the round short, or 0.
+  int run_round(Job const& job, Flag::Words const& only, Outcome& all) const {
     Job each = job;
     each.output.reset();
     Benchmark problem{.precision = precision_, .in_suite = true};
     if (size_ == "small") problem.size = SuiteSize::small;
     if (size_ == "large") problem.size = SuiteSize::large;
     for (auto const& kernel : suite_kernels(job, only, all)) {
+      if (int const signal = job.context.stop_signal(); signal != 0) return signal;
       std::string const name = kernel->about().name;
+      job.context.progress(name, 0);
       attempt(job, name, all, [&] {
         Outcome const one = kernel->suite_outcome(each, problem);
         all.rates.insert(all.rates.end(), one.rates.begin(), one.rates.end());
@@ -62,6 +78,7 @@ class Run : public Computation {
         all.answer["kernels"][name] = one.answer;
       });
     }
+    return 0;
   }
 
   /// A rank that looks slow is measured twice more, and must be slow each time. Only a wrong result of those is kept.
@@ -74,7 +91,7 @@ class Run : public Computation {
       Flag::Words kernels;
       for (auto const& suspect : slow) kernels.push_back(suspect.name.substr(0, suspect.name.find('.')));
       Outcome repeat;
-      run_round(job, kernels, repeat);
+      if (run_round(job, kernels, repeat) != 0) break;
       auto const still = slow_ranks(repeat.rates, devices);
       std::erase_if(slow, [&](Deviation const& suspect) {
         return std::none_of(still.begin(), still.end(),

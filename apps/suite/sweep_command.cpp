@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "apps/commands.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/suite/ceilings.hpp"
 #include "apps/suite/members.hpp"
 #include "core/ceilings/host/driver.hpp"
@@ -16,7 +17,7 @@ struct KernelSweep {
   std::vector<Index> sizes;
   std::size_t next = 0;
   std::vector<Measurement> rates = {};
-  std::vector<std::string> warnings = {};  ///< of the latest size; small ones all draw that about the cache
+  std::vector<std::string> advice = {};  ///< of the latest size; small ones all draw that about the cache
   double spent = 0;
   double latest = 0;       ///< seconds for the latest size, with its set-up and tuning
   double job_seconds = 0;  ///< at that size
@@ -39,9 +40,11 @@ class Sweep : public Computation {
   Outcome outcome(Job const& job) override {
     runtime::Stopwatch const watch;
     auto const elapsed = [&] { return job.context.ranks.max(watch.seconds()); };
+    catch_stop_signals();
     Outcome all;
     auto sweeps = sweeps_for(job, all);
     measure_ceilings(job, all);
+    int signal = 0;
     // The turn goes to the kernel that will then have had the least time, so they share the budget evenly.
     for (double now = elapsed();;) {
       KernelSweep* turn = nullptr;
@@ -50,6 +53,8 @@ class Sweep : public Computation {
         if (fits && (turn == nullptr || sweep.spent + sweep.expected() < turn->spent + turn->expected())) turn = &sweep;
       }
       if (turn == nullptr) break;
+      signal = job.context.stop_signal();
+      if (signal != 0) break;
       take_size(job, *turn, all, std::min(1.0, now / budget_));
       double const before = now;
       now = elapsed();
@@ -59,16 +64,20 @@ class Sweep : public Computation {
 
     for (auto const& sweep : sweeps) {
       all.rates.insert(all.rates.end(), sweep.rates.begin(), sweep.rates.end());
-      for (auto const& warning : sweep.warnings) job.context.warn(warning);
+      for (auto const& advice : sweep.advice) job.context.advise(advice);
       auto const name = sweep.kernel->about().name;
       bool const too_large = all.answer.contains("skipped") && all.answer["skipped"].contains(name);
+      char const* const cut_short_by = signal != 0 ? "signal" : "budget";
       all.answer["ended_by"][name] = too_large         ? "memory"
                                      : sweep.stopped   ? "failure"
-                                     : sweep.goes_on() ? "budget"
+                                     : sweep.goes_on() ? cut_short_by
                                                        : "range";
     }
-    if (std::all_of(sweeps.begin(), sweeps.end(), [](auto const& sweep) { return sweep.rates.empty(); }))
+    if (signal != 0) {
+      all.problems.push_back(stopped_by(signal, "The sizes that had finished are kept."));
+    } else if (std::all_of(sweeps.begin(), sweeps.end(), [](auto const& sweep) { return sweep.rates.empty(); })) {
       all.problems.push_back({impossible, "no kernel could run"});
+    }
     all.answer["budget"] = budget_;
     all.answer["seconds"] = elapsed();
     return all;
@@ -112,11 +121,11 @@ class Sweep : public Computation {
 
   void take_size(Job const& job, KernelSweep& sweep, Outcome& all, double part_done) const {
     std::string const name = sweep.kernel->about().name;
-    std::vector<std::string> warnings;
+    std::vector<std::string> advice;
     Job each = job;
     each.output.reset();
-    each.context.warn = [&](std::string const& text) { warnings.push_back(text); };
-    each.context.progress = [&](std::string const&, double) { job.context.progress("sweep: " + name, part_done); };
+    each.context.advise = [&](std::string const& text) { advice.push_back(text); };
+    each.context.progress = [&](std::string const&, double) { job.context.progress("sweep, " + name, part_done); };
     // Short samples are noisy, and more of them cost next to nothing.
     if (sweep.job_seconds < 0.002) each.context.repeat = job.context.repeat.value_or(9);
     SweepPoint const point{sweep.sizes[sweep.next], precision_};
@@ -133,7 +142,7 @@ class Sweep : public Computation {
       double const seconds = job.context.ranks.max(kept.empty() ? 0 : kept.front().cost.job_seconds);
       sweep.growth = sweep.job_seconds > 0 ? std::clamp(seconds / sweep.job_seconds, 2.0, 8.0) : 2;
       sweep.job_seconds = seconds;
-      sweep.warnings = warnings;
+      sweep.advice = advice;
       for (auto const& rates : {kept, wrong}) sweep.rates.insert(sweep.rates.end(), rates.begin(), rates.end());
       all.problems.insert(all.problems.end(), one.problems.begin(), one.problems.end());
     });

@@ -24,6 +24,12 @@ std::string Presenter::csv(io::Results const& results, Json const& answer) const
   return rates_csv(results, answer_cells(answer));
 }
 
+io::Remarks Presenter::implied_remarks(Json const& answer) const {
+  Finding const found = finding(answer);
+  if (!found.failed) return {};
+  return {.failures = {found.sentence.empty() ? "the answer cannot be trusted" : found.sentence}};
+}
+
 void Presenter::draw(report::Page& page, io::hdf5::Node const& /*file*/, Json const& answer) const {
   page.add(values_table(answer));
 }

@@ -19,7 +19,7 @@ class Page;
 /// What a solver found, for the top of the report.
 struct Finding {
   std::string sentence = {};  ///< empty if there is nothing to say
-  bool failed = false;
+  bool failed = false;        ///< whether the sentence tells of a failure
 };
 
 /// A file does not say which command wrote it, so each presenter knows its own answers by their keys, as every release
@@ -29,11 +29,13 @@ class Presenter {
   virtual ~Presenter() = default;
 
   [[nodiscard]] virtual bool recognises(Json const& answer) const = 0;
-  /// What follows the table of rates. By default, a table of the answer's single values.
+  /// What stands beside the table of rates. By default, a table of the answer's single values.
   [[nodiscard]] virtual std::string text(Json const& answer) const;
   /// By default, a row for each rate, with the answer's single values in further columns.
   [[nodiscard]] virtual std::string csv(io::Results const& results, Json const& answer) const;
   [[nodiscard]] virtual Finding finding(Json const& /*answer*/) const { return {}; }
+  /// For a file of format 1, which stores no remarks. By default, a finding that failed is a failure.
+  [[nodiscard]] virtual io::Remarks implied_remarks(Json const& answer) const;
   /// The charts and tables of one file's answer. By default, a table of its single values.
   virtual void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const;
   /// Sections that draw on all the files of a report, whichever commands wrote them.

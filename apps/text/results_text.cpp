@@ -10,6 +10,7 @@
 #include "apps/study/tables.hpp"
 #include "apps/suite/deviations.hpp"
 #include "apps/text/presenter.hpp"
+#include "apps/text/remarks.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::app {
@@ -37,6 +38,26 @@ Json cost_json(Cost const& cost) {
           {"real_bytes", cost.real_bytes},
           {"real_flops", cost.real_flops},
           {"matrix_product", cost.matrix_product}};
+}
+
+/// The machine, and a row for each rate.
+std::string rates_text(io::Results const& results, bool succeeded) {
+  bool const several = results.provenance.ranks.size() > 1;
+  std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
+  bool const swept = has_costs(results);
+  if (swept) rows.front().insert(rows.front().end(), {"job", "ms", "with transfers"});
+  char const* const verified = succeeded || !results.solved_input ? "yes" : "arithmetic only; the run FAILED";
+  for (auto const& m : merged_rounds(results.measurements)) {
+    std::string const rank = m.rank == Measurement::all_ranks ? "all" : std::to_string(m.rank);
+    std::string const spread = m.seconds.size() > 1 ? fmt::format("{:.1f}%", 100 * m.spread()) : "-";
+    rows.push_back({m.name, several ? rank : "", rate_text(m.value), m.unit, spread, m.size, m.precision,
+                    m.verified() ? verified : "FAILED"});
+    if (m.cost.known() && m.verified())
+      rows.back().insert(rows.back().end(), {m.cost.job, rate_text(1e3 * m.cost.job_seconds),
+                                             rate_text(1e3 * m.cost.end_to_end_seconds())});
+  }
+  return fmt::format("{}\n\n{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrlllrr"),
+                     swept ? table_text(roofline_table(Study({""}, {results}))) : "");
 }
 
 }  // namespace
@@ -84,24 +105,13 @@ std::string provenance_text(io::Provenance const& provenance) {
   return '\n' + table_text(facts, "ll") + '\n' + table_text(rank_rows(provenance), "rlllrrrrl");
 }
 
-std::string results_text(io::Results const& results) {
-  bool const several = results.provenance.ranks.size() > 1;
-  std::vector<Row> rows{{"name", several ? "rank" : "", "rate", "unit", "spread", "size", "precision", "verified"}};
-  bool const swept = has_costs(results);
-  if (swept) rows.front().insert(rows.front().end(), {"job", "ms", "with transfers"});
-  for (auto const& m : merged_rounds(results.measurements)) {
-    std::string const rank = m.rank == Measurement::all_ranks ? "all" : std::to_string(m.rank);
-    std::string const spread = m.seconds.size() > 1 ? fmt::format("{:.1f}%", 100 * m.spread()) : "-";
-    rows.push_back({m.name, several ? rank : "", rate_text(m.value), m.unit, spread, m.size, m.precision,
-                    m.verified() ? "yes" : "FAILED"});
-    if (m.cost.known() && m.verified())
-      rows.back().insert(rows.back().end(), {m.cost.job, rate_text(1e3 * m.cost.job_seconds),
-                                             rate_text(1e3 * m.cost.end_to_end_seconds())});
-  }
-  Json const answer = stored_answer(results);
-  return fmt::format("{}\n\n{}{}{}", machine_text(results.provenance), table_text(rows, "lrrlrrlllrr"),
-                     swept ? table_text(roofline_table(Study({""}, {results}))) : "",
-                     presenter_of(answer).text(answer));
+std::string results_text(io::Results const& results, bool with_remarks) {
+  io::Remarks const remarks = remarks_of(results);
+  Json const stored = stored_answer(results);
+  std::string const answer = presenter_of(stored).text(stored) + (with_remarks ? remarks_text(remarks) : "");
+  std::string const rates = rates_text(results, remarks.failures.empty());
+  if (!results.solved_input || answer.empty()) return rates + answer;
+  return answer.substr(answer.starts_with('\n') ? 1 : 0) + '\n' + rates;
 }
 
 std::string results_json(io::Results const& results) {
@@ -125,7 +135,14 @@ std::string results_json(io::Results const& results) {
   }
   Json provenance = facts_json(results.provenance.run);
   for (auto const& rank : results.provenance.ranks) provenance["ranks"].push_back(facts_json(rank));
-  return json_text({{"results", rates}, {"answer", stored_answer(results)}, {"provenance", provenance}}, 2) + '\n';
+  io::Remarks const remarks = remarks_of(results);
+  Json const record{{"results", rates},
+                    {"answer", stored_answer(results)},
+                    {"warnings", remarks.warnings},
+                    {"failures", remarks.failures},
+                    {"advice", remarks.advice},
+                    {"provenance", provenance}};
+  return json_text(record, 2) + '\n';
 }
 
 std::string results_csv(io::Results const& results) {

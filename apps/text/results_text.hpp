@@ -9,7 +9,8 @@
 
 namespace granary::app {
 
-std::string results_text(io::Results const& results);
+/// The answer to a user's problem stands before the rates, and that of a benchmark after them.
+std::string results_text(io::Results const& results, bool with_remarks = true);
 std::string results_json(io::Results const& results);
 std::string results_csv(io::Results const& results);
 /// A row for each rate, each of which ends with the `further` cells.

@@ -1,6 +1,7 @@
-// Standard error: warnings, errors and, if it is a terminal, a line of progress.
+// Standard error: warnings, errors and progress.
 #pragma once
 
+#include <granary/io.hpp>
 #include <set>
 #include <string>
 
@@ -18,16 +19,35 @@ class Terminal {
 
   /// Each warning is given once.
   void warn(std::string const& text);
+  void advise(std::string const& text);
   void complain(std::string const& text);
-  /// Cheap enough for a timed loop: it draws a few times a second, and not at all for short work.
+  /// Says the failures and warnings of a stored result, each after `prefix`.
+  void repeat(io::Remarks const& remarks, std::string const& prefix = "");
+  /// Cheap enough for a timed loop, and silent for short work. On a terminal it redraws a bar a few times a second;
+  /// elsewhere it logs a line now and then. The start of `what`, up to any comma, names the stage of the work.
   void progress(std::string const& what, double done);
   void clear();
 
+  /// Whether standard output goes to the same place, so that its reader has seen all that was said here.
+  static bool shares_standard_output();
+
  private:
+  struct Stage {
+    std::string name;
+    double began_at = 0;  ///< seconds
+    double first_done = 0;
+    double latest_done = 0;
+  };
+
+  void say(std::string const& line);
+
   bool speaks_;
   bool interactive_;
   bool drawn_ = false;
-  runtime::Stopwatch since_drawn_;
+  double log_interval_;  ///< seconds
+  double next_progress_at_;
+  runtime::Stopwatch clock_;
+  Stage stage_;
   std::set<std::string> warned_;
 };
 

@@ -1,6 +1,7 @@
 #include "io/results/results.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -26,6 +27,22 @@ constexpr std::pair<char const*, double Cost::*> costs[] = {
     {"job_seconds", &Cost::job_seconds}, {"transfer_seconds", &Cost::transfer_seconds},
     {"input_bytes", &Cost::input_bytes}, {"output_bytes", &Cost::output_bytes},
     {"real_bytes", &Cost::real_bytes},   {"real_flops", &Cost::real_flops}};
+constexpr std::pair<char const*, std::vector<std::string> Remarks::*> remark_lists[] = {
+    {"warnings", &Remarks::warnings}, {"failures", &Remarks::failures}, {"advice", &Remarks::advice}};
+
+void write_remarks(Node const& file, Remarks const& remarks) {
+  for (auto const& [key, member] : remark_lists)
+    file.set_text(key, fmt::format("{}", fmt::join(remarks.*member, "\n")));
+}
+
+Remarks read_remarks(Node const& file) {
+  Remarks remarks;
+  for (auto const& [key, member] : remark_lists) {
+    std::string const text = file.text(key);
+    for (auto const line : split(text, "\n")) (remarks.*member).emplace_back(line);
+  }
+  return remarks;
+}
 
 void write_cost(Node const& group, Cost const& cost) {
   group.set_text("job", cost.job);
@@ -83,6 +100,8 @@ void write_results(Node const& file, Results const& results) {
   file.set_text("format", "granary");
   file.set_integer("format_version", format_version);
   file.set_text("answer", results.answer);
+  file.set_integer("solved_input", results.solved_input ? 1 : 0);
+  write_remarks(file, results.remarks.value_or(Remarks()));
   Node const provenance = file.add_group("provenance");
   write_facts(provenance, results.provenance.run);
   for (std::size_t rank = 0; rank < results.provenance.ranks.size(); ++rank)
@@ -120,6 +139,10 @@ Results read_results(std::string const& path) {
   if (!is_output(file)) file.fail("is not a result of granary's: it lacks the attribute format = \"granary\"");
   Results results;
   results.answer = file.has_attribute("answer") ? file.text("answer") : "{}";
+  if (file.has_attribute("solved_input")) {
+    results.solved_input = file.number("solved_input") != 0;
+    results.remarks = read_remarks(file);
+  }
   Node const provenance = file["provenance"];
   results.provenance.run = read_facts(provenance);
   if (provenance.has("ranks"))

@@ -59,7 +59,7 @@ class Pingpong : public Kernel {
     if (!between_.empty() && (pair[0] == pair[1] || std::max(pair[0], pair[1]) >= ranks.size()))
       throw InputError(fmt::format("--between: two different ranks from 0 to {} are wanted", ranks.size() - 1));
     if (ranks.size() == 1) {
-      job.context.warn(
+      job.context.advise(
           "with one rank, only the copies between host and device are measured; start two with mpirun or srun");
     } else if (!problem.in_suite) {
       measure(own == pair[0] || own == pair[1], 0, pingpong::between_ranks);

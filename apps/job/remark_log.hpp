@@ -1,0 +1,44 @@
+// Collects a job's warnings, failures and advice, and says each on the terminal as it comes.
+#pragma once
+
+#include <granary/io.hpp>
+#include <set>
+
+#include "core/runtime/host/ranks.hpp"
+
+namespace granary::app {
+
+class Terminal;
+
+class RemarkLog {
+ public:
+  /// In each list. A last entry counts any further ones.
+  static constexpr std::size_t most_entries = 1000;
+
+  explicit RemarkLog(Terminal& terminal) : terminal_(terminal) {}
+
+  /// Each of these keeps a text once, on one line.
+  void warn(std::string const& text);
+  void fail(std::string const& text);
+  void advise(std::string const& text, bool aloud = true);
+
+  /// Collective. Adds the warnings and advice that only other ranks have heard.
+  void gather(runtime::Ranks const& ranks);
+
+  [[nodiscard]] io::Remarks remarks() const;
+
+ private:
+  struct List {
+    std::vector<std::string> kept;
+    std::set<std::string> seen;
+
+    /// The line that was added, if one was.
+    std::optional<std::string> add(std::string const& text);
+    [[nodiscard]] std::vector<std::string> entries() const;
+  };
+
+  Terminal& terminal_;
+  List warnings_, failures_, advice_;
+};
+
+}  // namespace granary::app
