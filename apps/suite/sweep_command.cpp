@@ -125,7 +125,9 @@ class Sweep : public Computation {
     Job each = job;
     each.output.reset();
     each.context.advise = [&](std::string const& text) { advice.push_back(text); };
-    each.context.progress = [&](std::string const&, double) { job.context.progress("sweep, " + name, part_done); };
+    auto const stage = fmt::format("sweep, {}, size {} of {}", name, sweep.next + 1, sweep.sizes.size());
+    each.context.progress = [&](std::string const&, double) { job.context.progress(stage, part_done); };
+    job.context.progress(stage, part_done);
     // Short samples are noisy, and more of them cost next to nothing.
     if (sweep.job_seconds < 0.002) each.context.repeat = job.context.repeat.value_or(9);
     SweepPoint const point{sweep.sizes[sweep.next], precision_};

@@ -17,9 +17,14 @@ namespace {
 
 constexpr double redraw_seconds = 0.25;
 
-double seconds_between_log_lines() {
+std::optional<double> chosen_log_interval() {
   char const* const chosen = std::getenv("GRANARY_PROGRESS_SECONDS");
-  return io::parse_number(chosen != nullptr ? chosen : "").value_or(5);
+  return io::parse_number(chosen != nullptr ? chosen : "");
+}
+
+/// The lines thin out, so that the log of a job that runs for days stays short.
+double usual_log_interval(double seconds_so_far) {
+  return std::clamp(seconds_so_far / 10, 5.0, 600.0);
 }
 
 std::string rounded_time_text(double seconds) {
@@ -39,8 +44,8 @@ std::size_t terminal_columns() {
 Terminal::Terminal(bool speaks)
     : speaks_(speaks),
       interactive_(speaks && isatty(STDERR_FILENO) != 0),
-      log_interval_(seconds_between_log_lines()),
-      next_progress_at_(interactive_ ? redraw_seconds : log_interval_) {}
+      log_interval_(chosen_log_interval()),
+      next_progress_at_(interactive_ ? redraw_seconds : log_interval_.value_or(usual_log_interval(0))) {}
 
 void Terminal::warn(std::string const& text) {
   if (warned_.insert(text).second) complain("warning: " + text);
@@ -89,8 +94,7 @@ void Terminal::progress(std::string const& what, double done) {
     next_progress_at_ = now + redraw_seconds;
   } else {
     say(fmt::format("[{:4.0f} s] {}", now, text));
-    // The lines thin out, so that the log of a job that runs for days stays short.
-    next_progress_at_ = now + std::max(log_interval_, std::min(now / 10, 600.0));
+    next_progress_at_ = now + log_interval_.value_or(usual_log_interval(now));
   }
 }
 

@@ -44,7 +44,7 @@ class Terminal {
   bool speaks_;
   bool interactive_;
   bool drawn_ = false;
-  double log_interval_;  ///< seconds
+  std::optional<double> log_interval_;  ///< in seconds, if the user chose one
   double next_progress_at_;
   runtime::Stopwatch clock_;
   Stage stage_;

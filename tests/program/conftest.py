@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -42,6 +44,16 @@ class Granary:
         lines = [line for line in done.stderr.splitlines() if line.startswith("granary: ") and "warning: " not in line]
         assert len(lines) == 1 and "verified" not in done.stdout, done.stdout + done.stderr
         return lines[0]
+
+    def stopped(self, *words, at, by=signal.SIGTERM):
+        """The JSON of a job that gets a signal once a line of its progress matches the pattern `at`."""
+        with subprocess.Popen(self.command(*words, "--json"), cwd=self.folder, text=True, stdout=subprocess.PIPE,
+                              stderr=subprocess.PIPE, env={**self.environment, "GRANARY_PROGRESS_SECONDS": "0"}) as job:
+            assert any(re.search(at, line) for line in job.stderr), f"no line matches {at}"
+            job.send_signal(by)
+            output, errors = job.communicate()
+        assert job.returncode == 128 + by, errors
+        return json.loads(output)
 
     def write(self, name="in.h5", **datasets):
         with h5py.File(self.folder / name, "w") as file:

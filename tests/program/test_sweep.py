@@ -63,13 +63,22 @@ def test_sweep_refuses_what_it_cannot_do(granary):
 
 
 def test_shipped_sweeps_count_the_work_that_is_really_done(granary):
-    rates = granary.json("show", "examples/h100-sweep.h5")["results"]
-    last = {rate["name"]: rate for rate in rates}
-    depth = int(re.match(r"fused(\d+)", last["jacobi.updates"]["shape"])[1])
-    assert last["jacobi.updates"]["real_bytes"] == pytest.approx(
-        last["jacobi.updates"]["bytes"] * (math.ceil(99 / depth) + 1) / 100)
-    assert last["nbody.interactions"]["real_flops"] == pytest.approx(last["nbody.interactions"]["flops"] * 13.5 / 20)
-    assert all(rate["transfer_seconds"] > 0 for rate in rates if "job" in rate)
+    """On a fresh sweep, which a signal ends once its grids are large enough for fused sweeps."""
+    record = granary.stopped("sweep", "--only", "jacobi,nbody", "--budget", "1h", "--no-tune", "--repeat", 1, "-o",
+                             "out.h5", at="jacobi, size 15 of")
+    assert record["answer"]["ended_by"]["jacobi"] == "signal" and granary.json("show", "out.h5") == record
+    depths = set()
+    for rate in record["results"]:
+        if rate["name"] == "jacobi.updates":
+            fused = re.match(r"fused(\d+)", rate["shape"])
+            depths.add(depth := int(fused[1]) if fused else 1)
+            # Each pass reads and writes the grid once, and the last of the 100 sweeps has a pass of its own.
+            points = math.prod(int(extent) - 2 for extent in rate["size"].split("x"))
+            assert rate["real_bytes"] == pytest.approx(16 * points * (math.ceil(99 / depth) + 1))
+        if rate["name"] == "nbody.interactions":
+            flops_per_pair = 13.5 if "mutual" in rate["shape"] else 19
+            assert rate["real_flops"] == pytest.approx(4 * count(rate) ** 2 * flops_per_pair)
+    assert min(depths) == 1 < max(depths)
 
 
 def test_histories_hold_what_shorter_runs_end_with(granary):
