@@ -1,0 +1,64 @@
+"""Gives each parser a folder, with sound inputs in its corpus/ and the files that those refer to.
+
+    python3 tests/fuzz/seeds.py FOLDER
+"""
+
+import importlib
+import shutil
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tests/program"))
+musr = importlib.import_module("musr_files")
+wilson = importlib.import_module("wilson_files")
+
+
+def example(name):
+    return (ROOT / "examples" / name).read_text()
+
+
+def seeds():
+    counts = musr.simulated(bins=130)
+
+    def runs(*words):
+        return [writer(counts) for word, _, writer in musr.FORMATS.values() if word in words]
+
+    links = wilson.random_links([2, 2, 2, 2])
+    case = {"t_srce": [0, 0, 0, 1], "mass": 0.1, "boundary": [1, 1, 1, -1], "wvf_param": 1, "wvfIntPar": 4,
+            "anisotropy": {"nu": 1, "xi_0": 2}}
+    classes = ["Uniform", "Ylm 2 1 1", "Zlm 1 0 1 1 0 0.4", "Flatte 0.98 0.2 0.8 2 3 0.1 0.5 0.49 0.49 1"]
+    return {
+        "formula": ["h*gauss(x,m,s) + b", "a*exp(-x/t)^2 - 1.5e3*sin(pi*x)**-b", "max(0, erfc(x))/sqrt(abs(log(c)))"],
+        "columns": [example("cooling.csv"), "Title\nx;y;dy\n1,5;2.000,25;1\n\n2;\"3\";4\n", "# x y\n1\t2D3\n3\t-4\r\n"],
+        "matrix-market": [
+            example("springs.mtx"), "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",
+            "%%MatrixMarket matrix coordinate pattern general\n% note\n2 2 2\n1 1\n2 2\n"],
+        "cfg": [example("dalitz.cfg"),
+                "define N light\nloop L a b\ninclude dalitz.cfg\nconstrain decay::all::N decay::all::heavy\n"
+                "parameter s 1 gaussian 1 2\nscale decay::all::N [s]\npermute decay::all::N 1 0 2\n"
+                "normintfile decay out.ni\namplitude decay::all::L Uniform\n",
+                *(f"include dalitz.cfg\namplitude decay::all::other {text}\n" for text in classes)],
+        "integrals": ["100 50.5\n2\ndecay::all::light\ndecay::all::heavy\n" + "(1,0) (0.5,-1)\n(0.5,1) (2,0)\n" * 2],
+        "lime": [wilson.lime(links, kind, 32) for kind in ["ildg", "scidac", "bare"]],
+        "nersc": [wilson.nersc(links, 2, 32), wilson.nersc(links, 3, 32, "<", CHECKSUM=None)],
+        "chroma": [example("propagator.ini.xml"),
+                   *(wilson.chroma_input([4, 4, 4, 4], wilson.measurements(case, inverter))
+                     for inverter in [wilson.CG, wilson.QUDA])],
+        "root": runs("MUSR-ROOT"),
+        "psi": [*runs("PSI-BIN", "PSI-MDU"), musr.mdu(counts, "M3")],
+        "mud": runs("MUD"),
+        "musr-text": [*runs("WKM"), musr.ASCII, musr.DAT],
+        "msr": [musr.msr(), example("precession.msr")],
+    }
+
+
+if __name__ == "__main__":
+    for parser, inputs in seeds().items():
+        corpus = Path(sys.argv[1]) / parser / "corpus"
+        corpus.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (corpus / f"seed-{number}").write_bytes(content.encode() if isinstance(content, str) else content)
+        if parser in ["cfg", "integrals"]:
+            for name in ["dalitz.cfg", "dalitz-events.h5"]:
+                shutil.copy(ROOT / "examples" / name, corpus.parent)
