@@ -79,8 +79,11 @@ RunData parse_mud(std::string_view bytes) {
     total += header->at<std::uint32_t>(8);
     require_bins(total);
     if (data.histograms.empty()) data.bin_nanoseconds = nanoseconds(header->at<std::uint32_t>(16));
-    data.histograms.try_emplace(std::ssize(data.histograms) + 1,
-                                RunData::Histogram{read_counts(*header, section), 1.0 * header->at<std::uint32_t>(24)});
+    auto& histogram = data.histograms[std::ssize(data.histograms) + 1];
+    histogram.counts = read_counts(*header, section);
+    histogram.t0 = header->at<std::uint32_t>(24);
+    histogram.first_good = header->at<std::uint32_t>(28);
+    histogram.last_good = header->at<std::uint32_t>(32);
     header.reset();
   }
   if (header) throw InputError("the file is truncated: its last histogram has no counts");

@@ -31,6 +31,8 @@ RunData parse_bin(PsiBytes const& file) {
   for (Index k = 0; k < histograms; ++k) {
     auto& histogram = data.histograms[k + 1];
     histogram.t0 = file.at<std::int16_t>(458 + 2 * k);
+    histogram.first_good = file.at<std::int16_t>(490 + 2 * k);
+    histogram.last_good = file.at<std::int16_t>(522 + 2 * k);
     file.append_to<std::int32_t>(histogram.counts, header + 4 * k * stored_bins, bins);
   }
   return data;

@@ -15,12 +15,20 @@ struct Record {
   Bytes payload;
   Index unpacked_size;
   int cycle;
+  std::string_view type;  ///< its class, such as TH1F
 
+  [[nodiscard]] bool is_directory() const { return type.starts_with("TDirectory"); }
   [[nodiscard]] bool is_compressed() const { return payload.size() < unpacked_size; }
 };
 
-/// The latest cycle of each name. Throws InputError, like the next.
-std::map<std::string, Record> records_of(std::string_view file_bytes);
+/// The latest cycle of each name.
+using Records = std::map<std::string, Record>;
+
+/// Those at the top of the file. Throws InputError, like the next two.
+Records records_of(std::string_view file_bytes);
+
+/// In a damaged file, a directory may contain itself.
+Records records_in(Record const& directory, std::string_view file_bytes);
 
 /// It allocates `unpacked_size` bytes, so check that first.
 std::string unpack(Record const& record);

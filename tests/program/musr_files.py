@@ -1,10 +1,8 @@
-"""Writes muSR data in each format, and .msr files. Run as a script, it fills a folder with seeds for the fuzzer."""
+"""Writes muSR data in each format, and .msr files."""
 
 import io
 import struct
-import sys
 import zlib
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -77,34 +75,82 @@ def mud(counts):
     return b"".join(parts)
 
 
-def musr_root(counts, compressed=True, method=b"ZL"):
-    def text(value):
-        return bytes([len(value)]) + value.encode()
+def root_text(value):
+    return bytes([len(value)]) + value.encode()
 
-    def counted(body):
-        return struct.pack(">I", 0x40000000 + len(body)) + body
 
+def root_packed(body, method=b"ZL"):
     def block(part):
         packed = zlib.compress(part)
         return method + b"\x08" + len(packed).to_bytes(3, "little") + len(part).to_bytes(3, "little") + packed
 
-    def record(name, body, cycle=1):
-        payload = b"".join(block(body[at:at + 20000]) for at in range(0, len(body), 20000)) if compressed else body
-        names = text("TFolder") + text(name) + text("")
-        return struct.pack(">ihiIhh8x", 26 + len(names) + len(payload), 4, len(body), 0, 26 + len(names), cycle) + (
-            names + payload)
+    return b"".join(block(body[at:at + 20000]) for at in range(0, len(body), 20000))
 
-    entries = [f"Time Resolution: {BIN_NS * 1000} ps; TDC", f"Sample Magnetic Field: {FIELD} +- 0.1 G",
-               f"Sample Temperature: {TEMPERATURE} +- 0.01 K", "Implantation Energy: 5.5 keV"]
-    header = b"".join(text(f"001 - {entry} -@3") for entry in entries) + b"".join(
-        text(f"Detector{k + 1:03}") + text(f"002 - Time Zero Bin: {t0}.000000 -@2") for k, t0 in enumerate(T0))
-    histograms = b"".join(
-        counted(b"\0\1" + counted(bytes(18) + text(f"hDecay{k + 1:03}") + bytes(30))
-                + struct.pack(">i", len(row) + 2) + np.pad(row, 1, constant_values=77).astype(">f4").tobytes())
-        for k, row in enumerate(counts))
+
+def root_key(kind, name, stored, unpacked, place=0, cycle=1):
+    """The head of a record with so many bytes after it."""
+    names = root_text(kind) + root_text(name) + root_text("")
+    length = 26 + len(names)
+    return struct.pack(">ihiIhhi4x", length + stored, 4, unpacked, 0, length, cycle, place) + names
+
+
+def root_histogram(number, row, dtype=">f4"):
+    def counted(body):
+        return struct.pack(">I", 0x40000000 + len(body)) + body
+
+    return counted(b"\0\1" + counted(bytes(18) + root_text(f"hDecay{number:03}") + bytes(30))
+                   + struct.pack(">i", len(row) + 2) + np.pad(row, 1, constant_values=77).astype(dtype).tobytes())
+
+
+RUN_INFO = [f"001 - {entry} -@3" for entry in [
+    f"Time Resolution: {BIN_NS * 1000} ps; TDC", f"Sample Magnetic Field: {FIELD} +- 0.1 G",
+    f"Sample Temperature: {TEMPERATURE} +- 0.01 K", "Implantation Energy: 5.5 keV"]]
+DETECTOR_INFO = {f"Detector{k + 1:03}": f"002 - Time Zero Bin: {t0}.000000 -@2" for k, t0 in enumerate(T0)}
+
+
+def musr_root(counts, compressed=True, method=b"ZL"):
+    """With a TFolder for the header and one for the histograms."""
+    def record(name, body, cycle=1):
+        payload = root_packed(body, method) if compressed else body
+        return root_key("TFolder", name, len(payload), len(body), cycle=cycle) + payload
+
+    header = b"".join(map(root_text, [*RUN_INFO, *(text for part in DETECTOR_INFO.items() for text in part)]))
+    histograms = b"".join(root_histogram(k + 1, row) for k, row in enumerate(counts))
     body = b"".join([record("histos", histograms, 2), struct.pack(">i12x", -16), record("histos", bytes(50)),
                      record("RunHeader", header + bytes(200))])
     return struct.pack(">4s3i84x", b"root", 53400, 100, 100 + len(body)) + body
+
+
+def musr_root_directories(counts):
+    """With a record for each entry and histogram. The histograms have several types, and some are compressed."""
+    content = bytearray(200)
+
+    def record(kind, name, body, compressed=False):
+        payload = root_packed(body) if compressed else body
+        key = root_key(kind, name, len(payload), len(body), len(content))
+        content.extend(key + payload)
+        return key
+
+    def listing(keys):
+        place = len(content)
+        record("TDirectory", "keys", struct.pack(">i", len(keys)) + b"".join(keys))
+        return struct.pack(">h24xi30x", 5, place)
+
+    def directory(name, *keys):
+        return record("TDirectory", name, listing(keys))
+
+    def entries(name, *texts):
+        return directory(name, *(record("TObjString", text, bytes(16) + root_text(text)) for text in texts))
+
+    detectors = directory("DetectorInfo", *(entries(*part) for part in DETECTOR_INFO.items()))
+    header = directory("RunHeader", entries("RunInfo", *RUN_INFO), detectors)
+    types = [("TH1D", ">f8"), ("TH1F", ">f4"), ("TH1I", ">i4"), ("TH1F", ">f4")]
+    histograms = [record(kind, f"hDecay{k + 1:03}", root_histogram(k + 1, row, dtype), compressed=k < 2)
+                  for k, (row, (kind, dtype)) in enumerate(zip(counts, types))]
+    top = listing([header, directory("histos", directory("DecayAnaModule", *histograms))])
+    struct.pack_into(">4s3i12xi", content, 0, b"root", 63200, 100, len(content), 40)
+    content[140:200] = top
+    return bytes(content)
 
 
 def nexus(counts, as_isis=False):
@@ -127,6 +173,18 @@ def nexus(counts, as_isis=False):
     return image.getvalue()
 
 
+def isis_nexus(counts, version=2, attributes={"t0_bin": T0[0]}, **datasets):
+    """As ISIS's instruments write it, with one t0 for all spectra. `datasets` go beside the counts."""
+    image = io.BytesIO()
+    with h5py.File(image, "w") as file:
+        entry = file.create_group("raw_data_1" if version == 2 else "run")
+        entry["IDF_version"], entry["good_frames"] = [version], [100_000]
+        detector = entry.create_group("instrument/detector_1" if version == 2 else "histogram_data_1")
+        detector.update(counts=counts[None] if version == 2 else counts, resolution=[BIN_NS * 1000], **datasets)
+        detector["counts"].attrs.update(attributes)
+    return image.getvalue()
+
+
 def wkm(counts):
     head = f"- WKM data\nField: {FIELD}\nTemp: {TEMPERATURE}\nGroups: 4\nChannels: {counts.shape[1]}\n"
     groups = ["\n".join(" ".join(map(str, row[at:at + 10])) for at in range(0, len(row), 10)) for row in counts]
@@ -141,6 +199,7 @@ FORMATS = {
     "mud": ("MUD", "msr", mud),
     "root": ("MUSR-ROOT", "root", musr_root),
     "plain-root": ("MUSR-ROOT", "root", lambda counts: musr_root(counts, compressed=False)),
+    "root-directories": ("MUSR-ROOT", "root", musr_root_directories),
     "nexus": ("NEXUS", "nxs", nexus),
     "isis": ("NEXUS", "nxs", lambda counts: nexus(counts, as_isis=True)),
     "wkm": ("WKM", "nemu", wkm),
@@ -162,12 +221,3 @@ def msr(parameters=PARAMETERS, theory=THEORY, functions="fun1 = gamma_mu * par3"
         source="run MUE4 JPARC PSI-MDU", commands="MINIMIZE\nHESSE", before_run=""):
     return (f"A title\n\nFITPARAMETER\n{parameters}\n\nTHEORY\n{theory}\n\nFUNCTIONS\n{functions}\n\n{before_run}\n"
             f"RUN {source}\n{run}\n\nCOMMANDS\n{commands}\n")
-
-
-if __name__ == "__main__":
-    small = simulated(bins=130)
-    seeds = {name: writer(small) for name, (word, _, writer) in FORMATS.items() if word != "NEXUS"}
-    seeds.update({"M3": mdu(small, "M3"), "ascii": ASCII.encode(), "dat": DAT.encode(), "msr": msr().encode(),
-                  "example": (Path(__file__).parents[2] / "examples/precession.msr").read_bytes()})
-    for name, content in seeds.items():
-        (Path(sys.argv[1]) / name).write_bytes(content)
