@@ -132,25 +132,44 @@ void open_integrals(Files const& files, amplitude::Reaction& reaction, Config& c
   if (!path) files.integrals->fail("there is no file " + excerpt(files.integrals->words[1], 200));
   reaction.integrals = read_integrals(*path, reaction);
   config.inputs.push_back(*path);
+  config.data_files.push_back(*path);
+}
+
+/// Once for each keyword or name.
+void warn_of_ignored_lines(std::vector<Line> const& lines, ModelReader const& reader, Config& config) {
+  std::set<std::string> said;
+  for (auto const& line : lines) {
+    std::string why;
+    if (line.keyword == "gpudevice") {
+      why = "gpudevice is ignored; every reaction runs on the device of --kokkos-device-id";
+    } else if (line.keyword == "fit" && line.words[0] != config.name) {
+      why = fmt::format("`fit {}` is ignored; the last such line names the results", excerpt(line.words[0]));
+    } else if (line.keyword == "parameter" && reader.floats_unused(line)) {
+      why = fmt::format("no amplitude or scale uses [{}], so that parameter is not fitted", excerpt(line.words[0]));
+    } else if (line.keyword != "parRange" && !keywords.contains(line.keyword)) {
+      why = fmt::format("`{}` lines are ignored; of the keywords that a cfg adds, only parRange has an effect",
+                        excerpt(line.keyword));
+    }
+    if (!why.empty() && said.insert(why).second) config.warnings.push_back(fmt::format("{}: {}", line.place, why));
+  }
 }
 
 }  // namespace
 
 Config read_cfg(std::string const& path) {
-  auto [lines, inputs] = read_cfg_lines(path);
+  auto [lines, inputs, warnings] = read_cfg_lines(path);
   check_syntax(lines);
-  Config config{.name = std::filesystem::path(path).stem(), .inputs = std::move(inputs)};
-  EventFiles events(config.inputs, config.warnings);
+  Config config{
+      .name = std::filesystem::path(path).stem(), .inputs = std::move(inputs), .warnings = std::move(warnings)};
+  EventFiles events(config);
   ModelReader const reader(lines, events);
   config.model = reader.model();
   if (config.model.reactions.empty()) throw InputError(path + ": there is no `reaction` line");
   for (auto const& line : lines) {
     if (line.keyword == "fit") config.name = line.words[0];
     if (line.keyword == "parRange") reader.add_range(line, config.ranges);
-    if (line.keyword == "gpudevice")
-      config.warnings.push_back(line.place +
-                                ": gpudevice is ignored; every reaction runs on the device of --kokkos-device-id");
   }
+  warn_of_ignored_lines(lines, reader, config);
   config.text = text_of(lines, config.name);
 
   auto const files = files_of(lines, reader, config.model.reactions.size());

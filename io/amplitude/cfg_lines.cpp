@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <granary/error.hpp>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "io/results/output_file.hpp"
@@ -103,13 +104,19 @@ class Reader {
 };
 
 /// Takes the lines with this keyword out, and returns their words by the first one.
-std::map<std::string, Words> take(std::vector<Line>& lines, std::string const& keyword, Index least, bool first_wins) {
+std::map<std::string, Words> take(CfgLines& cfg, std::string const& keyword, Index least, bool first_wins) {
+  auto& lines = cfg.lines;
   std::map<std::string, Words> found;
+  std::set<std::string> contradicted;
   for (auto const& line : lines) {
     if (!is(line, keyword)) continue;
     line.require_words(least, std::numeric_limits<Index>::max());
-    if (!first_wins || !found.contains(line.words[0]))
-      found[line.words[0]].assign(line.words.begin() + 1, line.words.end());
+    Words const values(line.words.begin() + 1, line.words.end());
+    auto& kept = found.try_emplace(line.words[0], values).first->second;
+    if (kept != values && contradicted.insert(line.words[0]).second)
+      cfg.warnings.push_back(fmt::format("{}: `{} {}` is given again with other values; the {} holds, as in AmpTools",
+                                         line.place, keyword, excerpt(line.words[0]), first_wins ? "first" : "last"));
+    if (!first_wins) kept = values;
   }
   std::erase_if(lines, [&](Line const& line) { return is(line, keyword); });
   return found;
@@ -202,11 +209,11 @@ CfgLines read_cfg_lines(std::string const& path) {
   Reader reader;
   reader.read(path, "");
   auto& lines = reader.all.lines;
-  Definitions definitions{take(lines, "define", 1, true)};
+  Definitions definitions{take(reader.all, "define", 1, true)};
   for (auto& line : lines) definitions.expand(line, std::exchange(line.words, {}));
-  Loops loops{take(lines, "loop", 3, false)};
+  Loops loops{take(reader.all, "loop", 3, false)};
   for (auto const& line : lines) loops.expand(line, 0);
-  return {std::move(loops.expanded), std::move(reader.all.files)};
+  return {std::move(loops.expanded), std::move(reader.all.files), std::move(reader.all.warnings)};
 }
 
 }  // namespace granary::io::amptools

@@ -28,6 +28,7 @@ struct Line {
 struct CfgLines {
   std::vector<Line> lines;
   std::vector<std::string> files;  ///< that were read
+  std::vector<std::string> warnings;
 };
 
 CfgLines read_cfg_lines(std::string const& path);

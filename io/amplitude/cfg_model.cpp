@@ -190,6 +190,11 @@ void ModelReader::read_initialize(Line const& line) {
   im.fixed = real || re.fixed;
 }
 
+bool ModelReader::floats_unused(Line const& line) const {
+  auto const& declared = declared_.at(line.words[0]);
+  return declared.place < 0 && !declared.parameter.fixed;
+}
+
 void ModelReader::add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const {
   line.require_words(3, 3);
   auto const found = declared_.find(line.words[0]);

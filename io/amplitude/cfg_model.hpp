@@ -17,6 +17,8 @@ class ModelReader {
   [[nodiscard]] amplitude::Model const& model() const { return model_; }
   /// The place of the one that the line names there.
   [[nodiscard]] std::size_t reaction(Line const& line, std::size_t word = 0) const;
+  /// Whether a `parameter` line's parameter would float, but no amplitude or scale uses it.
+  [[nodiscard]] bool floats_unused(Line const& line) const;
   /// From a line `parRange NAME lo hi`.
   void add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const;
 

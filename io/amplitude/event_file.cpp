@@ -65,11 +65,12 @@ std::string EventFiles::hdf5_path(Line const& line, std::string const& named, bo
     line.fail(
         fmt::format("there is no file {}{}", excerpt(wanted, 300),
                     is_root ? ". granary reads that in the place of the ROOT file; " + advice + " makes it." : ""));
-  if (std::find(inputs_.begin(), inputs_.end(), *path) != inputs_.end()) return *path;
-  inputs_.push_back(*path);
-  if (original) inputs_.push_back(*original);
+  if (std::count(config_.data_files.begin(), config_.data_files.end(), *path) > 0) return *path;
+  config_.data_files.push_back(*path);
+  config_.inputs.push_back(*path);
+  if (original) config_.inputs.push_back(*original);
   if (original && fs::last_write_time(*original) > fs::last_write_time(*path))
-    warnings_.push_back(
+    config_.warnings.push_back(
         fmt::format("{} is newer than {}, which is what is read; {} renews it", *original, *path, advice));
   return *path;
 }

@@ -1,7 +1,7 @@
 // HDF5 files of events, also where a cfg names the ROOT file that one was converted from.
 #pragma once
 
-#include "core/amplitude/host/driver.hpp"
+#include "io/amplitude/cfg_file.hpp"
 #include "io/amplitude/cfg_lines.hpp"
 #include "io/hdf5/hdf5.hpp"
 
@@ -11,9 +11,8 @@ inline constexpr char const* root_reader = "ROOTDataReader";
 
 class EventFiles {
  public:
-  /// Adds to both lists.
-  EventFiles(std::vector<std::string>& inputs, std::vector<std::string>& warnings)
-      : inputs_(inputs), warnings_(warnings) {}
+  /// Adds to its lists of files and warnings.
+  explicit EventFiles(Config& config) : config_(config) {}
 
   /// From a line `data REACTION READER FILE [TREE]` or the like. The same events give the same source.
   std::shared_ptr<amplitude::Source const> open(Line const& line, int particles);
@@ -24,8 +23,7 @@ class EventFiles {
   /// Of the file itself, or of the one that it was converted to.
   std::string hdf5_path(Line const& line, std::string const& named, bool is_root);
 
-  std::vector<std::string>& inputs_;
-  std::vector<std::string>& warnings_;
+  Config& config_;
   std::map<std::pair<std::string, std::string>, std::shared_ptr<amplitude::Source const>> sources_;
 };
 

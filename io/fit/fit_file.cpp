@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "io/results/results.hpp"
+#include "io/text/columns.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::io {
@@ -107,8 +108,9 @@ FitFile read_fit_file(std::string const& path, std::optional<ColumnOptions> cons
                       std::function<void(double rows, double points)> const& before_allocating) {
   FitFile result;
   if (!hdf5::is_hdf5(path)) {
-    auto table = read_columns(path, columns.value_or(ColumnOptions()));
+    auto [table, has_more_numbers] = read_column_table(path, columns.value_or(ColumnOptions()));
     before_allocating(0, static_cast<double>(table.lines.size()));
+    result.has_third_column = table.values.size() == 2 && has_more_numbers;
     table.values.resize(3);
     result.problem.sets.push_back({std::move(table.values[0]), std::move(table.values[1]), std::move(table.values[2])});
     result.edges.emplace_back();

@@ -22,6 +22,8 @@ struct FitFile {
   Index rows = 0;
   std::map<std::string, std::vector<double>> row_starts = {};  ///< of the parameters that have one for each row
 
+  bool has_third_column = false;  ///< of numbers, in a text file whose first two are read
+
   /// Where point i of a set stands in the file, for a message.
   [[nodiscard]] std::string place(std::size_t set, std::size_t i) const;
 };

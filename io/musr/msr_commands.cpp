@@ -63,6 +63,24 @@ musr::Command read_step(Line const& line, musr::Setup const& setup) {
   return command;
 }
 
+/// Whether it is one of Minuit's own SET commands, which may be meant to change the result.
+bool sets_minuit(Line const& line) {
+  return line.key() == "set" && lower_case(line.words().back()) != "batch";
+}
+
+/// RESTORE and FIT_RANGE RESET are often left at the end to tidy up, so they do not count.
+void warn_of_late_changes(MsrFile& file) {
+  auto const& commands = file.setup.commands;
+  std::vector<Index> lines;
+  for (auto const& command : commands) {
+    if (command.kind <= Kind::minos) lines.clear();
+    if (!command.parameters.empty() || !command.ranges.empty()) lines.push_back(command.line);
+  }
+  auto const computes = [](musr::Command const& command) { return command.kind <= Kind::minos; };
+  if (!lines.empty() && std::any_of(commands.begin(), commands.end(), computes))
+    file.warnings.push_back(musr::lines_text(lines) + ": no MINIMIZE, HESSE or MINOS follows, so this has no effect");
+}
+
 }  // namespace
 
 bool is_command(std::string const& key) {
@@ -76,6 +94,14 @@ void read_commands(BlockLines const& block, MsrFile& file) {
     if (unsupported.contains(key)) line.fail(fmt::format("the command {} is not supported", upper_case(key)));
     if (!is_command(key)) line.fail(fmt::format("'{}' is not known in a COMMANDS block", excerpt(line.text)));
     if (steps.contains(key)) setup.commands.push_back(read_step(line, setup));
+    if (sets_minuit(line)) {
+      file.warnings.push_back(fmt::format("line {}: '{}' is ignored", line.number, excerpt(line.text)));
+    } else if (harmless.contains(key) && key != "set" && key != "end") {
+      file.without_effect.insert(upper_case(key));
+    }
+    if (key == "chi_square" && setup.likelihood)
+      file.warnings.push_back(
+          fmt::format("line {}: CHI_SQUARE holds for the whole file, so MAX_LIKELIHOOD is ignored", line.number));
     if (key == "max_likelihood" || key == "chi_square") setup.likelihood = key == "max_likelihood";
     if (key == "max_likelihood" && !line.text.starts_with("MAX_LIKELIHOOD"))
       file.warnings.push_back(fmt::format("line {}: musrfit heeds MAX_LIKELIHOOD only in upper case", line.number));
@@ -85,6 +111,7 @@ void read_commands(BlockLines const& block, MsrFile& file) {
       line.fail("SCALE_N0_BKG takes TRUE or FALSE");
     setup.per_nanosecond = choice == "true";
   }
+  warn_of_late_changes(file);
 }
 
 }  // namespace granary::io::msr

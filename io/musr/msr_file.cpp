@@ -143,6 +143,7 @@ MsrFile parse_msr(std::string text) {
   for (auto const& line : blocks.functions) read_function(line, file.setup);
   read_theory(blocks.theory, file.setup);
   msr::read_runs(blocks, file.setup);
+  for (auto& warning : msr::unused_line_warnings(blocks, file.setup)) file.warnings.push_back(std::move(warning));
   msr::read_commands(blocks.commands, file);
   return file;
 }

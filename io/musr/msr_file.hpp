@@ -1,6 +1,8 @@
 // musrfit's input file, which is also where it leaves its results.
 #pragma once
 
+#include <set>
+
 #include "core/musr/host/setup.hpp"
 
 namespace granary::musr {
@@ -15,6 +17,8 @@ struct MsrFile {
   std::vector<Index> parameter_lines;
   std::vector<Index> statistic_lines;  ///< but for comments
   std::vector<std::string> warnings;
+  /// Its blocks and commands that steer musrfit's own displays, logs and minimiser, and change no result.
+  std::set<std::string> without_effect = {};
 };
 
 /// Errors name the line, but not the file.

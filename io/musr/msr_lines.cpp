@@ -122,6 +122,7 @@ class Sorter {
     block_ = key;
     unknown_.reset();
     into_ = key == "run" ? &blocks_.runs.emplace_back(1, line) : known.at(key);
+    if (key == "fourier" || key == "plot") file_.without_effect.insert(upper_case(key));
     if (key == "statistic") file_.statistic_lines.push_back(line.number);
     return true;
   }

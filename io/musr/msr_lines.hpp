@@ -40,6 +40,9 @@ Blocks blocks_of(MsrFile& file);
 void read_runs(Blocks const& blocks, musr::Setup& setup);
 void read_commands(BlockLines const& block, MsrFile& file);
 
+/// Of the lines of GLOBAL and RUN blocks that the fit does not use, wholly or in part. `setup` has their runs.
+std::vector<std::string> unused_line_warnings(Blocks const& blocks, musr::Setup const& setup);
+
 bool is_run_key(std::string const& key);
 bool is_command(std::string const& key);
 

@@ -12,7 +12,8 @@
 namespace granary::io {
 namespace {
 
-/// A step of 0 would fix a parameter, so one that ended on its limit keeps the step that it had.
+/// A step of 0 would fix a parameter, so one that ended on its limit keeps the step that it had. Where MINOS
+/// failed on either side, the line has the parabolic error.
 std::string parameter_line(std::string_view old, musr::Fit const& fit, std::size_t i) {
   auto const comment = old.substr(std::min(old.find('#'), old.size()));
   auto const fields = with_plain_spaces(old.substr(0, old.size() - comment.size()));
@@ -22,7 +23,7 @@ std::string parameter_line(std::string_view old, musr::Fit const& fit, std::size
   double const error = fit.run.result.errors[i];
   if (std::isnan(error) || (parameter.fixed && value == parse_number(words[2]))) return std::string(old);
 
-  bool const has_minos = !fit.minos.empty() && fit.minos[i].lower < 0;
+  bool const has_minos = !fit.minos.empty() && fit.minos[i].lower < 0 && !std::isnan(fit.minos[i].upper);
   double const step = has_minos ? fit.minos[i].lower : error;
   int const decimals = step == 0 ? 0 : std::max(0, 2 - static_cast<int>(std::floor(std::log10(std::abs(step)))));
   auto const rounded = [&](double number) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
+#include <set>
 
 #include "core/runtime/host/host_threads.hpp"
 #include "io/musr/data_formats.hpp"
@@ -84,12 +85,13 @@ Spectra read_spectra(musr::Setup const& setup, path const& msr_path,
   // The blocks that need the same files are prepared together, so that only those files are in memory.
   using Files = std::vector<std::pair<path, musr::Format>>;
   std::map<Files, std::vector<std::size_t>> blocks;
+  std::set<path> found;
   Spectra spectra{std::vector<musr::Spectrum>(setup.runs.size()), {}};
   for (std::size_t k = 0; k < setup.runs.size(); ++k) {
     Files files;
     for (auto const& source : setup.runs[k].sources) {
       files.emplace_back(find_data_file(source, msr_path), source.format);
-      spectra.files.insert(files.back().first);
+      if (found.insert(files.back().first).second) spectra.files.push_back(files.back().first);
     }
     blocks[files].push_back(k);
   }

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <functional>
-#include <set>
 
 #include "core/musr/host/spectrum.hpp"
 
@@ -14,7 +13,7 @@ std::filesystem::path find_data_file(musr::Source const& source, std::filesystem
 
 struct Spectra {
   std::vector<musr::Spectrum> runs;
-  std::set<std::filesystem::path> files;
+  std::vector<std::string> files;  ///< each once, in the order of the RUN blocks
 };
 
 /// `before_allocating` is told the number of points so far. Errors do not name the .msr file.

@@ -128,6 +128,7 @@ RunData parse_ascii(std::string_view text) {
     data.columns[0].values.push_back(values[0]);
     data.columns[1].values.push_back(values[1]);
     data.columns[1].errors.push_back(values.size() == 3 ? values[2] : 1);
+    if (values.size() == 2) ++data.columns[1].made_up_errors;
   }
   return data;
 }

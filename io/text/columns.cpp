@@ -1,11 +1,12 @@
 // The separator is the one under which most lines are rows of numbers. Whatever comes before the first such row is
 // title or header; after it, every line must be a row, a comment or blank.
+#include "io/text/columns.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <granary/io.hpp>
 
 #include "io/text/text.hpp"
 
@@ -102,7 +103,7 @@ class ColumnReader {
   ColumnReader(std::string path, ColumnOptions const& options)
       : path_(std::move(path)), options_(options), text_(read_text(path_)) {}
 
-  Columns read() {
+  ColumnTable read() {
     Dialect dialect = survey(';');
     for (char const separator : {'\t', ',', ' '})
       if (Dialect other = survey(separator);
@@ -112,7 +113,9 @@ class ColumnReader {
     char const decimal = options_.decimal ? *options_.decimal : decimal_mark(dialect);
 
     Columns result{std::vector<std::vector<double>>(dialect.columns.size()), {}};
+    std::size_t const last_wanted = *std::max_element(dialect.columns.begin(), dialect.columns.end());
     std::size_t width = 0;
+    bool has_more_numbers = true;
     for_rows(dialect, [&](Index line, Cells const& cells) {
       for (std::size_t k = 0; k < dialect.columns.size(); ++k) {
         std::size_t const column = dialect.columns[k];
@@ -125,17 +128,15 @@ class ColumnReader {
       }
       // Between spaces, a missing cell would shift the others into its place.
       std::size_t const leading =
-          std::find_if_not(
-              cells.begin() + static_cast<Index>(*std::max_element(dialect.columns.begin(), dialect.columns.end())),
-              cells.end(), is_number) -
-          cells.begin();
+          std::find_if_not(cells.begin() + static_cast<Index>(last_wanted), cells.end(), is_number) - cells.begin();
       if (dialect.separator == ' ' && width != 0 && leading != width)
         fail(line, fmt::format("there are {} columns, but {} in the rows above", leading, width));
       width = leading;
+      has_more_numbers = has_more_numbers && leading > last_wanted + 1;
       result.lines.push_back(line);
     });
     require_plausible_start(dialect, result);
-    return result;
+    return {std::move(result), has_more_numbers};
   }
 
  private:
@@ -260,11 +261,15 @@ class ColumnReader {
 
 }  // namespace
 
-Columns read_columns(std::string const& path, ColumnOptions const& options) {
+ColumnTable read_column_table(std::string const& path, ColumnOptions const& options) {
   for (auto const& column : options.columns)
     if (parse_integer(column).value_or(1) < 1)
       throw InputError(fmt::format("columns count from 1, so there is no column {}", column));
   return ColumnReader(path, options).read();
+}
+
+Columns read_columns(std::string const& path, ColumnOptions const& options) {
+  return read_column_table(path, options).wanted;
 }
 
 }  // namespace granary::io

@@ -271,9 +271,6 @@ def test_failed_fit_exits_1_and_spares_older_results(granary):
     before = [(granary.folder / name).read_text() for name in ["dalitz.fit", "seed.cfg"]]
     for words in [[], ["-r", 2]]:
         assert "no minimum within" in granary.run(*EXAMPLE, "-m", 2, "-s", "seed.cfg", *words, status=1).stderr
-    (granary.folder / "free.cfg").write_text(example_text(granary).replace(" real", ""))
-    assert "overall phase of the sum decay::all" in granary.run("amplitude", "-c", "free.cfg", status=1).stderr
-    assert "every start would fail" in granary.refusal("amplitude", "-c", "free.cfg", "-r", 50)
     assert [(granary.folder / name).read_text() for name in ["dalitz.fit", "seed.cfg"]] == before
     failed = (granary.folder / "dalitz.failed.fit").read_text()
     assert "lastMinuitCommandStatus\t4" in failed and "nan" not in failed
@@ -301,11 +298,76 @@ def test_undefined_generated_events_fail_the_fit_and_any_weights_beside_a_backgr
     assert "undefined for one of its generated events" in said and "weighted data and a background" in said
 
 
-def test_ranks_must_read_the_same_cfg(granary):
-    for name, text in [("a.cfg", example_text(granary)), ("b.cfg", example_text(granary).replace(" real", ""))]:
-        (granary.folder / name).write_text(text)
-    second = [":", "-n", 1, granary.program, "amplitude", "-c", "b.cfg"]
-    assert "not the same as for rank 0" in granary.refusal("amplitude", "-c", "a.cfg", *second, ranks=1)
+def record_of(granary, text, *words, **options):
+    (granary.folder / "model.cfg").write_text(text)
+    return granary.json("amplitude", "-c", "model.cfg", *words, **options)
+
+
+def test_free_phase_is_held_and_changes_no_intensity(granary):
+    usual = record_of(granary, example_text(granary))
+    assert usual["warnings"] == []
+    free = example_text(granary).replace("heavy cartesian 1 0 real", "heavy polar 1.5 1").replace(
+        "light cartesian 1 0", "light polar 1 1.2")
+    start = run_cfg(granary, free, "-l")["neg2lnL"]
+    for words in [[], ["-r", 2, "-rs", 1]]:
+        record = record_of(granary, free, *words)
+        answer, (warning,) = record["answer"], record["warnings"]
+        assert "the sum decay::all" in warning and "decay::all::heavy_im is held at 0" in warning
+        assert answer["neg2lnL_start"] == pytest.approx(start, rel=1e-12)
+        assert answer["neg2lnL"] == pytest.approx(usual["answer"]["neg2lnL"], abs=1e-4)
+        for name, fraction in usual["answer"]["fit_fractions"].items():
+            assert answer["fit_fractions"][name] == pytest.approx(fraction, rel=1e-2, abs=1e-9)
+    stored_cfg = (granary.folder / "dalitz.fit").read_text().split("+++\n")[-1]
+    assert record_of(granary, stored_cfg)["warnings"] == []
+
+
+def test_sums_that_share_a_coefficient_lose_one_phase_between_them(granary):
+    p4 = models.drawn(lambda p: abs(2 + 3 * ylm(p, 1, 1))**2 + 4, 300, 1)
+    granary.write("data.h5", p4=p4)
+    granary.write("mc.h5", p4=models.photoproduction(900, 2))
+    record = record_of(granary, HEAD + """sum r u
+        amplitude r s a Uniform\namplitude r s b Ylm 1 1 1\namplitude r t a Uniform\namplitude r u c Ylm 1 0 1
+        constrain r s a r t a\ninitialize r s a polar 9 1\ninitialize r s b polar 8 1\ninitialize r u c polar 3 2""")
+    assert [name for name, p in record["answer"]["parameters"].items() if p["fixed"]] == [
+        "r::s::a_im", "r::t::a_im", "r::u::c_im"]
+    assert [re.search("sum (.*?),", text)[1] for text in record["warnings"]] == ["r::s with r::t", "r::u"]
+
+
+def test_what_a_cfg_says_in_vain_is_named(granary):
+    text = example_text(granary)
+    lines = ["parameter spare 1", "define N 1", "define N 2", "loop L a b", "loop L a c", "fit other",
+             "keyword beam 1 1", "beam 8.5", "beam 9", "parameter unused_constant 2 fixed", "define N 1"]
+    warnings = record_of(granary, text + "\n".join(lines), "-l")["warnings"]
+    said = ["`define N` is given again", "`loop L` is given again", "`fit dalitz` is ignored", "uses [spare]",
+            "`beam` lines are ignored"]
+    assert len(warnings) == len(said) and all(part in warning for part, warning in zip(said, warnings))
+
+
+@pytest.mark.parametrize("weight, accepted, generated, said", [
+    (1, 40, 80, None), (4, 40, 80, "about 2 times as large"), (1, 80, 40, "swapped"),
+    (1, 10, 80, "fewer than its data")])
+def test_samples_that_spoil_the_errors_are_named(granary, weight, accepted, generated, said):
+    p4 = models.photoproduction(80, 1)
+    write_samples(granary, data=(p4[:20], np.full(20, weight)), mc=(p4[:accepted], np.ones(accepted)),
+                  gen=(p4[:generated], np.ones(generated)))
+    text = UNIFORM.replace("genmc r HDF5DataReader mc", "genmc r HDF5DataReader gen")
+    assert [said in warning for warning in record_of(granary, text)["warnings"]] == ([True] if said else [])
+
+
+def test_a_signal_keeps_the_finished_starts_and_spares_an_earlier_fit(granary):
+    words = [*EXAMPLE, "-r", 2000, "-rs", 1]
+    record = granary.stopped(*words, "-o", "out.h5", at=r"random starts, start 2 .*best -2 ln L so far.* left$")
+    finished = record["answer"]["finished_starts"]
+    assert 2 <= finished < 2000 and f"The {finished} starts that had finished" in record["failures"][0]
+    assert len(list(granary.folder.glob("dalitz_*.fit"))) == finished
+    assert len((granary.folder / "fit_ranking.txt").read_text().splitlines()) == 1 + finished
+    best = granary.folder / f"dalitz_{record['answer']['best_start']}.fit"
+    assert (granary.folder / "dalitz.fit").read_text() == best.read_text()
+    assert granary.json("show", "out.h5") == record
+
+    (granary.folder / "dalitz.fit").write_text("an earlier fit")
+    assert "dalitz.failed.fit" in granary.stopped(*words, at="start 1 ")["failures"][0]
+    assert (granary.folder / "dalitz.fit").read_text() == "an earlier fit"
 
 
 def test_bad_events_are_refused_with_their_place(granary):

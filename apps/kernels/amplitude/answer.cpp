@@ -24,7 +24,7 @@ void add_parameters(Json& answer, amplitude::Model const& model, minimize::Resul
 }
 
 void add_ranking(Json& answer, amplitude::Settings const& settings, amplitude::Run const& run) {
-  Index failed = settings.starts;
+  Index failed = std::ssize(run.attempts);
   Json minima = Json::array();
   for (auto const& [value, starts] : rank_minima(run.attempts)) {
     minima.push_back({{"neg2lnL", value}, {"found", starts.size()}, {"starts", starts}});
@@ -32,6 +32,7 @@ void add_ranking(Json& answer, amplitude::Settings const& settings, amplitude::R
   }
   answer.update(Json{{"seed", settings.seed},
                      {"starts", settings.starts},
+                     {"finished_starts", run.attempts.size()},
                      {"failed_starts", failed},
                      {"best_start", run.best_start},
                      {"minima", minima}});

@@ -1,14 +1,17 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ctime>
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
 #include "apps/job/same_input.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/kernels/amplitude/answer.hpp"
 #include "apps/kernels/amplitude/outputs.hpp"
 #include "apps/kernels/amplitude/presenter.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
+#include "apps/kernels/minimize/same_data.hpp"
 #include "io/amplitude/result_files.hpp"
 
 namespace granary::app {
@@ -18,6 +21,48 @@ using io::amptools::Config;
 
 /// About what the benchmark's fit takes, with its errors.
 constexpr int calls_in_a_job = 30;
+
+void hold_phases(Config& config) {
+  auto const warnings = amplitude::hold_free_phases(config.model);
+  if (warnings.empty()) return;
+  config.warnings.insert(config.warnings.end(), warnings.begin(), warnings.end());
+  // The text must still mean the model that is fitted.
+  std::vector<double> start;
+  start.reserve(config.model.parameters.size());
+  for (auto const& parameter : config.model.parameters) start.push_back(parameter.value);
+  config.text += io::amptools::seed_text(config.model, start);
+}
+
+void warn_of_rare_minimum(Job const& job, amplitude::Run const& run) {
+  auto const minima = rank_minima(run.attempts);
+  if (minima.size() > 1 && minima.front().starts.size() == 1)
+    job.context.warn(
+        fmt::format("the starts ended in {} different minima, and only one found the lowest, so there may "
+                    "be a lower one still; try more starts",
+                    minima.size()));
+}
+
+/// Collective. Writes the results of a fit, and says where those of one that failed or was stopped are.
+void write_fit_files(Job const& job, AmplitudeOutputs const& outputs, amplitude::Run const& run, Outcome& outcome) {
+  auto const& ranks = job.context.ranks;
+  bool const is_stopped = run.stop_signal != 0;
+  bool const spares_earlier = is_stopped && ranks.max(job.writes_files && outputs.has_earlier_results() ? 1 : 0) > 0;
+  bool const trusted = run.best.result.converged && run.rate.verified() && !spares_earlier;
+  if (!outcome.problems.empty()) outcome.problems.back().message += ". Where it stopped is in " + outputs.failed_file();
+  if (is_stopped)
+    outcome.problems.push_back(stopped_by(
+        run.stop_signal, fmt::format("The {} starts that had finished are kept, and the best of them is in {}.",
+                                     run.attempts.size(), trusted ? outputs.fit_file() : outputs.failed_file())));
+  if (auto const unwritten = outputs.seed_and_integral_files(); !trusted && !unwritten.empty())
+    job.context.warn(fmt::format("not written, since the fit failed or was stopped: {}", fmt::join(unwritten, ", ")));
+  try {
+    ranks.together([&] {
+      if (job.writes_files) outputs.write(run, trusted);
+    });
+  } catch (ResourceError const& error) {
+    outcome.problems.push_back({impossible, error.what()});  // the answer is still printed
+  }
+}
 
 class Amplitude : public Kernel {
  public:
@@ -128,25 +173,21 @@ class Amplitude : public Kernel {
       });
     };
     ranks.together([&] { *config = io::amptools::read_cfg(*cfg_); });
-    std::string seen = config->text;
-    for (auto const& sources : config->sources)
-      for (auto const& source : sources) seen += fmt::format(" {}", source ? source->events : 0);
-    require_same_input(ranks, *cfg_ + ", or a file that it names,", seen);
+    require_same_input(ranks, *cfg_ + ", or a file that it includes,", config->text);
+    require_same_data(ranks, config->data_files);
+    if (settings.fits) hold_phases(*config);
     on_root([&] { outputs.check(job.output, job.context.warn); });
     for (auto const& warning : config->warnings) job.context.warn(warning);
     settings.ranges = config->ranges;
     settings.finished = [&](Index start, amplitude::Fit const& fit) {
+      if (start == 0) catch_stop_signals();  // from now on there is something to keep
       on_root([&] { outputs.write_start(start, fit); });
     };
 
     auto const run = analyse(job.context, config->model, config->sources, settings);
     Outcome result = outcome_of(job, config, settings, run);
-    if (!result.problems.empty()) result.problems.back().message += ". Where it stopped is in " + outputs.failed_file();
-    try {
-      on_root([&] { outputs.write(run, result.problems.empty() && run.rate.verified()); });
-    } catch (ResourceError const& error) {
-      result.problems.push_back({impossible, error.what()});  // the answer is still printed
-    }
+    warn_of_rare_minimum(job, run);
+    if (settings.fits) write_fit_files(job, outputs, run, result);
     return result;
   }
 

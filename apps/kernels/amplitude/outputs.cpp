@@ -1,5 +1,6 @@
 #include "apps/kernels/amplitude/outputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "apps/kernels/amplitude/answer.hpp"
@@ -48,12 +49,24 @@ void AmplitudeOutputs::check(std::optional<std::string> const& hdf5_output,
     warn(start_file(starts_) + " and any files numbered beyond it are from an earlier run with more starts");
 }
 
+std::vector<std::string> AmplitudeOutputs::seed_and_integral_files() const {
+  auto paths = config_.integral_files;
+  paths.push_back(seed_file_.value_or(""));
+  std::erase(paths, "");
+  return paths;
+}
+
+bool AmplitudeOutputs::has_earlier_results() const {
+  auto paths = seed_and_integral_files();
+  paths.push_back(fit_file());
+  return std::any_of(paths.begin(), paths.end(), [](auto const& path) { return std::filesystem::exists(path); });
+}
+
 void AmplitudeOutputs::write_start(Index start, amplitude::Fit const& fit) const {
   io::write_text_file(start_file(start), io::amptools::fit_results_text(config_, fit));
 }
 
 void AmplitudeOutputs::write(amplitude::Run const& run, bool trusted) const {
-  if (!fits_) return;
   if (starts_ > 0) io::write_text_file(ranking_file, ranking_text(run.attempts));
   io::write_text_file(trusted ? fit_file() : failed_file(), io::amptools::fit_results_text(config_, run.best));
   if (!trusted) return;

@@ -18,10 +18,14 @@ class AmplitudeOutputs {
   /// A fit that cannot be trusted leaves the results of earlier ones alone.
   void write(amplitude::Run const& run, bool trusted) const;
 
+  [[nodiscard]] std::string fit_file() const { return config_.name + ".fit"; }
   [[nodiscard]] std::string failed_file() const { return config_.name + ".failed.fit"; }
+  /// Of those that only a trusted fit writes.
+  [[nodiscard]] std::vector<std::string> seed_and_integral_files() const;
+  /// Whether a trusted fit would replace any file.
+  [[nodiscard]] bool has_earlier_results() const;
 
  private:
-  [[nodiscard]] std::string fit_file() const { return config_.name + ".fit"; }
   [[nodiscard]] std::string start_file(Index start) const {
     return config_.name + '_' + std::to_string(start) + ".fit";
   }

@@ -59,7 +59,11 @@ class AmplitudePresenter : public Presenter {
     bool const failed = answer.value("converged", Json()) == false;
     char const* ending = failed ? "The amplitude fit did not converge" : "The amplitude fit converged";
     if (!answer.contains("converged")) ending = "The amplitudes were evaluated";
-    return {fmt::format("{}, at -2 ln L = {:.10g}.", ending, number_in(answer, "neg2lnL")), failed};
+    auto sentence = fmt::format("{}, at -2 ln L = {:.10g}.", ending, number_in(answer, "neg2lnL"));
+    if (answer.contains("finished_starts"))
+      sentence += fmt::format(" Of {:.0f} random starts, {:.0f} converged.", number_in(answer, "starts"),
+                              number_in(answer, "finished_starts") - number_in(answer, "failed_starts"));
+    return {sentence, failed};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {

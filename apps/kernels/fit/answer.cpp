@@ -22,8 +22,39 @@ Json fit_answer(fit::Problem const& problem, fit::Run const& run) {
               {"passes", run.result.evaluations},
               {"seconds", run.seconds},
               {"parameters", parameters}};
+  if (problem.errors() == fit::Errors::scaled_curvature)
+    answer["errors_from"] = "the scatter about the curve, since the data have no errors";
   add_covariance(answer, std::ssize(problem.parameters), run.result.covariance);
   return answer;
+}
+
+std::string shortcoming(Json const& file) {
+  if (!file.is_object()) return "its answer is damaged";
+  if (file.contains("failure")) return value_text(file["failure"]);
+  if (file.value("verified", Json()) == false) return "its statistic failed verification";
+  return file.value("converged", Json()) == true ? "" : "its commands do not end in a minimisation";
+}
+
+ScanCounts::ScanCounts(Json const& files) {
+  for (auto const& file : files) {
+    if (shortcoming(file).empty()) {
+      ++converged;
+    } else if (!file.contains("statistic")) {
+      ++unfitted;
+    } else if (file.contains("failure") || file.value("verified", Json()) == false) {
+      ++failed;
+    } else {
+      ++unminimised;
+    }
+  }
+}
+
+Json scan_answer(Json const& files) {
+  ScanCounts const counts(files);
+  return {{"files", files},
+          {"files_given", files.size()},
+          {"files_converged", counts.converged},
+          {"files_failed", counts.failed + counts.unfitted}};
 }
 
 }  // namespace granary::app

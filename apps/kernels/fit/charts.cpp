@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/spectrum.hpp"
 #include "apps/report/datasets.hpp"
 #include "io/results/results.hpp"
@@ -119,11 +120,8 @@ Table scan_table(Json const& answers) {
   for (auto const& answer : answers) {
     if (!answer.is_object()) continue;
     auto const cell = [&](char const* key) { return value_text(answer.value(key, Json())); };
-    std::string failure;
-    if (answer.value("converged", Json()) != true)
-      failure = answer.contains("failure") ? cell("failure") : "did not converge";
     table.rows.push_back({text_in(answer, "file"), text_in(answer, "title"), cell("temperature"), cell("field"),
-                          rate_text(number_in(answer, "reduced_statistic")), failure});
+                          rate_text(number_in(answer, "reduced_statistic")), shortcoming(answer)});
   }
   return table;
 }
@@ -150,7 +148,7 @@ void add_scan(Page& page, Json const& answers) {
   double place = 0;
   for (auto const& answer : answers) {
     double const x = *key != '\0' ? number_in(answer, key) : ++place;
-    if (!answer.contains("parameters") || answer.value("converged", Json()) != true) continue;
+    if (!answer.contains("parameters") || !shortcoming(answer).empty()) continue;
     for (auto const& [name, parameter] : answer["parameters"].items()) {
       if (!parameter.is_object() || parameter.value("fixed", Json()) == true) continue;
       auto found = std::find_if(parameters.begin(), parameters.end(),
@@ -165,11 +163,15 @@ void add_scan(Page& page, Json const& answers) {
                                error});
     }
   }
+  auto const left_out = std::ssize(answers) - ScanCounts(answers).converged;
+  auto const note =
+      left_out > 0 ? fmt::format("{} of the {} files gave no result; the table says why.", left_out, answers.size())
+                   : "";
   for (auto& series : parameters) {
     auto const name = std::exchange(series.name, "");
     if (series.points.size() > 1)
       page.add(Chart{name + " across the scan",
-                     "",
+                     note,
                      {.label = label, .whole_numbers = *key == '\0'},
                      {{{name}, {series}, {}, 170}}});
   }

@@ -7,6 +7,7 @@
 #include "apps/kernels/fit/parameter_flags.hpp"
 #include "apps/kernels/fit/presenter.hpp"
 #include "apps/kernels/fit/row_fits.hpp"
+#include "apps/kernels/fit/warnings.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
 #include "io/fit/fit_output.hpp"
 #include "io/text/text.hpp"
@@ -43,7 +44,8 @@ bool is_msr(std::string const& path) {
 Outcome single_fit_outcome(Job const& job, std::shared_ptr<io::FitFile> const& file, fit::Run const& run) {
   Outcome result{{run.rate}, fit_answer(file->problem, run)};
   if (!run.result.converged) result.problems.push_back({untrusted, "the fit did not converge: " + run.result.failure});
-  for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
+  for (auto const& warnings : {limit_warnings(result.answer), minimum_warnings(file->problem, run)})
+    for (auto const& warning : warnings) job.context.warn(warning);
   result.save = [file, found = run.result](io::hdf5::Node const& output) { io::write_fit(output, *file, found); };
   return result;
 }
@@ -131,6 +133,7 @@ class Fit : public Kernel {
     if (!msr_inputs().empty()) return fit_msr_files(job, {msr_inputs(), msr_out_});
     auto const file = std::make_shared<io::FitFile>();
     job.context.ranks.together([&] { *file = read(job); });
+    for (auto const& warning : data_warnings(*file)) job.context.warn(fmt::format("{}: {}", *input_, warning));
     if (file->rows > 0) return about_input([&] { return fit_file_rows(job, std::move(*file)); });
     return single_fit_outcome(job, file, about_input([&] { return fit::run_fit(job.context, file->problem); }));
   }
@@ -171,6 +174,7 @@ class Fit : public Kernel {
         fit::require_memory(job.context, points);
       }
     });
+    if (!columns_.empty()) file.has_third_column = false;  // the user has chosen
     auto& problem = file.problem;
     if (model_) {
       problem.formula = *model_;

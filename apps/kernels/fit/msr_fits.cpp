@@ -1,9 +1,17 @@
 #include "apps/kernels/fit/msr_fits.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <set>
+
+#include "apps/job/same_input.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/warnings.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
+#include "apps/kernels/minimize/same_data.hpp"
+#include "core/musr/host/assumptions.hpp"
 #include "core/musr/host/commands.hpp"
 #include "io/fit/fit_output.hpp"
 #include "io/musr/msr_file.hpp"
@@ -22,6 +30,17 @@ struct OutputClash : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Leaves the fit that is under way.
+struct ScanStopped {
+  int signal;
+};
+
+/// An output takes the place of the name that its path leads to.
+path resolved(path const& name) {
+  std::error_code ignored;
+  return weakly_canonical(absolute(name), ignored);
+}
+
 /// Where each input's results go; empty for nowhere. Refuses what would lose a file.
 std::vector<path> destinations(Job const& job, MsrRequest const& request) {
   std::vector<path> all(request.inputs.size());
@@ -32,13 +51,16 @@ std::vector<path> destinations(Job const& job, MsrRequest const& request) {
   bool const is_folder = is_directory(path(*request.msr_out));
   if (!is_folder && all.size() > 1)
     throw InputError(fmt::format("--msr-out: for several inputs a folder is wanted, and {} is none", *request.msr_out));
+  std::set<path> inputs;
+  std::set<path> outputs;
+  for (auto const& input : request.inputs) inputs.insert(resolved(input));
+  if (job.output) outputs.insert(resolved(*job.output));
   for (std::size_t k = 0; k < all.size(); ++k) {
     all[k] = is_folder ? *request.msr_out / path(request.inputs[k]).filename() : path(*request.msr_out);
-    auto const is_it = [&](path const& other) { return same_file(all[k], other); };
-    if (is_folder && std::any_of(request.inputs.begin(), request.inputs.end(), is_it))
+    if (is_folder && inputs.contains(resolved(all[k])))
       throw InputError(fmt::format("--msr-out would replace the input {}; name another folder, or that file itself",
                                    all[k].string()));
-    if (std::count(all.begin(), all.end(), all[k]) > 1 || (job.output && is_it(*job.output)))
+    if (!outputs.insert(resolved(all[k])).second)
       throw InputError(fmt::format("--msr-out: two outputs would both be {}", all[k].string()));
     if (job.writes_files) io::OutputFile::require_writable(all[k]);
   }
@@ -61,7 +83,9 @@ Json answer_of(std::string const& input, io::MsrFile const& file, musr::Spectrum
   answer.update(fit_answer(fit.problem, fit.run));
   answer["converged"] = fit.minimised && fit.run.result.converged;
   answer["verified"] = fit.run.rate.verified();
+  if (!fit.run.rate.verified()) answer["failure"] = "its statistic failed verification";
   if (!fit.failure.empty()) answer["failure"] = fit.failure;
+  if (!file.without_effect.empty()) answer["without_effect"] = fmt::format("{}", fmt::join(file.without_effect, " "));
   for (std::size_t i = 0; i < fit.minos.size(); ++i)
     answer["parameters"][fit.problem.parameters[i].name].update(
         {{"minos_lower", fit.minos[i].lower}, {"minos_upper", fit.minos[i].upper}});
@@ -69,10 +93,22 @@ Json answer_of(std::string const& input, io::MsrFile const& file, musr::Spectrum
   return answer;
 }
 
+/// Collective. Rank 0 decides, since it writes the outputs.
+void require_no_clash(Job const& job, std::string const& input, std::vector<std::string> const& data_files,
+                      path const& destination) {
+  std::string clash;
+  for (auto const& data : data_files)
+    if ((!destination.empty() && same_file(data, destination)) || (job.output && same_file(data, *job.output)))
+      clash = fmt::format("{}: an output would replace its data file {}", input, data);
+  clash = job.context.ranks.broadcast(clash);
+  if (!clash.empty()) throw OutputClash(clash);
+}
+
 /// Collective.
 Fitted fit_file(Job const& job, std::string const& input, path const& destination) {
   std::string text;
   job.context.ranks.together([&] { text = io::read_text(input); });
+  require_same_input(job.context.ranks, input, text);
   try {
     io::MsrFile file;
     io::Spectra spectra;
@@ -80,10 +116,10 @@ Fitted fit_file(Job const& job, std::string const& input, path const& destinatio
       file = io::parse_msr(std::move(text));
       spectra = io::read_spectra(file.setup, input, [&](double points) { fit::require_memory(job.context, points); });
     });
-    for (auto const& warning : file.warnings) job.context.warn(fmt::format("{}: {}", input, warning));
-    for (auto const& data : spectra.files)
-      if ((!destination.empty() && same_file(data, destination)) || (job.output && same_file(data, *job.output)))
-        throw OutputClash(fmt::format("{}: an output would replace its data file {}", input, data.string()));
+    require_same_data(job.context.ranks, spectra.files);
+    for (auto const& warnings : {file.warnings, musr::assumption_warnings(file.setup, spectra.runs)})
+      for (auto const& warning : warnings) job.context.warn(fmt::format("{}: {}", input, warning));
+    require_no_clash(job, input, spectra.files, destination);
     Fitted result{musr::run_commands(job.context, file.setup, spectra.runs), {}, {}};
     result.text = io::updated_msr(file, result.fit);
     result.answer = answer_of(input, file, spectra.runs.front(), result.fit);
@@ -104,11 +140,12 @@ void save(io::hdf5::Node const& group, Fitted& fitted) {
 }
 
 /// Adds a file's remarks and problems, and writes its .msr file if the fit can be trusted.
-void add_to_outcome(Job const& job, Fitted const& fitted, path const& destination, Outcome& outcome) {
+void add_to_outcome(Job const& job, Fitted& fitted, path const& destination, Outcome& outcome) {
   auto const& fit = fitted.fit;
   auto const input = fitted.answer["file"].get<std::string>();
   outcome.rates.push_back(fit.run.rate);
-  for (auto const& warnings : {fit.warnings, limit_warnings(fitted.answer)})
+  auto const doubts = fit.minimised ? minimum_warnings(fit.problem, fit.run) : std::vector<std::string>();
+  for (auto const& warnings : {fit.warnings, limit_warnings(fitted.answer), doubts})
     for (auto const& warning : warnings) job.context.warn(fmt::format("{}: {}", input, warning));
   for (auto const& difference : fit.differences) job.context.warn("differs from musrfit in " + difference);
   if (!fit.failure.empty()) outcome.problems.push_back({untrusted, fmt::format("{}: {}", input, fit.failure)});
@@ -121,46 +158,96 @@ void add_to_outcome(Job const& job, Fitted const& fitted, path const& destinatio
     io::write_text_file(destination, fitted.text);
   } catch (ResourceError const& error) {
     outcome.problems.push_back({impossible, error.what()});
+    fitted.answer["failure"] = error.what();
   }
 }
+
+/// Fits the files in turn. There may be only one.
+class Scan {
+ public:
+  Scan(Job const& job, MsrRequest const& request)
+      : job_(job), each_(job), inputs_(request.inputs), is_scan_(inputs_.size() > 1) {
+    require_same_input(job.context.ranks, "the list of .msr files", std::to_string(inputs_.size()));
+    job.context.ranks.together([&] { outputs_ = destinations(job, request); });
+    each_.context.progress = [this](std::string const& what, double done) { report_progress(what, done); };
+  }
+  Scan(Scan const&) = delete;
+  Scan& operator=(Scan const&) = delete;
+
+  Outcome run() {
+    try {
+      while (files_.size() < inputs_.size()) fit_next();
+    } catch (ScanStopped const& stop) {
+      outcome_.problems.push_back(
+          stopped_by(stop.signal, fmt::format("The results of the first {} of {} files are kept; go on from {}.",
+                                              files_.size(), inputs_.size(), inputs_[files_.size()])));
+      while (files_.size() < inputs_.size()) add_unfitted("the scan was stopped before this fit had ended");
+    }
+    outcome_.answer = is_scan_ ? scan_answer(files_) : files_.front();
+    outcome_.save = [kept = kept_, is_scan = is_scan_](io::hdf5::Node const& file) {
+      for (auto& [k, fitted] : *kept) save(is_scan ? file.add_group(fmt::format("files/{}", k)) : file, fitted);
+    };
+    return std::move(outcome_);
+  }
+
+ private:
+  void fit_next() {
+    std::size_t const k = files_.size();
+    report_progress("reading", 0);
+    try {
+      Fitted fitted = fit_file(each_, inputs_[k], outputs_[k]);
+      if (is_scan_ && !hears_signals_) catch_stop_signals();  // from now on there is something to keep
+      hears_signals_ = is_scan_;
+      add_to_outcome(job_, fitted, outputs_[k], outcome_);
+      files_.push_back(fitted.answer);
+      if (!job_.output) return;
+      each_.context.budget.host -= static_cast<double>(3 * sizeof(double) * fitted.fit.problem.bins());
+      kept_->emplace(k, std::move(fitted));
+    } catch (OutputClash const& clash) {
+      throw InputError(clash.what());
+    } catch (InputError const& error) {
+      if (!is_scan_) throw;
+      give_up(bad_input, error.what());
+    } catch (runtime::TooLarge const& error) {
+      if (!is_scan_) throw;
+      give_up(impossible, fmt::format("{}: {}", inputs_[k], error.what()));
+    }
+  }
+
+  void give_up(Status status, std::string const& why) {
+    outcome_.problems.push_back({status, why});
+    add_unfitted(why);
+  }
+
+  void add_unfitted(std::string const& why) {
+    files_.push_back({{"file", inputs_[files_.size()]}, {"converged", false}, {"failure", why}});
+  }
+
+  /// Collective: a fit reports each pass on all ranks, so this is also where a signal stops it.
+  void report_progress(std::string const& what, double done) const {
+    std::size_t const k = files_.size();
+    if (!is_scan_) return job_.context.progress(fmt::format("{}, in {}", what, inputs_[k]), done);
+    // A file's commands each count from 0, so only whole files tell the time that is left.
+    job_.context.progress(fmt::format("scan, file {} of {}, {}: {}", k + 1, inputs_.size(), inputs_[k], what),
+                          static_cast<double>(k) / static_cast<double>(inputs_.size()));
+    if (int const signal = hears_signals_ ? job_.context.stop_signal() : 0; signal != 0) throw ScanStopped{signal};
+  }
+
+  Job const& job_;
+  Job each_;  ///< for one file, with the memory that the earlier ones leave
+  std::vector<std::string> const& inputs_;
+  bool is_scan_;
+  bool hears_signals_ = false;
+  std::vector<path> outputs_;
+  Json files_ = Json::array();  ///< the answers so far
+  std::shared_ptr<std::map<std::size_t, Fitted>> kept_ = std::make_shared<std::map<std::size_t, Fitted>>();
+  Outcome outcome_;
+};
 
 }  // namespace
 
 Outcome fit_msr_files(Job const& job, MsrRequest const& request) {
-  std::vector<path> outputs;
-  job.context.ranks.together([&] { outputs = destinations(job, request); });
-  bool const is_scan = request.inputs.size() > 1;
-  auto const kept = std::make_shared<std::map<std::size_t, Fitted>>();
-  Outcome outcome;
-  Json files = Json::array();
-  Job rest = job;
-  for (std::size_t k = 0; k < request.inputs.size(); ++k) {
-    auto const give_up = [&](Status status, std::string const& why) {
-      outcome.problems.push_back({status, why});
-      files.push_back({{"file", request.inputs[k]}, {"converged", false}, {"failure", why}});
-    };
-    try {
-      Fitted fitted = fit_file(rest, request.inputs[k], outputs[k]);
-      add_to_outcome(job, fitted, outputs[k], outcome);
-      files.push_back(fitted.answer);
-      if (!job.output) continue;
-      rest.context.budget.host -= static_cast<double>(3 * sizeof(double) * fitted.fit.problem.bins());
-      kept->emplace(k, std::move(fitted));
-    } catch (OutputClash const& clash) {
-      throw InputError(clash.what());
-    } catch (InputError const& error) {
-      if (!is_scan) throw;
-      give_up(bad_input, error.what());
-    } catch (runtime::TooLarge const& error) {
-      if (!is_scan) throw;
-      give_up(impossible, fmt::format("{}: {}", request.inputs[k], error.what()));
-    }
-  }
-  outcome.answer = is_scan ? Json{{"files", files}} : files.front();
-  outcome.save = [kept, is_scan](io::hdf5::Node const& file) {
-    for (auto& [k, fitted] : *kept) save(is_scan ? file.add_group(fmt::format("files/{}", k)) : file, fitted);
-  };
-  return outcome;
+  return Scan(job, request).run();
 }
 
 }  // namespace granary::app

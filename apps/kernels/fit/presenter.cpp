@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/charts.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
 #include "apps/study/study.hpp"
@@ -48,10 +49,20 @@ std::string files_csv(Json const& answer) {
 }
 
 Finding scan_finding(Json const& answers) {
-  std::size_t converged = 0;
-  for (auto const& answer : answers)
-    if (answer.is_object() && answer.value("converged", Json()) == true) ++converged;
-  return {fmt::format("{} of the scan's {} fits converged.", converged, answers.size()), converged < answers.size()};
+  ScanCounts const counts(answers);
+  auto sentence = fmt::format("{} of the scan's {} fits converged", counts.converged, answers.size());
+  if (counts.failed > 0) sentence += fmt::format("; {} failed", counts.failed);
+  if (counts.unfitted > 0) sentence += fmt::format("; {} could not be read or did not run", counts.unfitted);
+  if (counts.unminimised > 0) sentence += fmt::format("; {} did not ask for a minimum", counts.unminimised);
+  return {sentence + '.', counts.failed + counts.unfitted > 0};
+}
+
+/// Each file's answer, and then how the scan went.
+std::string scan_text(Json const& answers) {
+  std::string text;
+  for (auto const& file : answers)
+    if (file.is_object()) text += fit_text(file);
+  return fmt::format("{}\n{}\n", text, scan_finding(answers).sentence);
 }
 
 /// A few of a scan's spectra, evenly spaced.
@@ -69,10 +80,7 @@ class FitPresenter : public Presenter {
   }
 
   [[nodiscard]] std::string text(Json const& answer) const override {
-    std::string text = fit_text(answer);
-    for (auto const& file : answer.value("files", Json::array()))
-      if (file.is_object()) text += fit_text(file);
-    return text;
+    return answer.contains("files") ? scan_text(answer["files"]) : fit_text(answer);
   }
 
   [[nodiscard]] std::string csv(io::Results const& results, Json const& answer) const override {
@@ -86,13 +94,15 @@ class FitPresenter : public Presenter {
       return {fmt::format("{:.0f} of {:.0f} fits converged.", number_in(answer["statuses"], "converged"),
                           number_in(answer, "fits")),
               failed};
+    bool const only_evaluated = failed && answer.contains("file") && !answer.contains("failure");
+    char const* ending = failed ? "did not converge" : "converged";
+    if (only_evaluated) ending = "was not minimised";
     double const statistic = number_in(answer, "statistic");
     double const ndf = number_in(answer, "ndf");
     return {fmt::format("The fit {}, with {} of {:.7g} for {:.0f} degrees of freedom, which is {:.4g} for each.",
-                        failed ? "did not converge" : "converged",
-                        text_in(answer, "statistic_type") == "chi2" ? "a chi-square" : "a likelihood ratio", statistic,
-                        ndf, statistic / ndf),
-            failed};
+                        ending, text_in(answer, "statistic_type") == "chi2" ? "a chi-square" : "a likelihood ratio",
+                        statistic, ndf, statistic / ndf),
+            (failed && !only_evaluated) || answer.contains("failure")};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {

@@ -140,26 +140,39 @@ std::vector<Plan> plans_of(Model const& model) {
   return plans;
 }
 
-std::string sum_with_free_phase(Model const& model) {
+std::vector<TurningSums> turning_sums(Model const& model) {
   // Sums that share a coefficient turn together, and one held coefficient stops them all, unless it is held at 0.
-  std::map<std::string, std::vector<int>> free;
-  std::set<int> stopped;
+  std::map<std::string, std::vector<int>> coefficients_of;
+  std::map<int, std::vector<std::string>> sums_of;
   for (auto const& reaction : model.reactions)
     for (auto const& amplitude : reaction.amplitudes) {
       auto const& re = model.parameters[amplitude.coefficient];
       auto const& im = model.parameters[amplitude.coefficient + 1];
       if (re.fixed && im.fixed && re.value == 0 && im.value == 0) continue;
-      free[reaction.name + "::" + amplitude.sum].push_back(amplitude.coefficient);
-      if (re.fixed || im.fixed) stopped.insert(amplitude.coefficient);
+      auto const sum = reaction.name + "::" + amplitude.sum;
+      coefficients_of[sum].push_back(amplitude.coefficient);
+      sums_of[amplitude.coefficient].push_back(sum);
     }
-  auto const stops = [&](auto const& sum) {
-    if (std::none_of(sum.second.begin(), sum.second.end(), [&](int c) { return stopped.contains(c); })) return false;
-    stopped.insert(sum.second.begin(), sum.second.end());
-    return true;
-  };
-  while (std::erase_if(free, stops) > 0) {
+  std::vector<TurningSums> all;
+  std::set<std::string> seen;
+  for (auto const& entry : coefficients_of) {
+    if (!seen.insert(entry.first).second) continue;
+    TurningSums group{{entry.first}, {}};
+    for (std::size_t next = 0; next < group.sums.size(); ++next)
+      for (int const coefficient : coefficients_of.at(group.sums[next])) {
+        if (!group.coefficients.insert(coefficient).second) continue;
+        for (auto const& sum : sums_of[coefficient])
+          if (seen.insert(sum).second) group.sums.push_back(sum);
+      }
+    auto const is_held = [&](int re) { return model.parameters[re].fixed || model.parameters[re + 1].fixed; };
+    if (std::none_of(group.coefficients.begin(), group.coefficients.end(), is_held)) all.push_back(std::move(group));
   }
-  return free.empty() ? "" : free.begin()->first;
+  return all;
+}
+
+std::string sum_with_free_phase(Model const& model) {
+  auto const all = turning_sums(model);
+  return all.empty() ? "" : all.front().sums.front();
 }
 
 }  // namespace granary::amplitude::detail

@@ -42,7 +42,14 @@ bool is_floating(BoundFactor const& shape);
 /// Of all reactions. Throws InputError.
 std::vector<Plan> plans_of(Model const& model);
 
-/// The name of a coherent sum that can turn as a whole, since none of its coefficients is held; else empty.
+/// Coherent sums that share coefficients, none of which is held. No data can tell their overall phase.
+struct TurningSums {
+  std::vector<std::string> sums;  ///< as reaction::sum
+  std::set<int> coefficients;
+};
+std::vector<TurningSums> turning_sums(Model const& model);
+
+/// The name of one such sum; empty if there is none.
 std::string sum_with_free_phase(Model const& model);
 
 }  // namespace granary::amplitude::detail

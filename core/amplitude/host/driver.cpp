@@ -76,17 +76,35 @@ std::vector<Samples> load(Context const& context, Device& device, std::vector<So
   return samples;
 }
 
-void warn_of_weights(Context const& context, Likelihood const& likelihood) {
-  for (Channel const& channel : likelihood.channels) {
-    Sample const& observed = channel.samples[data];
-    if (channel.samples[background].total == 0) continue;
-    double squares = weighted_sum(likelihood.device, observed, observed.weight.get()).sum;
-    context.ranks.sum({&squares, 1});
-    if (auto const events = static_cast<double>(observed.total); observed.total_weight != events || squares != events)
-      context.warn("reaction " + channel.plan.reaction->name +
+void warn_of_weights(Context const& context, Likelihood const& likelihood, Channel const& channel, bool fits) {
+  Sample const& observed = channel.samples[data];
+  double squares = weighted_sum(likelihood.device, observed, observed.weight.get()).sum;
+  context.ranks.sum({&squares, 1});
+  auto const reaction = "reaction " + channel.plan.reaction->name;
+  auto const events = static_cast<double>(observed.total);
+  if (channel.samples[background].total > 0) {
+    if (observed.total_weight != events || squares != events)
+      context.warn(reaction +
                    " has weighted data and a background sample. The likelihood for a background takes the data's "
                    "weights to be 1, so its result is wrong.");
+  } else if (double const factor = std::sqrt(squares / observed.total_weight); fits && std::abs(factor - 1) > 0.1) {
+    context.warn(reaction +
+                 " has weighted data, and as in AmpTools the errors do not allow for that. The true ones are about " +
+                 runtime::number_text(std::round(100 * factor) / 100) + " times as large.");
   }
+}
+
+void warn_of_simulation(Context const& context, Channel const& channel) {
+  if (channel.plan.reaction->integrals) return;
+  auto const simulated = static_cast<double>(channel.samples[accepted].total);
+  auto const has = "reaction " + channel.plan.reaction->name + " has " +
+                   std::to_string(channel.samples[accepted].total) + " accepted events";
+  // Those that are weighted may be counted several times, as for each choice of a beam photon.
+  if (std::min(simulated, channel.samples[accepted].total_weight) > channel.generated_events())
+    context.warn(has + " of only " + std::to_string(channel.samples[generated].total) +
+                 " generated ones, so its corrected intensities are wrong. Are `accmc` and `genmc` swapped?");
+  if (simulated < std::min(channel.signal(), static_cast<double>(channel.samples[data].total)))
+    context.warn(has + ", fewer than its data. The errors leave out the simulation's, which then are the larger part.");
 }
 
 [[noreturn]] void refuse_start(Likelihood const& likelihood, std::span<double const> start,
@@ -143,14 +161,30 @@ minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& star
   }
 }
 
+/// Leaves the random start that is under way.
+struct StartsStopped {
+  int signal;
+};
+
 void fit_random_starts(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
   auto const integrals = integrals_at(likelihood, likelihood.start());
   for (Index start = 0; start < settings.starts; ++start) {
+    auto what = "random starts, start " + std::to_string(start) + " (" + std::to_string(settings.starts - start - 1) +
+                " to follow)";
+    if (start > 0) what += ", best -2 ln L so far " + std::to_string(run.best.result.minimum);
+    // All ranks report every step, so this is also where a signal can stop them.
     auto const progress = [&](double done) {
-      context.progress("random starts", (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+      context.progress(what, (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+      if (int const signal = start > 0 ? context.stop_signal() : 0; signal != 0) throw StartsStopped{signal};
     };
     auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
-    Fit fit = completed(likelihood, attempt(likelihood, values, settings.max_calls, progress));
+    Fit fit;
+    try {
+      fit = completed(likelihood, attempt(likelihood, values, settings.max_calls, progress));
+    } catch (StartsStopped const& stop) {
+      run.stop_signal = stop.signal;
+      return;
+    }
     settings.finished(start, fit);
     run.attempts.push_back({fit.result.minimum, fit.result.failure});
     // Within rounding the earlier start stays the best, whatever the ranks and the device.
@@ -207,21 +241,24 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
 
   std::optional<Likelihood> likelihood;
   context.ranks.together([&] { likelihood.emplace(*device, context.ranks, model, std::move(plans), samples); });
-  warn_of_weights(context, *likelihood);
+  for (Channel const& channel : likelihood->channels) {
+    warn_of_weights(context, *likelihood, channel, settings.fits);
+    if (settings.fits) warn_of_simulation(context, channel);
+  }
   auto const start = likelihood->start();
   auto const first = likelihood->evaluate(start, Likelihood::Wanted::gradient);
   run.neg2lnL_start = first.at.value;
   bool const is_random = settings.fits && settings.starts > 0;
   if (!std::isfinite(run.neg2lnL_start) && !is_random) refuse_start(*likelihood, start, first.by_reaction);
-  if (auto const sum = sum_with_free_phase(model); is_random && !sum.empty())
-    throw InputError("every start would fail, since no data can determine the overall phase of the sum " + sum +
-                     "; make one of its amplitudes `real`");
 
   if (is_random) {
     fit_random_starts(context, *likelihood, settings, run);
   } else {
-    run.best.result = settings.fits ? likelihood->minimize(start, settings.max_calls, context.progress_of("fit"))
-                                    : minimize::Result{start};
+    auto const progress = [&](double done) {
+      context.progress("fit, likelihood call " + std::to_string(likelihood->calls), done);
+    };
+    run.best.result =
+        settings.fits ? likelihood->minimize(start, settings.max_calls, progress) : minimize::Result{start};
   }
   run.calls = likelihood->calls;
   if (settings.fits) run.yields = yields_of(*likelihood, run.best.result);

@@ -32,7 +32,8 @@ struct Run {
   double neg2lnL_start = 0;
   Fit best = {};  ///< one that converged, if any did
   Index best_start = 0;
-  std::vector<Attempt> attempts = {};
+  std::vector<Attempt> attempts = {};  ///< the random starts that finished
+  int stop_signal = 0;                 ///< that cut the random starts short, once one had finished
   std::vector<Yield> yields = {};
   std::vector<Projection> projections = {};
   Index calls = 0;

@@ -1,5 +1,10 @@
 #include "core/amplitude/host/model.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "core/amplitude/detail/plan.hpp"
 
 namespace granary::amplitude {
@@ -13,6 +18,30 @@ std::set<int> coefficient_parts(Model const& model) {
   for (auto const& reaction : model.reactions)
     for (auto const& amplitude : reaction.amplitudes) parts.insert({amplitude.coefficient, amplitude.coefficient + 1});
   return parts;
+}
+
+std::vector<std::string> hold_free_phases(Model& model) {
+  auto& parameters = model.parameters;
+  auto const coefficient = [&](int re) { return std::complex(parameters[re].value, parameters[re + 1].value); };
+  std::vector<std::string> warnings;
+  for (auto const& group : detail::turning_sums(model)) {
+    int const largest = *std::max_element(group.coefficients.begin(), group.coefficients.end(), [&](int a, int b) {
+      return std::abs(coefficient(a)) < std::abs(coefficient(b));
+    });
+    auto const turn = coefficient(largest).imag() == 0 ? 1.0 : std::polar(1.0, -std::arg(coefficient(largest)));
+    for (int const re : group.coefficients) {
+      auto const turned = coefficient(re) * turn;
+      parameters[re].value = turned.real();
+      parameters[re + 1].value = turned.imag();
+    }
+    parameters[largest + 1].value = 0;
+    parameters[largest + 1].fixed = true;
+    warnings.push_back(
+        fmt::format("no data can determine the overall phase of the sum {}, which has no `real` or `fixed` amplitude. "
+                    "So {} is held at 0, and the other phases are relative to that amplitude's",
+                    fmt::join(group.sums, " with "), parameters[largest + 1].name));
+  }
+  return warnings;
 }
 
 std::vector<Listed> listed_parameters(Model const& model) {

@@ -15,6 +15,10 @@ void require_valid(Model const& model);
 /// The parameters that are real or imaginary parts of coefficients.
 std::set<int> coefficient_parts(Model const& model);
 
+/// Where no data can tell a coherent sum's overall phase, makes its largest coefficient real and holds it so. The other
+/// coefficients turn with it, which leaves the intensity as it was. Returns a warning for each phase that it held.
+std::vector<std::string> hold_free_phases(Model& model);
+
 /// A parameter as AmpTools lists them: both parts of every amplitude's coefficient, shared or not, and then the others.
 struct Listed {
   std::string name;

@@ -16,17 +16,21 @@ RunData::Histogram const& histogram_of(RunData const& data, Source const& source
                             data.histograms.size(), data.histograms.begin()->first, data.histograms.rbegin()->first));
 }
 
-double t0_of(RunData::Histogram const& histogram, Given<std::vector<double>> const& given, std::size_t place,
-             Source const& source) {
+/// From the line that gives it, or else from the data file; nothing if neither does.
+std::optional<double> known_t0(RunData::Histogram const& histogram, Given<std::vector<double>> const& given,
+                               std::size_t place, Source const& source) {
   auto const& counts = histogram.counts;
   bool const is_given = place < given.value.size();
-  if (!is_given && !(histogram.t0 > 0))
-    return static_cast<double>(std::max_element(counts.begin(), counts.end()) - counts.begin());
+  if (!is_given && !(histogram.t0 > 0)) return std::nullopt;
   double const t0 = is_given ? given.value[place] : histogram.t0;
   if (t0 < 0 || t0 > static_cast<double>(counts.size()))
     throw at_line(is_given ? given.line : source.line, fmt::format("t0 is {}, but the histogram in {} has bins 0 to {}",
                                                                    t0, source.name, counts.size() - 1));
   return t0;
+}
+
+Index fullest_bin(RunData::Histogram const& histogram) {
+  return std::max_element(histogram.counts.begin(), histogram.counts.end()) - histogram.counts.begin();
 }
 
 /// Microseconds between the accelerator's pulses; 0 if that does not matter or is unknown.
@@ -53,10 +57,18 @@ RawCounts::RawCounts(RunBlock const& run, std::span<RunData const* const> data, 
     for (std::size_t k = 0; k < data.size(); ++k) {
       auto const& histogram = histogram_of(*data[k], run.sources[k], group.value[member], group.line);
       auto const& given = k == 0 ? run.t0 : k <= run.added_t0.size() ? run.added_t0[k - 1] : none;
-      double const own_t0 = t0_of(histogram, given, member * sides + side, run.sources[k]);
+      std::size_t const place = member * sides + side;
+      auto const known = known_t0(histogram, given, place, run.sources[k]);
+      double const own_t0 = known ? *known : static_cast<double>(fullest_bin(histogram));
+      if (!known || (place >= given.value.size() && data[k]->rival_t0))
+        assumed.t0.push_back({k, group.value[member], own_t0, known ? data[k]->rival_t0 : std::nullopt});
+      if (double const share = histogram.dead_share_per_count; share > 0)
+        assumed.dead_time_loss = std::max(assumed.dead_time_loss, share * histogram.counts[fullest_bin(histogram)]);
       if (counts.empty()) {
         counts = histogram.counts;
         t0 = sides == 2 ? own_t0 : std::trunc(own_t0);
+        if (histogram.first_good > 0) assumed.recorded_begin = (histogram.first_good - t0) * step;
+        if (histogram.last_good > 0) assumed.recorded_end = (histogram.last_good - t0) * step;
         continue;
       }
       Index const shift = static_cast<Index>(own_t0) - static_cast<Index>(t0);

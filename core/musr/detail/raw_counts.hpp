@@ -21,6 +21,7 @@ struct RawCounts {
   double t0 = 0;
   Index first_good = 0;
   Index good_end = 0;
+  Assumptions assumed;
 };
 
 }  // namespace granary::musr

@@ -4,15 +4,17 @@
 
 #include <algorithm>
 
+#include "core/musr/host/assumptions.hpp"
+
 namespace granary::musr {
 
 void add_remarks(Fit& fit, Setup const& setup, std::vector<Spectrum> const& spectra,
                  std::vector<Selection> const& selections) {
-  // Names the first RUN block that a remark applies to.
   auto const warn = [&](auto const& applies, char const* text) {
+    std::vector<Index> lines;
     for (std::size_t k = 0; k < setup.runs.size(); ++k)
-      if (applies(setup.runs[k], k))
-        return fit.warnings.push_back(fmt::format("line {}: {}", setup.runs[k].line(), text));
+      if (applies(setup.runs[k], k)) lines.push_back(setup.runs[k].line());
+    if (!lines.empty()) fit.warnings.push_back(fmt::format("{}: {}", lines_text(lines), text));
   };
   auto const any_run = [&](auto const& applies) {
     for (std::size_t k = 0; k < setup.runs.size(); ++k)
@@ -48,12 +50,16 @@ void add_remarks(Fit& fit, Setup const& setup, std::vector<Spectrum> const& spec
 
   warn([&](RunBlock const& run, std::size_t k) { return setup.likelihood && !has_likelihood(run, k); },
        "this fit type has no likelihood, so chi-square is used");
+  for (auto& warning : good_bin_warnings(setup, spectra, selections)) fit.warnings.push_back(std::move(warning));
   warn(
-      [&](RunBlock const& run, std::size_t) {
-        return (run.type == FitType::histogram || run.type == FitType::asymmetry) && !fits_background(run) &&
-               run.fixed_background.empty() && run.background.value.empty();
+      [&](RunBlock const& run, std::size_t k) {
+        auto const& counts = fit.problem.sets[k].y;
+        bool const weighs_counts =
+            (run.type == FitType::histogram || run.type == FitType::negative_muon) && !setup.likelihood;
+        return weighs_counts && 100 * std::count(counts.begin(), counts.end(), 0.0) > std::ssize(counts);
       },
-      "no background is given, so it is estimated from the bins between 0.1 t0 and 0.6 t0");
+      "over 1% of the fitted bins are empty, and chi-square has to assume an error for them, which biases the fit; "
+      "use MAX_LIKELIHOOD, or a larger packing");
   warn(
       [&](RunBlock const&, std::size_t k) {
         return !std::is_sorted(spectra[k].x.begin(), spectra[k].x.end()) &&

@@ -66,6 +66,7 @@ class Session {
     fit_.run.result.evaluations = evaluations_;
     fitter_.reset();
     remove_whole_turns();
+    if (!minos_warning_.empty()) fit_.warnings.push_back(minos_warning_);
     add_remarks(fit_, setup_, spectra_, selections_);
     return std::move(fit_);
   }
@@ -88,22 +89,26 @@ class Session {
       evaluations_ += best_->evaluations;
       fit_.minimised = wants_minimum;
       fit_.minos.clear();
+      minos_warning_.clear();
       for (std::size_t i = 0; i < fixed_.size(); ++i) problem_.parameters[i].value = best_->values[i];
       if (!best_->converged) return (wants_minimum ? "the fit did not converge: " : "HESSE failed: ") + best_->failure;
     }
-    return command.kind == Kind::minos && fit_.minos.empty() ? minos() : "";
+    if (command.kind == Kind::minos && fit_.minos.empty()) minos(command.line);
+    return {};
   }
 
-  std::string minos() {
+  /// The minimum and its parabolic errors stand even where this fails.
+  void minos(Index line) {
     std::vector<std::string> failed;
     for (std::size_t i = 0; i < fixed_.size(); ++i) {
       auto const [lower, upper] = fit_.minos.emplace_back(fitter_->profile(*best_, i));
       if (std::isnan(lower + upper)) failed.push_back(problem_.parameters[i].name);
     }
-    if (failed.empty()) return {};
-    return fmt::format(
-        "MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby",
-        fmt::join(failed, ", "));
+    if (failed.empty()) return;
+    minos_warning_ = fmt::format(
+        "line {}: MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby. The "
+        "parabolic error stands in, and may be far too small",
+        line, fmt::join(failed, ", "));
   }
 
   void set_ranges(std::vector<Range> const& ranges) {
@@ -175,6 +180,7 @@ class Session {
   bool changed_ = true;
   std::optional<fit::Fitter> fitter_;
   std::optional<minimize::Result> best_;
+  std::string minos_warning_;
   double earlier_seconds_ = 0;
   int evaluations_ = 0;
 };

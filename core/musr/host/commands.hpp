@@ -10,7 +10,7 @@ struct Fit {
   fit::Problem problem;  ///< as it was last fitted, with a set for each RUN block
   fit::Run run;
   bool minimised = false;                 ///< otherwise the values are not meant to be the best
-  std::vector<minimize::Interval> minos;  ///< of each parameter, or empty
+  std::vector<minimize::Interval> minos;  ///< of each parameter, or empty; an end that was not found is NaN
   std::string failure;                    ///< of the command that stopped the rest
   std::vector<std::string> differences;   ///< from musrfit's result
   std::vector<std::string> warnings;

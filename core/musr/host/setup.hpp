@@ -15,6 +15,9 @@ inline InputError at_line(Index line, std::string const& what) {
   return InputError("line " + std::to_string(line) + ": " + what);
 }
 
+/// "line 7", "lines 7, 19", or the first few and how many more there are. They must ascend.
+std::string lines_text(std::vector<Index> const& lines);
+
 /// A value with the line that gave it.
 template <class T>
 struct Given {

@@ -14,6 +14,7 @@ namespace {
 
 Spectrum on_axis_of(RawCounts const& raw, Index packing) {
   Spectrum spectrum;
+  spectrum.assumed = raw.assumed;
   spectrum.raw_step = raw.step;
   spectrum.step = raw.step * static_cast<double>(packing);
   spectrum.first_good = static_cast<double>(raw.first_good) - raw.t0;
@@ -89,6 +90,8 @@ Spectrum asymmetry(RunBlock const& run, RawCounts forward, RawCounts backward) {
   }
   Index const packing = run.packing.value_or(1);
   Spectrum spectrum = on_axis_of(forward, packing);
+  spectrum.assumed.t0.insert(spectrum.assumed.t0.end(), backward.assumed.t0.begin(), backward.assumed.t0.end());
+  spectrum.assumed.dead_time_loss = std::max(forward.assumed.dead_time_loss, backward.assumed.dead_time_loss);
   NetCounts const front(run, forward);
   NetCounts const back(run, backward);
   for (Index k = 0; k < std::min(forward.packed_count(packing), backward.packed_count(packing)); ++k) {
@@ -122,6 +125,7 @@ Spectrum xy_data(RunBlock const& run, RunData const& data) {
   Index const packing = run.packing.value_or(1);
   Index const next = packing == 1 ? 0 : packing;
   Spectrum spectrum;
+  spectrum.assumed.made_up_errors = y.errors.empty() ? std::ssize(y.values) : y.made_up_errors;
   for (Index first = 0; first + next < std::ssize(x); first += packing) {
     double sum = 0;
     double variance = 0;
@@ -178,6 +182,7 @@ Selection select(Spectrum const& spectrum, Range const& range) {
     double const last = std::min(last_bin, std::floor((end - spectrum.first_time) / spectrum.step));
     if (first <= last) selection = {static_cast<Index>(first), static_cast<Index>(last - first) + 1};
     selection.counted = selection.count;
+    selection.follows_first_good = selection.first == 0 || range.begin.from == Bound::From::first_good_bin;
   } else {
     selection = select_points(spectrum.x, begin, end);
   }
