@@ -12,7 +12,8 @@ target_link_libraries(granary_kernel_tests PRIVATE granary::core granary_kernel_
 
 add_executable(granary-tests main.cpp core/wilson/wilson_support.cpp ${host_tests} $<TARGET_OBJECTS:granary_kernel_tests>)
 target_link_libraries(granary-tests PRIVATE granary_app GTest::gmock)
-set_source_files_properties(core/wilson/wilson_support.cpp PROPERTIES COMPILE_DEFINITIONS GRANARY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(core/wilson/wilson_support.cpp io/damage_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS GRANARY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Open MPI refuses root, and more ranks than cores, unless told; other MPIs ignore these.
 set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/results/results.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app {
 
@@ -23,6 +24,11 @@ Checkpoint Checkpoint::read(std::string const& path, std::string const& command)
   Node const file = io::open_input(path);
   if (!io::is_output(file) || !file.has("checkpoint") || file["checkpoint"].text("command") != command)
     file.fail(fmt::format("is no checkpoint of `granary {}`; to start from its state, use -i", command));
+  if (auto const changed = io::changed_datasets(path); !changed.empty())
+    throw InputError(
+        fmt::format("{}: {} is damaged or was edited, so this is no longer the run that was begun. If you "
+                    "changed it yourself, start from it with -i.",
+                    path, io::excerpt(changed.front())));
   Node const group = file["checkpoint"];
   auto const count = [&](char const* name) {
     double const value = group.number(name);

@@ -15,7 +15,7 @@ struct Checkpoint {
 
   /// Returns the group that it wrote, to which a kernel may add attributes of its own.
   io::hdf5::Node write(io::hdf5::Node const& file) const;
-  /// Throws InputError unless `command` wrote the file.
+  /// Throws InputError unless `command` wrote the file, and its state is as it was written.
   static Checkpoint read(std::string const& path, std::string const& command);
 };
 

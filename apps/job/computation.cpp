@@ -7,12 +7,15 @@
 #include "apps/job/profile.hpp"
 #include "apps/job/provenance.hpp"
 #include "apps/job/remark_log.hpp"
+#include "apps/job/same_input.hpp"
 #include "apps/job/signals.hpp"
 #include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
 #include "apps/text/terminal.hpp"
 #include "core/runtime/host/profiler.hpp"
 #include "core/runtime/host/session.hpp"
+#include "core/runtime/host/stopwatch.hpp"
+#include "io/results/input_file.hpp"
 #include "io/results/output_file.hpp"
 #include "io/results/tuning_cache.hpp"
 #include "io/text/text.hpp"
@@ -34,6 +37,12 @@ Status status_of(std::vector<Problem> const& problems) {
   for (auto const& problem : problems)
     if (status != untrusted && problem.status != done) status = problem.status;
   return status;
+}
+
+/// Once a kernel has read its inputs. Each file is spoken of once.
+void warn_about_inputs(Job const& job) {
+  if (!job.writes_files) return;
+  for (auto const& warning : io::take_input_warnings()) job.context.warn(warning);
 }
 
 }  // namespace
@@ -72,6 +81,7 @@ Flag Computation::as_input(Flag flag) {
   flag.take = [this, take = flag.take](Flag::Words const& words) {
     take(words);
     has_other_input_ = true;
+    other_inputs_.insert(other_inputs_.end(), words.begin(), words.end());
   };
   return flag;
 }
@@ -84,6 +94,7 @@ bool Computation::output_replaces_input() const {
 void Computation::require_outputs() const {
   if (output_replaces_input() && !io::hdf5::is_hdf5(*input_))
     throw InputError(fmt::format("{}: the HDF5 output would replace this text input; give -o another name", *output_));
+  if (output_replaces_input()) io::OlderFile::require_keepable(*input_);
   if (profile_ && !io::lower_case(*profile_).ends_with(".csv") && std::filesystem::exists(*profile_))
     throw InputError(fmt::format("--profile would replace {}, which is no .csv file", *profile_));
   for (auto const& other : {input_, output_})
@@ -97,9 +108,11 @@ io::Results Computation::record(Job const& job, Outcome const& outcome) const {
 }
 
 void Computation::write(Job const& job, Outcome const& outcome, std::string const& path) const {
-  io::write_output(
-      job.context.ranks, path,
-      {record(job, outcome), outcome.save, outcome.fields, output_replaces_input() ? input_ : outcome.already_in});
+  if (!outcome.already_in) warn_about_inputs(job);
+  if (auto const kept = output_replaces_input() ? input_ : outcome.already_in; kept && !older_)
+    older_ = std::make_shared<io::OlderFile>(*kept);
+  io::Output const output{record(job, outcome), outcome.save, outcome.fields, older_};
+  for (auto const& warning : io::write_output(job.context.ranks, path, output)) job.context.warn(warning);
 }
 
 std::string Computation::printed_form(Job const& job, Outcome const& outcome) const {
@@ -112,6 +125,7 @@ std::string Computation::printed_form(Job const& job, Outcome const& outcome) co
 
 Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const {
   judge(outcome, job.context.ranks.size());
+  if (!outcome.already_in) warn_about_inputs(job);
   log.gather(job.context.ranks);
   for (auto const& [status, message] : outcome.problems) status == done ? log.warn(message) : log.fail(message);
   Status status = status_of(outcome.problems);
@@ -145,6 +159,9 @@ Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, T
 Status Computation::execute(Invocation const& invocation) {
   if (json_ && csv_) throw InputError("give either --json or --csv");
   runtime::Ranks const ranks(MPI_COMM_WORLD);
+  auto inputs = other_inputs_;
+  if (input_) inputs.push_back(*input_);
+  require_same_files(ranks, inputs);
   prepare(ranks);
   ranks.together([&] {
     if (ranks.is_root()) require_outputs();
@@ -161,7 +178,16 @@ Status Computation::execute(Invocation const& invocation) {
 
   runtime::Context context{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)};
   context.purpose = has_input() ? runtime::Purpose::solve : runtime::Purpose::benchmark;
-  context.progress = [&](std::string const& what, double part) { terminal.progress(what, part); };
+  // Work that reports progress has read its input. A short solve is not disturbed, since its rate would show it.
+  runtime::Stopwatch const since_start;
+  bool inputs_are_reviewed = !ranks.is_root() || !has_input();
+  context.progress = [&](std::string const& what, double part) {
+    if (!inputs_are_reviewed && since_start.seconds() > 0.5) {
+      inputs_are_reviewed = true;
+      for (auto const& warning : io::take_input_warnings()) log.warn(warning);
+    }
+    terminal.progress(what, part);
+  };
   context.warn = [&](std::string const& text) { log.warn(text); };
   context.advise = [&](std::string const& text) { log.advise(text); };
   context.caught_signal = caught_signal;

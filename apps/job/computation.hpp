@@ -30,7 +30,7 @@ class Computation : public Command {
 
   /// The flag -i, which sets `input_`.
   Flag input_flag(std::string help);
-  /// Marks another flag as one that names a user's problem.
+  /// Marks another flag as one that names a user's problem. All ranks must find the same in the files that it names.
   Flag as_input(Flag flag);
   /// If so, the user wants an answer more than a rate.
   [[nodiscard]] bool has_input() const { return input_ || has_other_input_; }
@@ -49,6 +49,8 @@ class Computation : public Command {
 
   bool runs_kernels_;
   bool has_other_input_ = false;
+  std::vector<std::string> other_inputs_;         ///< the values of the flags that `as_input` has marked
+  mutable std::shared_ptr<io::OlderFile> older_;  ///< what the output keeps, from the first time that it is written
   std::optional<std::string> gpu_aware_, device_map_, tools_;
   std::optional<Index> repeat_, device_, threads_;
   bool json_ = false, csv_ = false, no_tune_ = false;

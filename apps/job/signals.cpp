@@ -5,6 +5,8 @@
 #include <atomic>
 #include <csignal>
 
+#include "io/results/leftovers.hpp"
+
 namespace granary::app {
 namespace {
 
@@ -12,6 +14,7 @@ std::atomic<int> noted_signal = 0;
 
 void note_signal(int number) {
   if (noted_signal.exchange(number) == SIGINT && number == SIGINT) {
+    io::remove_unfinished_files();
     std::signal(SIGINT, SIG_DFL);
     std::raise(SIGINT);
   }

@@ -29,7 +29,7 @@ Flags Stepping::own_flags() {
   flags.push_back(
       {"--checkpoint-every", "K|TIME", "Write the output after every K steps, or as often as in 10m", take_interval});
   flags.push_back(
-      text_flag("--resume", "FILE", "Finish the run that wrote this checkpoint; -o defaults to it", resume_));
+      as_input(text_flag("--resume", "FILE", "Finish the run that wrote this checkpoint; -o defaults to it", resume_)));
   return flags;
 }
 

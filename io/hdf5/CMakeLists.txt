@@ -1,1 +1,3 @@
-granary_sources(granary_io common attributes.cpp datasets.cpp hdf5.cpp isolated.cpp)
+granary_sources(
+  granary_io common
+  attributes.cpp contents.cpp datasets.cpp hdf5.cpp isolated.cpp merge.cpp references.cpp survey.cpp)

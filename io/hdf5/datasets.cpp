@@ -106,9 +106,9 @@ std::vector<double> Node::read(std::optional<Slab> const& slab, bool finite) con
   return read_as({*this}, H5T_NATIVE_DOUBLE, slab.value_or(Slab{Extents(whole.size()), whole}), finite);
 }
 
-std::vector<double> Node::read_complex(Slab const& slab) const {
-  if (auto const type = as_complex({*this})) return read_as({*this}, *type, slab, true);
-  auto const reals = read(slab);
+std::vector<double> Node::read_complex(Slab const& slab, bool finite) const {
+  if (auto const type = as_complex({*this})) return read_as({*this}, *type, slab, finite);
+  auto const reals = read(slab, finite);
   std::vector<double> values(2 * reals.size());
   for (std::size_t i = 0; i < reals.size(); ++i) values[2 * i] = reals[i];
   return values;
@@ -121,7 +121,8 @@ Node Node::add_dataset(std::string const& name, Extents const& shape, Element el
                      : element == Element::f32 || element == Element::complex_f32 ? H5T_IEEE_F32LE
                                                                                   : H5T_IEEE_F64LE;
   Id const type = is_complex(element) ? complex_type(self, part, "r", "i") : self.own(H5Tcopy(part));
-  // With its place in the file settled, ranks can write into it later without changing any metadata.
+  // With its place in the file settled, ranks can write into it later without changing any metadata. These
+  // two settings also tell granary's datasets from a user's.
   Id const creation = self.own(H5Pcreate(H5P_DATASET_CREATE));
   self.check(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
   self.check(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
@@ -144,7 +145,6 @@ void Node::write(std::span<double const> values, std::optional<Slab> const& slab
   double const nothing = 0;
   self.check(H5Dwrite(self.id(), complex ? hid_t{*complex} : H5T_NATIVE_DOUBLE, memory, file, transfer,
                       values.empty() ? &nothing : values.data()));
-  if (!together_) self.check(H5Dflush(self.id()));  // a full disk must show here, since closing a node reports nothing
 }
 
 void Node::store(std::string const& name, std::span<double const> values, Extents shape, Element element) const {

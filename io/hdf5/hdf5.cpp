@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <filesystem>
 #include <granary/error.hpp>
 
+#include "io/hdf5/contents.hpp"
 #include "io/hdf5/detail/internals.hpp"
 #include "io/text/text.hpp"
 
@@ -25,6 +27,20 @@ Id file_access() {
   H5Pset_file_locking(access, false, true);
 #endif
   return access;
+}
+
+Id access_for_writing() {
+  Id access = file_access();
+  // The format of HDF5 1.8 has checksums on its metadata, and room for attributes of any size.
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+  // Values are not buffered, so that a full disk shows when they are written. Closing a node reports nothing.
+  H5Pset_sieve_buf_size(access, 0);
+  return access;
+}
+
+/// Beyond eight attributes, HDF5 would otherwise give each group an index of several kilobytes.
+void keep_attributes_compact(Internals const& owner, hid_t creation) {
+  owner.check(H5Pset_attr_phase_change(creation, most_compact_attributes, 24));
 }
 
 }  // namespace
@@ -66,7 +82,39 @@ bool is_hdf5(std::string const& path) {
   return std::filesystem::is_regular_file(path) && H5Fis_hdf5(path.c_str()) > 0;
 }
 
-Node Node::open(std::string const& path) {
+Identity Internals::identity_of(hid_t object) const {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  check(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  std::uint64_t address = 0;
+  std::memcpy(&address, &info.token, sizeof address);
+  return {info.fileno, address, info.rc};
+#else
+  H5O_info_t info{};
+  check(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  return {info.fileno, info.addr, info.rc};
+#endif
+}
+
+H5L_type_t Internals::link_kind(std::string const& name) const {
+  H5L_info_t info{};
+  check(H5Lget_info(id(), name.c_str(), &info, H5P_DEFAULT));
+  return info.type;
+}
+
+std::optional<Node> Internals::follow(std::string const& name) const {
+  // Another file must not be opened for writing, as it would be by default from one that is.
+  Id const access = own(H5Pcreate(H5P_LINK_ACCESS));
+  check(H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY));
+  Id object(H5Oopen(id(), name.c_str(), access));
+  if (object < 0) return std::nullopt;
+  Node child = node;
+  child.path_ += '/' + name;
+  child.handle_ = std::make_shared<Node::Handle>(Node::Handle{std::move(object)});
+  return child;
+}
+
+Node Node::open(std::string const& path, std::shared_ptr<Usage> usage) {
   require_readable(path);
   if (!is_hdf5(path)) throw InputError(path + ": this is not an HDF5 file");
   Id id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access()));
@@ -74,6 +122,8 @@ Node Node::open(std::string const& path) {
   Node node;
   node.handle_ = std::make_shared<Handle>(Handle{std::move(id)});
   node.file_ = path;
+  node.usage_ = std::move(usage);
+  if (node.usage_) node.usage_->file = Internals{node}.identity().file;
   return node;
 }
 
@@ -81,9 +131,20 @@ Node Node::create(std::string const& path, std::string const& shown) {
   Node node;
   node.file_ = shown;
   node.writing_ = true;
-  Id const access = file_access();
-  node.handle_ = std::make_shared<Handle>(
-      Handle{Internals{node}.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access))});
+  Internals const self{node};
+  Id const access = access_for_writing();
+  Id const creation = self.own(H5Pcreate(H5P_FILE_CREATE));
+  keep_attributes_compact(self, creation);
+  node.handle_ = std::make_shared<Handle>(Handle{self.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation, access))});
+  return node;
+}
+
+Node Node::open_to_change(std::string const& path, std::string const& shown) {
+  Node node;
+  node.file_ = shown;
+  node.writing_ = true;
+  Id const access = access_for_writing();
+  node.handle_ = std::make_shared<Handle>(Handle{Internals{node}.own(H5Fopen(path.c_str(), H5F_ACC_RDWR, access))});
   return node;
 }
 
@@ -120,7 +181,15 @@ void Node::fail(std::string const& what) const {
 }
 
 bool Node::has(std::string const& name) const {
-  return H5Lexists(handle_->id, name.c_str(), H5P_DEFAULT) > 0;
+  Internals const self{*this};
+  htri_t const found = H5Lexists(self.id(), name.c_str(), H5P_DEFAULT);
+  // Damage must not pass for absence. HDF5 also reports an error where a path leads through a group that is absent.
+  if (found < 0 && !name.empty() && name.find('/') == std::string::npos) {
+    std::string const why = last_error();
+    if (self.is_group()) fail("cannot be searched: " + why);
+  }
+  if (found <= 0 && usage_) usage_->missed.insert(path_ + '/' + name);
+  return found > 0;
 }
 
 Node Node::operator[](std::string const& name) const {
@@ -133,6 +202,9 @@ Node Node::operator[](std::string const& name) const {
   child.path_ += '/' + name;
   child.handle_ =
       std::make_shared<Handle>(Handle{Internals{child}.own(H5Oopen(handle_->id, name.c_str(), H5P_DEFAULT))});
+  if (usage_ && usage_->opened.insert(child.path_).second)
+    if (auto const identity = Internals{child}.identity(); identity.file == usage_->file)
+      usage_->addresses.insert(identity.address);
   return child;
 }
 
@@ -153,8 +225,7 @@ Node Node::add_group(std::string const& name) const {
   self.check(H5Pset_create_intermediate_group(links, 1));
   Id const creation = self.own(H5Pcreate(H5P_GROUP_CREATE));
   self.check(H5Pset_attr_creation_order(creation, H5P_CRT_ORDER_TRACKED));
-  // Beyond eight attributes, HDF5 would otherwise give each group an index of several kilobytes.
-  self.check(H5Pset_attr_phase_change(creation, 32, 24));
+  keep_attributes_compact(self, creation);
   self.check(self.own(H5Gcreate2(self.id(), name.c_str(), links, creation, H5P_DEFAULT)).close());
   return (*this)[name];
 }
@@ -164,17 +235,8 @@ void Node::adopt(Node const& other) const {
   Internals const source{other};
   for (auto const& name : other.children())
     if (!has(name)) self.check(H5Ocopy(source.id(), name.c_str(), self.id(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  for (auto const& name : other.attributes()) {
-    if (has_attribute(name)) continue;
-    Id const attribute = source.own(H5Aopen(source.id(), name.c_str(), H5P_DEFAULT));
-    Id const type = source.own(H5Tget_native_type(source.own(H5Aget_type(attribute)), H5T_DIR_DEFAULT));
-    Id const space = source.own(H5Aget_space(attribute));
-    std::vector<char> bytes(H5Tget_size(type) * std::max<hssize_t>(H5Sget_simple_extent_npoints(space), 1));
-    source.check(H5Aread(attribute, type, bytes.data()));
-    self.check(H5Awrite(self.own(H5Acreate2(self.id(), name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT)), type,
-                        bytes.data()));
-    H5Dvlen_reclaim(type, space, H5P_DEFAULT, bytes.data());
-  }
+  for (auto const& name : other.attributes())
+    if (!has_attribute(name)) copy_attribute(other, name, *this, name);
 }
 
 }  // namespace granary::io::hdf5

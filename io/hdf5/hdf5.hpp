@@ -40,12 +40,16 @@ struct Slab {
   Extents count;
 };
 
+struct Usage;
+
 /// An open file, group or dataset. Copies share it.
 class Node {
  public:
-  static Node open(std::string const& path);
+  /// What is asked of the file is noted in `usage`, if there is one.
+  static Node open(std::string const& path, std::shared_ptr<Usage> usage = nullptr);
   /// `shown` is the name for messages.
   static Node create(std::string const& path, std::string const& shown);
+  static Node open_to_change(std::string const& path, std::string const& shown);
   /// For writing into datasets that exist, in a parallel library. This, opening them, writing and closing are
   /// collective.
   static Node open_together(MPI_Comm comm, std::string const& path, std::string const& shown);
@@ -66,7 +70,7 @@ class Node {
   /// Throws, naming the element, on NaN and infinity unless they are allowed.
   [[nodiscard]] std::vector<double> read(std::optional<Slab> const& slab = std::nullopt, bool finite = true) const;
   /// Real and imaginary parts in turn, also of real numbers.
-  [[nodiscard]] std::vector<double> read_complex(Slab const& slab) const;
+  [[nodiscard]] std::vector<double> read_complex(Slab const& slab, bool finite = true) const;
 
   /// Also makes the groups above it.
   [[nodiscard]] Node add_group(std::string const& name) const;
@@ -86,6 +90,7 @@ class Node {
   [[nodiscard]] double number_or(std::string const& name, double otherwise) const {
     return has_attribute(name) ? number(name) : otherwise;
   }
+  /// These replace an attribute of the same name.
   void set_text(std::string const& name, std::string const& value) const;
   void set_number(std::string const& name, double value) const;
   void set_integer(std::string const& name, Index value) const;
@@ -94,6 +99,7 @@ class Node {
   friend struct Internals;
   struct Handle;
   std::shared_ptr<Handle> handle_;
+  std::shared_ptr<Usage> usage_;
   std::string file_;
   std::string path_;
   bool writing_ = false;

@@ -1,10 +1,12 @@
 #include "io/hdf5/isolated.hpp"
 
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -32,7 +34,9 @@ void lower(int resource, double most) {
   if (double pages = 0; std::ifstream("/proc/self/statm") >> pages) lower(RLIMIT_AS, pages * getpagesize() + bytes);
   lower(RLIMIT_CPU, 60);
   lower(RLIMIT_CORE, 0);
-  for (int const fault : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(fault, SIG_DFL);  // not MPI's handlers
+  for (int const fault : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGPROF})
+    std::signal(fault, SIG_DFL);  // not MPI's handlers
+  close(STDERR_FILENO);           // what a library says as it crashes is of no use
   std::vector<double> values;
   std::string complaint;
   try {
@@ -51,6 +55,12 @@ void lower(int resource, double most) {
 }
 
 }  // namespace
+
+void allow_next_step(double seconds) {
+  itimerval const timer{.it_interval = {},
+                        .it_value = {.tv_sec = static_cast<time_t>(std::ceil(seconds)), .tv_usec = 0}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
 
 std::vector<double> read_isolated(std::string const& path, double bytes,
                                   std::function<std::vector<double>()> const& read) {

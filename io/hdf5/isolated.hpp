@@ -12,4 +12,7 @@ namespace granary::io {
 std::vector<double> read_isolated(std::string const& path, double bytes,
                                   std::function<std::vector<double>()> const& read);
 
+/// Only for such a `read`, to catch a loop sooner: it must call this again, or end, within so much processor time.
+void allow_next_step(double seconds);
+
 }  // namespace granary::io

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "io/results/checksums.hpp"
 #include "io/results/output_file.hpp"
 #include "io/results/results.hpp"
 
@@ -46,26 +47,41 @@ void write_in_parallel(Ranks const& ranks, std::string const& temporary, std::st
   ranks.together([&] { file->close(); });
 }
 
+bool all_can_write(Ranks const& ranks, std::string const& path) {
+  return ranks.max(access(path.c_str(), W_OK) == 0 ? 0 : 1) == 0;
+}
+
+std::unique_ptr<OutputFile> begin_file(std::string const& path) {
+  auto file = std::make_unique<OutputFile>(path);
+  // A launcher may follow SIGTERM with SIGKILL before a large checkpoint is written: Open MPI's waits for a second.
+  int launched = 0;
+  runtime::check_mpi(MPI_Initialized(&launched));
+  if (launched != 0) file->remove_even_if_killed();
+  return file;
+}
+
 }  // namespace
 
-void write_output(Ranks const& ranks, std::string const& path, Output const& output) {
-  std::optional<OutputFile> destination;
+std::vector<std::string> write_output(Ranks const& ranks, std::string const& path, Output const& output) {
+  std::unique_ptr<OutputFile> destination;
   std::optional<Node> file;
   ranks.together([&] {
     if (!ranks.is_root()) return;
-    destination.emplace(path);
+    destination = begin_file(path);
     file = Node::create(destination->path(), path);
     write_results(*file, output.results);
+    announce_checksums(*file);
     if (output.save) output.save(*file);
     for (auto const& field : output.fields)
       static_cast<void>(file->add_dataset(field.name, field.shape, field.element));
-    if (output.older) file->adopt(Node::open(*output.older));
+    if (output.older && output.older->is_plain()) file->adopt(Node::open(output.older->path()));
   });
 
-  auto const temporary = ranks.broadcast(destination ? destination->path() : "");
+  auto temporary = ranks.broadcast(destination ? destination->path() : "");
   bool const large = !output.fields.empty() && values_in(output.fields.front(), output.fields.front().shape) >= 1 << 18;
-  bool const parallel =
-      hdf5::is_parallel() && ranks.size() > 1 && large && ranks.max(access(temporary.c_str(), W_OK) == 0 ? 0 : 1) == 0;
+  bool const shared = ranks.size() > 1 && large && all_can_write(ranks, temporary);
+  // ROMIO takes what stands before a colon for the name of a file system, and no escape works with every MPI.
+  bool const parallel = shared && hdf5::is_parallel() && temporary.find(':') == std::string::npos;
   for (std::size_t k = 0; k < output.fields.size() && !parallel; ++k) write_through_root(ranks, file, output.fields[k]);
   ranks.together([&] {
     if (file) file->close();
@@ -73,9 +89,20 @@ void write_output(Ranks const& ranks, std::string const& path, Output const& out
     if (file && parallel) destination->reserve();
   });
   if (parallel) write_in_parallel(ranks, temporary, path, output.fields);
+
+  std::vector<std::string> warnings;
+  ranks.together([&] {
+    if (!destination || !output.older || output.older->is_plain()) return;
+    auto merged = begin_file(path);
+    warnings = output.older->merge(destination->path(), merged->path(), path);
+    destination = std::move(merged);
+  });
+  temporary = ranks.broadcast(destination ? destination->path() : "");
+  write_checksums(ranks, shared && all_can_write(ranks, temporary) ? ranks.size() : 1, temporary, path);
   ranks.together([&] {
     if (destination) destination->commit();
   });
+  return warnings;
 }
 
 }  // namespace granary::io

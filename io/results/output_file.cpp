@@ -8,17 +8,8 @@
 #include <cstring>
 #include <fstream>
 #include <granary/error.hpp>
-#include <random>
 
 namespace granary::io {
-
-namespace {
-
-std::string temporary_prefix(std::filesystem::path const& destination) {
-  return fmt::format(".granary-{:08x}-", static_cast<std::uint32_t>(std::hash<std::string>()(destination.filename())));
-}
-
-}  // namespace
 
 OutputFile::OutputFile(std::string const& destination) : shown_(destination) {
   std::error_code error;
@@ -30,8 +21,9 @@ OutputFile::OutputFile(std::string const& destination) : shown_(destination) {
   if (!destination_.has_filename() || (exists && !S_ISREG(existing.st_mode))) fail("it is not a plain file");
   if (exists && (access(destination_.c_str(), W_OK) != 0 || (existing.st_mode & 0222) == 0)) fail("it is read-only");
 
-  temporary_ =
-      destination_.parent_path() / fmt::format("{}{:08x}.tmp", temporary_prefix(destination_), std::random_device()());
+  remove_abandoned(std::filesystem::absolute(destination_).parent_path());
+  temporary_ = destination_.parent_path() / temporary_name(destination_);
+  on_signal_.emplace(temporary_);
   descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail(std::strerror(errno));
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+
+#include "io/results/leftovers.hpp"
 
 namespace granary::io {
 
 /// A file that is written beside its destination and then renamed into place, so that a failure never harms an older
-/// one. Unless committed, it is removed. Failures throw ResourceError.
+/// one. Unless committed, it is removed, also by a signal that ends the program. Failures throw ResourceError.
 class OutputFile {
  public:
   explicit OutputFile(std::string const& destination);
@@ -19,6 +22,9 @@ class OutputFile {
 
   /// Removes what killed processes have left beside a destination. No other process may be writing it.
   static void remove_leftovers(std::string const& destination);
+
+  /// At the cost of starting a process.
+  void remove_even_if_killed() { watcher_.emplace(temporary_); }
 
   /// Where to write.
   [[nodiscard]] std::string const& path() const { return temporary_; }
@@ -33,6 +39,8 @@ class OutputFile {
   std::filesystem::path destination_;
   std::string temporary_;
   int descriptor_ = -1;
+  std::optional<RemovedOnSignal> on_signal_;
+  std::optional<RemovedOnDeath> watcher_;
 };
 
 /// Also where they do not exist yet.

@@ -122,20 +122,19 @@ void write_results(Node const& file, Results const& results) {
   }
 }
 
+void add_warnings(Node const& file, std::vector<std::string> const& warnings) {
+  std::string text = file.text("warnings");
+  for (auto const& warning : warnings)
+    if (text.find(warning) == std::string::npos) text += (text.empty() ? "" : "\n") + warning;
+  file.set_text("warnings", text);
+}
+
 bool is_output(Node const& file) {
   return file.has_attribute("format") && file.has_attribute("format_version") && file.text("format") == "granary";
 }
 
-Node open_input(std::string const& path) {
-  Node file = Node::open(path);
-  if (is_output(file) && !(file.number("format_version") <= format_version))
-    file.fail(fmt::format("has format version {}, but this granary reads up to {}; use a later granary",
-                          file.text("format_version"), format_version));
-  return file;
-}
-
 Results read_results(std::string const& path) {
-  Node const file = open_input(path);
+  Node const file = open_for_results(path);
   if (!is_output(file)) file.fail("is not a result of granary's: it lacks the attribute format = \"granary\"");
   Results results;
   results.answer = file.has_attribute("answer") ? file.text("answer") : "{}";

@@ -1,3 +1,7 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <granary/io.hpp>
 
 #include "io/results/output_file.hpp"
@@ -58,6 +62,47 @@ TEST(OutputFile, RefusesWhatItMustNotReplace) {
   std::filesystem::permissions(folder.with("old"), std::filesystem::perms::owner_read);
   for (auto const& path : {folder.path(""), folder.path("absent/out.h5"), folder.path("input.txt")})
     EXPECT_THROW(io::OutputFile::require_writable(path), ResourceError) << path;
+}
+
+/// Has a child process begin a file and get the signal. Returns when it and all that it started have ended.
+void interrupt_writing(std::string const& path, int signal, bool watched = false) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  pid_t const child = fork();
+  if (child == 0) {
+    std::signal(signal, SIG_DFL);
+    io::OutputFile output(path);
+    if (watched) output.remove_even_if_killed();
+    std::raise(signal);
+    _exit(0);
+  }
+  close(ends[1]);
+  char nothing = 0;
+  EXPECT_EQ(read(ends[0], &nothing, 1), 0);
+  close(ends[0]);
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == signal);
+}
+
+TEST(OutputFile, IsRemovedByASignal) {
+  TemporaryFolder const folder;
+  for (int const signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGKILL}) {
+    interrupt_writing(folder.path("out.h5"), signal, signal == SIGKILL);
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path(""))) << "signal " << signal;
+  }
+}
+
+TEST(OutputFile, RemovesWhatAKilledProcessLeftButNotWhatALivingOneWrites) {
+  TemporaryFolder const folder;
+  auto const living = folder.with("", io::temporary_name("other.h5"));
+  auto const of_another_machine = folder.with("", ".granary-00000000-00000000-1-00000000.tmp");
+  interrupt_writing(folder.path("killed.h5"), SIGKILL);
+  auto const files = [&] { return std::distance(std::filesystem::directory_iterator(folder.path("")), {}); };
+  ASSERT_EQ(files(), 3);
+  io::OutputFile::require_writable(folder.path("out.h5"));
+  EXPECT_EQ(files(), 2);
+  EXPECT_TRUE(std::filesystem::exists(living) && std::filesystem::exists(of_another_machine));
 }
 
 TEST(TuningCache, MergesAndSurvivesDamage) {

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 
+import h5py
 import numpy as np
 import pytest
 
@@ -68,6 +69,55 @@ def test_divided_problems_have_one_ranks_answer(granary, words):
     alone = numbers(None)
     for ranks in RANKS[1:]:
         assert numbers(ranks) == pytest.approx(alone, rel=1e-9)
+
+
+def on_own_disks(granary, *words):
+    """Runs two ranks that each have a folder of their own, `0` and `1`."""
+    launcher, _, _, *job = granary.command(*words, "--no-tune", ranks=1)
+    first, second = (["-n", "1", "-wdir", str(granary.folder / rank), *job] for rank in "01")
+    return subprocess.run([launcher, *first, ":", *second], env=granary.environment, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, timeout=100)
+
+
+@pytest.fixture
+def own_disks(granary):
+    for rank in "01":
+        (granary.folder / rank).mkdir()
+
+
+@pytest.mark.parametrize("words, first, second", [
+    (["jacobi"], {"u": np.ones((8, 8))}, {"u": np.eye(8)}),
+    (["fft"], {"data": np.ones((4, 4, 4))}, {"data": np.ones((6, 4, 4))}),
+    (["lu"], {"A": np.eye(2)}, {"A": 2 * np.eye(2)}),
+    (["nbody"], {"position": np.eye(3), "velocity": np.eye(3), "mass": [1, 1, 1]}, None),
+], ids=["other values", "another shape", "whole on each rank", "absent"])
+def test_ranks_refuse_inputs_that_differ(granary, own_disks, words, first, second):
+    granary.write("0/in.h5", **first)
+    if second:
+        granary.write("1/in.h5", **second)
+    done = on_own_disks(granary, *words, "-i", "in.h5")
+    assert done.returncode == 2 and re.search(r"granary: in\.h5.*\(on rank 1\)", done.stderr), done.stderr
+
+
+def test_ranks_take_true_copies_but_not_stale_ones(granary, own_disks):
+    for rank, sweeps in [(0, 2), (1, 3)]:
+        granary.run("jacobi", "--grid", 8, 8, "--iterations", sweeps, "--no-tune", "-o", f"{rank}/run.h5")
+    with h5py.File(granary.folder / "0/in.h5", "w") as file:
+        file["u"] = h5py.ExternalLink("run.h5", "/u")
+    shutil.copy(granary.folder / "0/in.h5", granary.folder / "1")
+    for words in [["--resume", "run.h5"], ["-i", "in.h5"]]:
+        done = on_own_disks(granary, "jacobi", *words)
+        assert done.returncode == 2 and "run.h5 is not the same as for rank 0" in done.stderr, done.stderr
+    shutil.copy(granary.folder / "0/run.h5", granary.folder / "1")
+    assert on_own_disks(granary, "jacobi", "-i", "in.h5", "--iterations", 1).returncode == 0
+
+
+def test_paths_may_have_a_colon_with_romio(granary):
+    (granary.folder / "run-12:00").mkdir()
+    data = noise(64, 64, 64)
+    granary.answer("fft", "-i", granary.write("run-12:00/in.h5", data=data), "-o", "run-12:00/out.h5", ranks=2,
+                   env={"OMPI_MCA_io": "romio321"})
+    assert np.allclose(granary.read("run-12:00/out.h5", "data"), np.fft.fftn(data))
 
 
 @pytest.mark.skipif("GRANARY_SANITIZED" in os.environ, reason="the sanitizers hold on to freed memory")

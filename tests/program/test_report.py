@@ -222,10 +222,10 @@ def test_many_files_stay_within_the_size(granary):
 
 def test_bad_files_are_refused_and_nothing_is_lost(granary):
     good = write_results(granary.folder / "a.h5", [rate("a.b", 1)])
-    later = write_results(granary.folder / "later.h5", version=2)
+    later = write_results(granary.folder / "later.h5", version=3)
     (granary.folder / "report.html").write_text("older")
     for command in ["report", "compare"]:
-        assert "later.h5: the file has format version 2" in granary.refusal(command, good, later)
+        assert "later.h5: the file has format version 3" in granary.refusal(command, good, later)
     assert "not a result of granary's" in granary.refusal("report", "examples/spectrum.h5", ranks=2)
     assert "at most 200" in granary.refusal("report", *[good] * 201)
     assert (granary.folder / "report.html").read_text() == "older"
