@@ -15,7 +15,7 @@ namespace granary::app {
 namespace {
 
 constexpr char const* unreadable_file = "unreadable";
-constexpr char const* stream_file = "stream";
+constexpr char const* pipe_or_device = "no plain file";
 
 /// Whether a file there is the same one on every node.
 bool is_on_shared_file_system(std::string const& path) {
@@ -32,7 +32,7 @@ std::string identity_of_file(std::string const& path) {
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode) || access(path.c_str(), R_OK) != 0)
     return unreadable_file;
-  if (!S_ISREG(status.st_mode)) return stream_file;
+  if (!S_ISREG(status.st_mode)) return pipe_or_device;
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   std::string const place = is_on_shared_file_system(path) ? "" : fmt::format("{} {}", host.data(), status.st_dev);
@@ -50,10 +50,10 @@ bool compare_copies(runtime::Ranks const& ranks, std::string const& path) {
   std::string const& own = identities[ranks.rank()];
   ranks.together([&] {
     io::require_readable(path);
-    if (own == stream_file && ranks.size() > 1)
+    if (own == pipe_or_device && ranks.size() > 1)
       throw InputError(path + ": several ranks cannot all read a pipe or a device; give them a plain file");
   });
-  if (own == stream_file) return false;
+  if (own == pipe_or_device) return false;
 
   io::Part const part{count(own, ranks.rank()), count(own, ranks.size())};
   bool const are_copies = part.count < ranks.size();
