@@ -78,7 +78,8 @@ def test_good_bins_and_dead_times_of_the_data_file_are_named_where_they_matter(f
     ("HESSE", "SET LIMITS 2 0 1", ["'SET LIMITS 2 0 1' is ignored"]),
     ("HESSE", "FIX Rate", ["no MINIMIZE, HESSE or MINOS follows"]),
     ("MINIMIZE", "MAX_LIKELIHOOD\nCHI_SQUARE\nMINIMIZE", ["MAX_LIKELIHOOD is ignored"]),
-    ("Asy 0.2 0.01 none 0 0.33\n2 Rate 1 0.1", "Asy 0.02 0\n2 Rate 1 0", ["does not describe the data"])], ids=lambda value: str(value)[:20])
+    ("Asy 0.2 0.01 none 0 0.33\n2 Rate 1 0.1", "Asy 0.02 0\n2 Rate 1 0", ["does not describe the data"]),
+], ids=lambda value: str(value)[:20])
 def test_what_a_msr_file_leaves_open_or_says_in_vain_is_named(granary, fit, good, bad, said):
     (granary.folder / "in.msr").write_text(files.msr().replace(good, bad))
     assert_warns(granary.json("fit", "in.msr"), *said)
