@@ -343,6 +343,12 @@ def test_what_a_cfg_says_in_vain_is_named(granary):
     assert len(warnings) == len(said) and all(part in warning for part, warning in zip(said, warnings))
 
 
+def test_misnamed_weights_are_named(granary):
+    granary.write("data.h5", p4=models.photoproduction(5, 1), weights=np.full(5, 0.5))
+    granary.write("mc.h5", p4=models.photoproduction(9, 2))
+    assert record_of(granary, UNIFORM)["warnings"] == ["data.h5: /weights is not used"]
+
+
 @pytest.mark.parametrize("weight, accepted, generated, said", [
     (1, 40, 80, None), (4, 40, 80, "about 2 times as large"), (1, 80, 40, "swapped"),
     (1, 10, 80, "fewer than its data")])

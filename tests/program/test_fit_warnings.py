@@ -131,6 +131,14 @@ def test_data_that_do_not_suit_the_statistic_are_named(granary):
     assert_warns(granary.json("fit", "-i", "in.h5", *DECAY), "not whole numbers")
 
 
+def test_misnamed_errors_of_a_set_are_named(granary):
+    points = {"x": [1, 2, 3], "y": [2.1, 3.9, 6.2]}
+    granary.write(**{f"sets/{k}/{name}": values for k in range(2) for name, values in points.items()},
+                  **{"sets/0/sigma": [0.1] * 3, "sets/1/error": [0.1] * 3})
+    assert_warns(granary.json("fit", "-i", "in.h5", "--model", "a*x", "--start", "a=1"),
+                 "1 of the 2 sets have no sigma", "/sets/1/error is not used")
+
+
 def test_a_table_says_where_its_errors_come_from(granary):
     words = ["fit", "-i", "examples/cooling.csv", "--model", "room + d*exp(-x/tau)", "--start", "room=20,d=50,tau=10"]
     record = granary.json(*words)

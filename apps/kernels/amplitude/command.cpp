@@ -11,7 +11,6 @@
 #include "apps/kernels/amplitude/outputs.hpp"
 #include "apps/kernels/amplitude/presenter.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
-#include "apps/kernels/minimize/same_data.hpp"
 #include "io/amplitude/result_files.hpp"
 
 namespace granary::app {
@@ -174,7 +173,7 @@ class Amplitude : public Kernel {
     };
     ranks.together([&] { *config = io::amptools::read_cfg(*cfg_); });
     require_same_input(ranks, *cfg_ + ", or a file that it includes,", config->text);
-    require_same_data(ranks, config->data_files);
+    require_same_files(ranks, config->data_files);
     if (settings.fits) hold_phases(*config);
     on_root([&] { outputs.check(job.output, job.context.warn); });
     for (auto const& warning : config->warnings) job.context.warn(warning);

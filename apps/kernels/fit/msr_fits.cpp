@@ -10,7 +10,6 @@
 #include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/warnings.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
-#include "apps/kernels/minimize/same_data.hpp"
 #include "core/musr/host/assumptions.hpp"
 #include "core/musr/host/commands.hpp"
 #include "io/fit/fit_output.hpp"
@@ -108,7 +107,6 @@ void require_no_clash(Job const& job, std::string const& input, std::vector<std:
 Fitted fit_file(Job const& job, std::string const& input, path const& destination) {
   std::string text;
   job.context.ranks.together([&] { text = io::read_text(input); });
-  require_same_input(job.context.ranks, input, text);
   try {
     io::MsrFile file;
     io::Spectra spectra;
@@ -116,7 +114,7 @@ Fitted fit_file(Job const& job, std::string const& input, path const& destinatio
       file = io::parse_msr(std::move(text));
       spectra = io::read_spectra(file.setup, input, [&](double points) { fit::require_memory(job.context, points); });
     });
-    require_same_data(job.context.ranks, spectra.files);
+    if (job.context.ranks.size() > 1) require_same_files(job.context.ranks, spectra.files);
     for (auto const& warnings : {file.warnings, musr::assumption_warnings(file.setup, spectra.runs)})
       for (auto const& warning : warnings) job.context.warn(fmt::format("{}: {}", input, warning));
     require_no_clash(job, input, spectra.files, destination);
@@ -167,7 +165,6 @@ class Scan {
  public:
   Scan(Job const& job, MsrRequest const& request)
       : job_(job), each_(job), inputs_(request.inputs), is_scan_(inputs_.size() > 1) {
-    require_same_input(job.context.ranks, "the list of .msr files", std::to_string(inputs_.size()));
     job.context.ranks.together([&] { outputs_ = destinations(job, request); });
     each_.context.progress = [this](std::string const& what, double done) { report_progress(what, done); };
   }

@@ -1,1 +1,1 @@
-granary_sources(granary_app fits model_chart.cpp parameters.cpp same_data.cpp)
+granary_sources(granary_app fits model_chart.cpp parameters.cpp)
