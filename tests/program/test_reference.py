@@ -7,14 +7,30 @@ import pytest
 GAUSS = "b1*exp(-b2*x) + b3*exp(-(x-b4)**2/b5**2) + b6*exp(-(x-b7)**2/b8**2)"
 LANCZOS = "b1*exp(-b2*x) + b3*exp(-b4*x) + b5*exp(-b6*x)"
 MODELS = {
+    "Chwirut1": "exp(-b1*x) / (b2 + b3*x)",
+    "DanWood": "b1 * x**b2",
+    "ENSO": "b1 + b2*cos(2*pi*x/12) + b3*sin(2*pi*x/12) + b5*cos(2*pi*x/b4) + b6*sin(2*pi*x/b4)"
+            " + b8*cos(2*pi*x/b7) + b9*sin(2*pi*x/b7)",
     "Eckerle4": "(b1/b2) * exp(-0.5*((x-b3)/b2)**2)",
     "Gauss1": GAUSS,
     "Gauss2": GAUSS,
+    "Hahn1": "(b1 + b2*x + b3*x**2 + b4*x**3) / (1 + b5*x + b6*x**2 + b7*x**3)",
+    "Kirby2": "(b1 + b2*x + b3*x**2) / (1 + b4*x + b5*x**2)",
     "Lanczos1": LANCZOS,
     "Lanczos3": LANCZOS,
+    "MGH09": "b1*(x**2 + x*b2) / (x**2 + x*b3 + b4)",
+    "MGH10": "b1*exp(b2/(x + b3))",
     "MGH17": "b1 + b2*exp(-x*b4) + b3*exp(-x*b5)",
     "Misra1a": "b1*(1-exp(-b2*x))",
+    "Misra1c": "b1*(1 - (1 + 2*b2*x)**(-0.5))",
+    "Rat42": "b1 / (1 + exp(b2 - b3*x))",
+    "Roszman1": "b1 - b2*x - arctan(b3/(x - b4))/pi",
 }
+
+
+def test_every_nist_set_with_one_predictor_has_a_model(reference):
+    sets = {path.stem for path in (reference / "nist").glob("*.dat") if re.search(r"\b1 Predictor", path.read_text())}
+    assert sets == set(MODELS)
 
 
 @pytest.mark.parametrize("start", [0, 1])

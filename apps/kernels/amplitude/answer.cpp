@@ -18,8 +18,7 @@ Json estimate_json(Estimate const& estimate) {
 
 void add_parameters(Json& answer, amplitude::Model const& model, minimize::Result const& result) {
   auto const listed = amplitude::listed_parameters(model);
-  for (auto const& [name, i] : listed)
-    answer["parameters"][name] = parameter_json(model.parameters[i], result.values[i], result.errors[i]);
+  for (auto const& [name, i] : listed) answer["parameters"][name] = parameter_json(model.parameters[i], result, i);
   add_covariance(answer, std::ssize(listed), io::amptools::listed_covariance(model, result));
 }
 

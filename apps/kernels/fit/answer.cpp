@@ -7,8 +7,7 @@ namespace granary::app {
 Json fit_answer(fit::Problem const& problem, fit::Run const& run) {
   Json parameters = Json::object();
   for (std::size_t i = 0; i < problem.parameters.size(); ++i)
-    parameters[problem.parameters[i].name] =
-        parameter_json(problem.parameters[i], run.result.values[i], run.result.errors[i]);
+    parameters[problem.parameters[i].name] = parameter_json(problem.parameters[i], run.result, i);
   auto const poisson = std::count_if(problem.sets.begin(), problem.sets.end(), [&](auto const& set) {
     return (set.model ? set.model->statistic : problem.statistic) == fit::Statistic::poisson;
   });

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace granary::app {
@@ -29,11 +30,15 @@ std::vector<Row> parameter_rows(Json const& parameters) {
 
 }  // namespace
 
-Json parameter_json(minimize::Parameter const& given, double value, double error) {
-  return {{"value", value},
-          {"error", error},
-          {"fixed", given.fixed},
-          {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
+Json parameter_json(minimize::Parameter const& given, minimize::Result const& result, std::size_t number) {
+  double const value = result.values[number];
+  Json parameter{{"value", value},
+                 {"error", result.errors[number]},
+                 {"fixed", given.fixed},
+                 {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
+  if (std::count(result.held_at_zero.begin(), result.held_at_zero.end(), number) > 0)
+    parameter.update({{"at_limit", true}, {"held_at_zero", true}});
+  return parameter;
 }
 
 void add_covariance(Json& answer, Index n, std::span<double const> covariance) {
@@ -47,7 +52,10 @@ std::vector<std::string> limit_warnings(Json const& answer) {
   std::vector<std::string> warnings;
   for (auto const& [name, parameter] : answer["parameters"].items())
     if (parameter["at_limit"] == true)
-      warnings.push_back(name + " ended on its limit, so the errors are those with it held there");
+      warnings.push_back(fmt::format("{} ended {}, so the errors are those with it held there", name,
+                                     parameter.contains("held_at_zero")
+                                         ? "at 0, where the model ends as if that were its limit"
+                                         : "on its limit"));
   return warnings;
 }
 

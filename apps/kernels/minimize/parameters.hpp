@@ -9,7 +9,8 @@
 
 namespace granary::app {
 
-Json parameter_json(minimize::Parameter const& given, double value, double error);
+/// Of the parameter with this number.
+Json parameter_json(minimize::Parameter const& given, minimize::Result const& result, std::size_t number);
 /// Of n parameters, by rows. That of over 256 is left to the output files.
 void add_covariance(Json& answer, Index n, std::span<double const> covariance);
 

@@ -273,19 +273,15 @@ void Likelihood::fit_coefficients_first(std::vector<minimize::Parameter>& parame
 }
 
 minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations,
-                                      runtime::Progress const& progress) {
+                                      minimize::ProgressLog const& log) {
   match_yield(values);
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
   fit_coefficients_first(parameters, values);
-  double steps = 0;
-  auto const objective = [&](std::span<double const> at) {
-    progress(1 - 20 / (20 + steps++));  // their number is not known beforehand
-    return evaluate(at).at;
-  };
-  auto result = minimize::minimize(
-      objective, parameters,
-      {.max_evaluations = max_evaluations, .hessian = [&](auto... ends) { return hessian(ends...); }});
+  minimize::Options options{.max_evaluations = max_evaluations,
+                            .hessian = [&](auto... ends) { return hessian(ends...); }};
+  if (log) options.progress = minimize::logged_to(log, "-2 ln L");
+  auto result = minimize::minimize([&](std::span<double const> at) { return evaluate(at).at; }, parameters, options);
   // Rounding may hide this from the minimiser.
   if (auto const sum = sum_with_free_phase(model); !sum.empty()) {
     result.converged = false;

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/amplitude/detail/event_pass.hpp"
+#include "core/minimize/host/progress.hpp"
 
 namespace granary::amplitude::detail {
 
@@ -62,8 +63,7 @@ class Likelihood {
   [[nodiscard]] std::vector<double> start() const;
   Point evaluate(std::span<double const> values, Wanted wanted = Wanted::curvature);
   /// Throws InputError if the likelihood is not finite at the start.
-  minimize::Result minimize(
-      std::vector<double> values, int max_evaluations, runtime::Progress const& progress = [](double) {});
+  minimize::Result minimize(std::vector<double> values, int max_evaluations, minimize::ProgressLog const& log = {});
   /// Of accepted or generated events. It is computed again only if a shape has changed, or if the `slopes` are wanted,
   /// since those also depend on the coefficients.
   Integration const& integration(Channel& channel, Role role, std::span<double const> values, bool slopes = false);

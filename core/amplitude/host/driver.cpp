@@ -151,7 +151,7 @@ Fit completed(Likelihood& likelihood, minimize::Result result) {
 
 /// A start at which the likelihood is not finite fails like any other.
 minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls,
-                         runtime::Progress const& progress) {
+                         minimize::ProgressLog const& progress) {
   try {
     return likelihood.minimize(start, max_calls, progress);
   } catch (InputError const& error) {
@@ -173,8 +173,9 @@ void fit_random_starts(Context const& context, Likelihood& likelihood, Settings 
                 " to follow)";
     if (start > 0) what += ", best -2 ln L so far " + std::to_string(run.best.result.minimum);
     // All ranks report every step, so this is also where a signal can stop them.
-    auto const progress = [&](double done) {
-      context.progress(what, (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+    auto const progress = [&](std::string const& figures, double done) {
+      context.progress(what + ", " + figures,
+                       (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
       if (int const signal = start > 0 ? context.stop_signal() : 0; signal != 0) throw StartsStopped{signal};
     };
     auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
@@ -254,9 +255,7 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   if (is_random) {
     fit_random_starts(context, *likelihood, settings, run);
   } else {
-    auto const progress = [&](double done) {
-      context.progress("fit, likelihood call " + std::to_string(likelihood->calls), done);
-    };
+    auto const progress = [&](std::string const& figures, double done) { context.progress("fit, " + figures, done); };
     run.best.result =
         settings.fits ? likelihood->minimize(start, settings.max_calls, progress) : minimize::Result{start};
   }

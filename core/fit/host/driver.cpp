@@ -1,6 +1,7 @@
 #include "core/fit/host/driver.hpp"
 
 #include "core/fit/detail/objective.hpp"
+#include "core/minimize/host/progress.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/device/timing.hpp"
 #include "core/runtime/host/stopwatch.hpp"
@@ -64,19 +65,20 @@ class Fitter::State {
     return evaluation;
   }
 
-  /// Times step(objective, options), one of the minimiser's functions.
+  /// Times step(objective, options), one of the minimiser's functions. The log calls it `stage`.
   template <class Step>
-  auto run(Step const& step) {
+  auto run(std::string const& stage, Step const& step) {
     Region const region("granary::fit::minimize");
     auto& kernels = objective();
-    auto const options =
+    auto options =
         kernels.options(problem.errors(), problem.bins() - problem.uncounted, free_count(problem.parameters));
-    Index const before = passes;
-    minimize::Objective const evaluate = [&](std::span<double const> values) {
-      // The number of passes is not known beforehand; about ten is usual.
-      context.progress("fit", 1 - 5 / static_cast<double>(5 + passes - before));
-      return timed_pass(kernels, values);
-    };
+    // A profile is many minimisations, and their number is not known.
+    options.progress = minimize::logged_to(
+        [&](std::string const& figures, double done) {
+          context.progress(stage + ", " + figures, stage == "fit" ? done : std::nan(""));
+        },
+        "statistic");
+    minimize::Objective const evaluate = [&](std::span<double const> values) { return timed_pass(kernels, values); };
     decltype(step(evaluate, options)) result;
     try {
       seconds += seconds_for(exec, context.ranks, [&] { result = step(evaluate, options); });
@@ -115,19 +117,20 @@ double Fitter::statistic() {
 }
 
 minimize::Result Fitter::minimize() {
-  return state_->run([&](auto const& objective, auto const& options) {
+  return state_->run("fit", [&](auto const& objective, auto const& options) {
     return minimize::minimize(objective, state_->problem.parameters, options);
   });
 }
 
 minimize::Result Fitter::errors() {
-  return state_->run([&](auto const& objective, auto const& options) {
+  return state_->run("errors", [&](auto const& objective, auto const& options) {
     return minimize::errors_at(objective, state_->problem.parameters, options);
   });
 }
 
 minimize::Interval Fitter::profile(minimize::Result const& best, std::size_t parameter) {
-  return state_->run([&](auto const& objective, auto const& options) {
+  auto const stage = "MINOS for " + state_->problem.parameters[parameter].name;
+  return state_->run(stage, [&](auto const& objective, auto const& options) {
     return minimize::profile(objective, state_->problem.parameters, best, parameter, options);
   });
 }

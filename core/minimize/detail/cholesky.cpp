@@ -6,10 +6,9 @@
 
 namespace granary::minimize::detail {
 
-Cholesky::Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std::span<double const> damping)
+Cholesky::Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std::span<double const> damping,
+                   double least_pivot)
     : size_(damping.size()), order_(std::move(subset)), columns_(order_.size()) {
-  // A pivot that has lost this much of its diagonal entry has about two digits left.
-  constexpr double least_pivot = 2e-14;
   std::size_t const n = order_.size();
   std::stable_sort(order_.begin(), order_.end(),
                    [&](std::size_t a, std::size_t b) { return matrix.row(a).size() < matrix.row(b).size(); });
@@ -31,8 +30,11 @@ Cholesky::Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std
     for (auto const earlier : reaching[j])
       for (auto const& [row, value] : earlier) add(row, -value * earlier.front().value);
     if (!(work[j] > least_pivot * std::abs(entry))) {
-      dependent_ = order_[j];
-      return;
+      dependent_.push_back(order_[j]);
+      diagonal_.push_back(HUGE_VAL);  // which makes its part of any solution 0
+      for (auto const& below : column) work[below.row] = 0;
+      column.clear();
+      continue;
     }
     diagonal_.push_back(std::sqrt(work[j]));
     std::sort(column.begin(), column.end(), [](Below const& a, Below const& b) { return a.row < b.row; });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <granary/symmetric.hpp>
-#include <optional>
 
 namespace granary::minimize::detail {
 
@@ -12,10 +11,13 @@ namespace granary::minimize::detail {
 /// factor about as sparse as its matrix.
 class Cholesky {
  public:
-  Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std::span<double const> damping);
+  /// A parameter is left out if its pivot is no more than `least_pivot` of its diagonal entry. At the default, a pivot
+  /// has about two digits left.
+  Cholesky(Symmetric const& matrix, std::vector<std::size_t> subset, std::span<double const> damping,
+           double least_pivot = 2e-14);
 
-  /// A parameter that is, to rounding, a combination of others; nothing if the matrix is positive.
-  [[nodiscard]] std::optional<std::size_t> dependent() const { return dependent_; }
+  /// The parameters that were left out; none if the matrix is positive.
+  [[nodiscard]] std::vector<std::size_t> const& dependent() const { return dependent_; }
   [[nodiscard]] std::vector<double> solve(std::span<double const> right) const;
   /// Dense and row-major.
   [[nodiscard]] std::vector<double> inverse() const;
@@ -30,7 +32,7 @@ class Cholesky {
   std::vector<std::size_t> order_;  ///< the parameter of each row of the factor
   std::vector<double> diagonal_;
   std::vector<std::vector<Below>> columns_;
-  std::optional<std::size_t> dependent_;
+  std::vector<std::size_t> dependent_;
 };
 
 }  // namespace granary::minimize::detail

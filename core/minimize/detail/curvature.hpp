@@ -1,7 +1,7 @@
 // The curvature that a descent builds up from gradients alone.
 #pragma once
 
-#include "core/minimize/detail/descent.hpp"
+#include "core/minimize/detail/position.hpp"
 #include "core/minimize/host/gradients.hpp"
 
 namespace granary::minimize::detail {

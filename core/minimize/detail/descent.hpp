@@ -1,67 +1,66 @@
 #pragma once
 
-#include <granary/minimize.hpp>
-#include <optional>
+#include "core/minimize/detail/position.hpp"
 
 namespace granary::minimize::detail {
 
-struct Point {
-  std::vector<double> values;
-  Evaluation at;
-  Symmetric hessian = Symmetric();  ///< where the curvature has proved too poor a guide
-
-  [[nodiscard]] Symmetric const& guide() const { return hessian.size() > 0 ? hessian : at.curvature; }
-};
-
-/// The way down from the start.
+/// Levenberg-Marquardt steps within the limits.
 class Descent {
  public:
+  enum class End {
+    arrived,     ///< within a thousandth of an error of a stationary point, as far as the curvature can tell
+    stalled,     ///< no step gains much
+    degenerate,  ///< the rest of the way is along a direction whose curvature is lost in rounding
+    exhausted,
+  };
+
   /// `first_damping` is relative to the curvature's diagonal.
-  Descent(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options,
-          double first_damping = 1e-3);
+  explicit Descent(Position& position, double first_damping = 1e-3);
 
-  /// Returns why it gave up, or nothing at a stationary point. Unless `polished`, it stops within a thousandth of an
-  /// error of that point.
-  std::string run(bool polished = true);
+  /// It ends as `degenerate` only if it may.
+  End run(bool may_end_degenerate = false);
+  /// Takes the last steps, from near a minimum. Returns whether they got all the way.
+  bool polish();
 
-  [[nodiscard]] Point const& point() const { return here_; }
-  [[nodiscard]] int evaluations() const { return evaluations_; }
-  /// The parameters that are neither fixed nor pressed against a limit.
-  [[nodiscard]] std::vector<std::size_t> movable(Point const& point) const;
-  /// The rise of the objective that makes one standard deviation.
-  [[nodiscard]] double unit() const;
-  /// About a parameter's error with the others held, also where its curvature vanishes.
-  [[nodiscard]] double reach(std::size_t parameter) const;
-  /// Here, from differences of the exact gradient over a thousandth of each parameter's reach.
-  [[nodiscard]] Symmetric hessian() const;
+  /// Whether the curvature proved a poor guide at some time.
+  [[nodiscard]] bool needed_hessian() const { return needed_hessian_; }
+  /// Whether it has time and again taken many steps for next to no gain, as on the way to infinity.
+  [[nodiscard]] bool is_crawling() const { return crawls_ >= 3; }
+  /// A parameter along which the objective falls, but is undefined a little further on.
+  [[nodiscard]] std::optional<std::size_t> parameter_at_edge();
+  /// The parameter that the next step would change most, for its size.
+  [[nodiscard]] std::size_t most_restless() const;
 
  private:
   struct Step {
     std::vector<double> values;
-    double predicted_fall;
-    double unlimited_fall;  ///< were there no limits in the way
-    bool within_rounding;
+    double predicted_fall = 0;
+    double unlimited_fall = 0;  ///< were there no limits in the way
+    bool is_negligible = false;
   };
-  enum class End { arrived, stalled, exhausted };
+  /// Whether 0 serves as a lower limit that the parameter was not given.
+  enum class ZeroLimit { untried, adopted, dropped };
 
-  std::optional<Point> evaluate(std::vector<double> values);
   [[nodiscard]] std::optional<Step> step_from(Point const& point, double damping) const;
   [[nodiscard]] bool within(double distance) const;
+  [[nodiscard]] bool is_degenerate() const;
   void move_to(Point next);
-  End descend(bool by_hessian);
-  bool leave_blind_spot();
-  void polish();
+  End descend(bool by_hessian, bool may_end_degenerate);
+  std::optional<Point> back_into_valley(Point const& overshot, double damping);
+  bool find_zero_limit(Step const& refused, bool was_defined);
+  bool adopt_zero_limit(std::size_t i, bool may_be_edge);
+  bool reach_zero_limit();
+  bool drop_zero_limit();
 
-  Objective const& objective_;
-  std::vector<Parameter> const& parameters_;
-  Options const& options_;
+  Position& position_;
+  Point const& here_;
+  std::vector<Parameter> const given_;
   double first_damping_;
-  Point here_;
+  Symmetric hessian_;          ///< here, while it guides the steps in place of the curvature
   std::vector<double> scale_;  ///< the largest curvature seen lately along each parameter
-  std::vector<double> peak_;   ///< and ever
-  std::vector<bool> nudged_;
-  bool own_curvature_ = false;
-  int evaluations_ = 0;
+  std::vector<ZeroLimit> zero_limits_;
+  bool needed_hessian_ = false;
+  int crawls_ = 0;
 };
 
 }  // namespace granary::minimize::detail

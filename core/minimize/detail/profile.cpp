@@ -22,6 +22,7 @@ class Profile {
         options_(options),
         valley_(parameters_.size()) {
     parameters_[which].fixed = true;
+    for (std::size_t const i : best.held_at_zero) parameters_[i].lower = 0;
     double const* const row = &best.covariance[which * valley_.size()];
     for (std::size_t i = 0; i < valley_.size() && row[which] > 0; ++i) valley_[i] = row[i] / row[which];
     valley_[which] = 1;
@@ -57,20 +58,22 @@ class Profile {
   }
 
  private:
-  /// The root of the rise at an offset; infinite where the objective is undefined, and NaN at a lower minimum.
+  /// The root of the rise at an offset; infinite where the objective is undefined, and NaN at a lower minimum or
+  /// where there is none.
   double deviations(double offset) {
     for (double const follow : {1.0, 0.0}) {
       for (std::size_t i = 0; i < valley_.size(); ++i)
         parameters_[i].value = std::clamp(best_.values[i] + (i == which_ ? 1 : follow) * valley_[i] * offset,
                                           parameters_[i].lower, parameters_[i].upper);
       try {
-        detail::Descent descent(objective_, parameters_, options_);
-        descent.run(false);
+        detail::Position position(objective_, parameters_, options_);
+        bool const is_exhausted = detail::Descent(position).run() == detail::Descent::End::exhausted;
         for (std::size_t i = 0; i < valley_.size(); ++i)
-          valley_[i] = (descent.point().values[i] - best_.values[i]) / offset;
+          valley_[i] = (position.here().values[i] - best_.values[i]) / offset;
         double const unit = options_.degrees_of_freedom > 0 ? best_.minimum / options_.degrees_of_freedom : 1;
-        double const rise = (descent.point().at.value - best_.minimum) / unit;
-        return rise < -0.01 ? unknown : std::sqrt(std::max(rise, 0.0));
+        double const rise = (position.here().at.value - best_.minimum) / unit;
+        // An unfinished descent shows only that the profile is no higher.
+        return rise < -0.01 || (is_exhausted && rise >= 1) ? unknown : std::sqrt(std::max(rise, 0.0));
       } catch (InputError const&) {
         continue;  // undefined along the valley's tangent, but perhaps not with the others where they were
       }

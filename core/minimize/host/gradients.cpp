@@ -21,6 +21,11 @@ std::vector<double> difference(std::vector<double> a, std::span<double const> b)
   return a;
 }
 
+std::vector<double> plus(std::vector<double> a, double factor, std::span<double const> b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] += factor * b[i];
+  return a;
+}
+
 Symmetric differenced_gradient(Objective const& objective, std::span<double const> values,
                                std::span<double const> below, std::span<double const> above) {
   std::size_t const n = values.size();

@@ -10,6 +10,8 @@ namespace granary::minimize {
 double dot(std::span<double const> a, std::span<double const> b);
 std::vector<double> times(Symmetric const& matrix, std::span<double const> vector);
 std::vector<double> difference(std::vector<double> a, std::span<double const> b);
+/// a + factor b
+std::vector<double> plus(std::vector<double> a, double factor, std::span<double const> b);
 
 /// A Hessian for any objective, from two evaluations per parameter.
 Symmetric differenced_gradient(Objective const& objective, std::span<double const> values,

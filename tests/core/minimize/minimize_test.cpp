@@ -69,6 +69,38 @@ TEST(Minimize, StepsBackFromWhereTheObjectiveIsUndefined) {
   EXPECT_NEAR(found.values[0], 1, 1e-6);
 }
 
+TEST(Minimize, LeavesASaddle) {
+  // Minima at b = 1 and b = -1; there is no slope along b at the start.
+  auto const wells = [](Values p) {
+    return Evaluation{p[0] * p[0] + std::pow(p[1] * p[1] - 1, 2), {2 * p[0], 4 * p[1] * (p[1] * p[1] - 1)}};
+  };
+  auto const found = minimize::minimize(wells, {{"a", 3}, {"b", 0}});
+  ASSERT_TRUE(found.converged) << found.failure;
+  EXPECT_THAT((std::vector{found.values[0], std::abs(found.values[1])}), near({0, 1}, 1e-6));
+  EXPECT_THAT(found.errors, near({1, 0.5}, 1e-4));
+}
+
+TEST(Minimize, HoldsAParameterAtTheZeroWhereItsObjectiveEnds) {
+  auto const root = [](Values p) {
+    return Evaluation{std::sqrt(p[0]) + std::pow(p[1] - 2, 2), {0.5 / std::sqrt(p[0]), 2 * (p[1] - 2)}};
+  };
+  auto const found = minimize::minimize(root, {{"a", 1}, {"b", 0}});
+  ASSERT_TRUE(found.converged) << found.failure;
+  EXPECT_THAT(found.values, near({0, 2}, 1e-6));
+  EXPECT_THAT(found.errors, near({0, 1}, 1e-6));
+  EXPECT_THAT(found.held_at_zero, testing::ElementsAre(0));
+}
+
+TEST(Minimize, NamesAParameterThatIsNotDetermined) {
+  auto const sum = [](Values p) {
+    double const rest = p[0] + p[1] - 3;
+    return Evaluation{rest * rest, {2 * rest, 2 * rest}, lower_triangle({{2}, {2, 2}})};
+  };
+  auto const found = minimize::minimize(sum, {{"a", 0}, {"b", 1}});
+  EXPECT_FALSE(found.converged);
+  EXPECT_EQ(found.undetermined, 1);
+}
+
 TEST(Minimize, ProfilesFollowACurvedValleyAndStopAtLimits) {
   // Minimised over a, Rosenbrock's function is 1 near b = 4; over b, it is (1 - a)^2.
   std::vector<minimize::Parameter> parameters{{"a", -1.2}, {"b", 1, false, 0.25}};
@@ -122,7 +154,9 @@ TEST(Minimize, SaysWhyItFailed) {
   auto const summit = [](Values p) { return Evaluation{-p[0] * p[0], {-2 * p[0]}}; };
   EXPECT_THAT(minimize::minimize(summit, {{"a", 0}}).failure, HasSubstr("no minimum"));
   auto const lying = [](Values p) { return Evaluation{p[0] * p[0], {-2 * p[0]}, lower_triangle({{2}})}; };
-  EXPECT_THAT(minimize::minimize(lying, {{"a", 1}}).failure, HasSubstr("no step lowers"));
+  EXPECT_THAT(minimize::minimize(lying, {{"a", 1}}).failure, HasSubstr("the Hessian is not positive along a"));
+  auto const shifted = [](Values p) { return Evaluation{p[0] * p[0], {2 * p[0] - 5}, lower_triangle({{2}})}; };
+  EXPECT_THAT(minimize::minimize(shifted, {{"a", 1}}).failure, HasSubstr("no step lowers"));
   EXPECT_THAT(refusal([] {
                 minimize::minimize(bowl, {{"a", 2, false, 0, 1}, {"b", 0}});
               }),

@@ -5,6 +5,7 @@
 #include <granary/error.hpp>
 #include <granary/symmetric.hpp>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,14 @@ using Objective = std::function<Evaluation(std::span<double const> values)>;
 using Hessian = std::function<Symmetric(std::span<double const> values, std::span<double const> below,
                                         std::span<double const> above)>;
 
+/// How far a minimisation has come.
+struct Progress {
+  int iteration = 0;
+  double value = 0;
+  /// The fall that is estimated to remain, in units of one standard deviation's rise; NaN if unknown.
+  double distance = 0;
+};
+
 struct Options {
   int max_evaluations = 5000;
   /// Take errors from the objective's curvature instead of its full Hessian.
@@ -44,6 +53,8 @@ struct Options {
   double degrees_of_freedom = 0;
   /// For an objective that can difference its gradient in fewer evaluations than two per parameter.
   Hessian hessian = {};
+  /// Called before each step is tried. What it throws ends the minimisation.
+  std::function<void(Progress const&)> progress = {};
 };
 
 struct Result {
@@ -54,10 +65,14 @@ struct Result {
   int evaluations = 0;
   bool converged = false;  ///< at a minimum whose errors are known
   std::string failure;     ///< why not
+  /// The parameter that the failure names, if it is that the objective does not determine one.
+  std::optional<std::size_t> undetermined = {};
+  /// Parameters that ended at 0, where the objective ends or has a cusp. They are held as if 0 were their limit.
+  std::vector<std::size_t> held_at_zero = {};
 };
 
-/// Levenberg-Marquardt steps, projected onto the limits. Throws InputError if a start lies outside its limits or the
-/// objective is not finite there.
+/// Levenberg-Marquardt steps within the limits; docs/minimiser.md has the method. Throws InputError if a start lies
+/// outside its limits or the objective is not finite there.
 Result minimize(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options = {});
 
 /// The errors at the parameters' values, without a step.
