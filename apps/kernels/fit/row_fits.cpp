@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "apps/job/signals.hpp"
 #include "apps/text/table.hpp"
 #include "core/runtime/host/numbers.hpp"
 #include "io/fit/fit_output.hpp"
@@ -13,13 +14,33 @@ namespace {
 
 using fit::RowStatus;
 
-constexpr std::array status_names{"converged", "no_minimum", "undetermined", "undefined_at_start"};
+constexpr std::array status_names{"converged", "no_minimum", "undetermined", "undefined_at_start", "not_fitted"};
 
 struct Rows {
   fit::RowProblem problem;
   std::vector<double> edges;
   bool derived_sigma = false;
   fit::RowResults results = {};
+
+  [[nodiscard]] Index count(RowStatus status) const {
+    return std::count(results.status.begin(), results.status.end(), status);
+  }
+
+  /// The fits that converged with a parameter held on a limit, or at the 0 that serves as one. In a perfect fit all
+  /// errors may be 0.
+  [[nodiscard]] Index count_at_limit(std::size_t column) const {
+    auto const& parameter = problem.parameters[column];
+    Index found = 0;
+    for (std::size_t row = 0; row < results.status.size() && !parameter.fixed; ++row) {
+      std::size_t const at = row * problem.parameters.size() + column;
+      double const value = results.values[at];
+      bool const is_at_zero = value == 0 && results.errors[at] == 0 && results.statistic[row] > 0;
+      if (results.status[row] == RowStatus::converged &&
+          (value == parameter.lower || value == parameter.upper || is_at_zero))
+        ++found;
+    }
+    return found;
+  }
 
   /// Of one parameter, over the fits that converged.
   [[nodiscard]] double median(std::vector<double> const& matrix, std::size_t column, std::size_t columns) const {
@@ -33,8 +54,8 @@ struct Rows {
     Json counts = Json::object();
     Json parameters = Json::object();
     for (std::size_t status = 0; status < status_names.size(); ++status)
-      counts[status_names[status]] =
-          std::count(results.status.begin(), results.status.end(), static_cast<RowStatus>(status));
+      counts[status_names[status]] = count(static_cast<RowStatus>(status));
+    if (counts["not_fitted"] == 0) counts.erase("not_fitted");
     std::size_t const n = problem.parameters.size();
     for (std::size_t i = 0; i < n; ++i)
       parameters[problem.parameters[i].name] = {{"value", median(results.values, i, n)},
@@ -71,7 +92,21 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
   rows->results = fit::fit_rows(job.context, rows->problem);
   Outcome outcome{{rows->results.rate}, rows->answer()};
   auto const& status = rows->results.status;
-  auto const has_failed = [](RowStatus each) { return each != RowStatus::converged; };
+  for (std::size_t i = 0; i < rows->problem.parameters.size(); ++i) {
+    auto const& parameter = rows->problem.parameters[i];
+    bool const has_limit = std::isfinite(parameter.lower) || std::isfinite(parameter.upper);
+    if (Index const count = rows->count_at_limit(i); count > 0)
+      job.context.warn(fmt::format(
+          "in {} of {} fits, {} ended {}, so their errors are those with it held there", count, status.size(),
+          parameter.name, has_limit ? "on its limit" : "at 0, where the model ends as if that were its limit"));
+  }
+  if (int const signal = rows->results.stop_signal; signal != 0)
+    outcome.problems.push_back(
+        stopped_by(signal, fmt::format("{} of {} rows were fitted and are kept; the others have the status not_fitted.",
+                                       std::ssize(status) - rows->count(RowStatus::not_fitted), status.size())));
+  auto const has_failed = [&](RowStatus each) {
+    return each != RowStatus::converged && (each != RowStatus::not_fitted || rows->results.stop_signal == 0);
+  };
   if (auto const first = std::find_if(status.begin(), status.end(), has_failed); first != status.end())
     outcome.problems.push_back(
         {untrusted, fmt::format("{} of {} fits did not converge; the first is row {} (from 0), with the status {}",
@@ -102,6 +137,7 @@ Outcome fit_file_rows(Job const& job, io::FitFile file) {
   fit::RowProblem problem{file.problem.formula, file.problem.statistic, std::move(set.x),
                           std::move(set.y),     std::move(set.sigma),   parameters,
                           std::move(starts)};
+  if (job.context.times_only_the_solve()) catch_stop_signals();
   return outcome_of(job, std::make_shared<Rows>(Rows{std::move(problem), file.edges.front(), file.derived_sigma}));
 }
 

@@ -1,5 +1,8 @@
 #include "core/fit/detail/rows/kernel.hpp"
+#include "core/fit/detail/rows/on_host.hpp"
 #include "core/runtime/device/timing.hpp"
+#include "core/runtime/host/host_threads.hpp"
+#include "core/runtime/host/stopwatch.hpp"
 
 #include <granary/fit.hpp>
 
@@ -8,9 +11,36 @@ namespace {
 
 using namespace runtime;
 
-RowStatus status_of(minimize::Result const& found) {
-  if (found.converged) return RowStatus::converged;
-  return found.failure.find("determine") != std::string::npos ? RowStatus::undetermined : RowStatus::no_minimum;
+/// Stores what fit_row() finds as the result of a row.
+template <class FitRow>
+void keep(RowResults& results, Index row, FitRow const& fit_row) {
+  try {
+    minimize::Result const found = fit_row();
+    auto const n = std::ssize(found.values);
+    std::copy_n(found.values.begin(), n, &results.values[row * n]);
+    std::copy_n(found.errors.begin(), n, &results.errors[row * n]);
+    results.statistic[row] = found.minimum;
+    results.status[row] = found.converged      ? RowStatus::converged
+                          : found.undetermined ? RowStatus::undetermined
+                                               : RowStatus::no_minimum;
+  } catch (InputError const&) {
+    results.status[row] = RowStatus::undefined_at_start;
+  }
+}
+
+/// Calls work(first, end) for `count` rows, or until a signal comes. The batches grow from `size` until each takes a
+/// good part of a second.
+template <class Work>
+void in_batches(Context const& context, std::string const& stage, Index count, Index size, Work const& work) {
+  for (Index first = 0; first < count && context.caught_signal() == 0;) {
+    Index const end = std::min(first + size, count);
+    Stopwatch const watch;
+    work(first, end);
+    if (watch.seconds() < 0.1 && size < count) size *= 4;
+    first = end;
+    context.progress(stage + ", " + std::to_string(end) + " of " + std::to_string(count),
+                     static_cast<double>(end) / static_cast<double>(count));
+  }
 }
 
 /// A rank's rows on its device.
@@ -30,44 +60,25 @@ class Rows {
     std::vector<detail::Instruction> list(program.length() + 1);
     std::vector<double> factors(program.wanted().size());
     program.bind({}, {}, list, factors);
-    auto const instructions = to_device(exec_, "granary::fit::instructions", list);
-    // The results start as NaN, so that a fit that never ran cannot pass.
-    auto const values = to_device(exec_, "granary::fit::values", results.values);
-    auto const errors = to_device(exec_, "granary::fit::errors", results.errors);
-    auto const statistic = to_device(exec_, "granary::fit::statistic", results.statistic);
-    auto const status = to_device(exec_, "granary::fit::status", results.status);
-    detail::RowKernel kernel{instructions.data(),
-                             static_cast<int>(program.length()),
-                             program.slots(),
-                             detail::scratch_level_for(program.slots()),
-                             program.outputs().front(),
-                             static_cast<int>(problem_.parameters.size()),
-                             static_cast<int>(factors.size()),
-                             {},
-                             problem_.statistic == Statistic::poisson,
-                             problem_.errors(),
-                             share_.count,
-                             static_cast<int>(problem_.bins()),
-                             x_.data(),
-                             y_.data(),
-                             sigma_.size() > 0 ? sigma_.data() : nullptr,
-                             starts_.data(),
-                             values.data(),
-                             errors.data(),
-                             statistic.data(),
-                             status.data()};
-    for (int i = 0; i < kernel.n; ++i) {
+    detail::RowStatistic on_host{list.data(),
+                                 static_cast<int>(program.length()),
+                                 program.slots(),
+                                 program.outputs().front(),
+                                 static_cast<int>(factors.size()),
+                                 {},
+                                 problem_.statistic == Statistic::poisson,
+                                 static_cast<int>(problem_.bins()),
+                                 problem_.x.data(),
+                                 problem_.y.data(),
+                                 problem_.sigma.empty() ? nullptr : problem_.sigma.data()};
+    for (int i = 0; i < on_host.n; ++i) {
       auto const& parameter = problem_.parameters[program.wanted()[i]];
-      kernel.free[i] = {program.wanted()[i], program.outputs()[1 + program.column_of()[i]], factors[i], parameter.lower,
-                        parameter.upper};
+      on_host.free[i] = {program.wanted()[i], program.outputs()[1 + program.column_of()[i]], factors[i],
+                         parameter.lower, parameter.upper};
     }
-    Index const teams = smaller(divide_up(share_.count, detail::threads), Index{limits().units} * (on_gpu ? 128 : 1));
-    BoundedTeams<on_gpu ? 512 : 1> policy(exec_, static_cast<int>(larger<Index>(teams, 1)), detail::threads);
-    policy.set_scratch_size(kernel.scratch_level, Kokkos::PerTeam(detail::slot_bytes(program.slots())));
-    auto seconds =
-        sample(context, [&] { Kokkos::parallel_for("granary::fit::rows", as_kernel_argument(policy), kernel); });
-    results = {to_host(exec_, values), to_host(exec_, errors), to_host(exec_, statistic), to_host(exec_, status),
-               results.rate};
+    auto seconds = fit_on_device(context, on_host, list, results);
+    double const later = seconds_for(exec_, context.ranks, [&] { fit_hard_rows(context, on_host, results); });
+    for (double& each : seconds) each += later;
     return seconds;
   }
 
@@ -75,35 +86,81 @@ class Rows {
   std::vector<double> fit_in_turn(Context const& context, RowResults& results) const {
     auto parameters = problem_.parameters;
     auto const n = std::ssize(parameters);
-    auto const fit_row = [&](Index row) {
-      context.progress("fit", static_cast<double>(row) / static_cast<double>(share_.count));
-      auto const part = [&](Vector<double> const& all) {
-        return Vector<double const>(all.data() + (all.size() > 0 ? row * problem_.bins() : 0),
-                                    all.size() > 0 ? x_.size() : 0);
-      };
-      for (Index i = 0; i < n; ++i) {
-        parameters[i].value = own(problem_.starts)[row * n + i];
-        results.values[row * n + i] = parameters[i].value;
-      }
-      try {
-        auto const found = fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_)}}, parameters, problem_.statistic);
-        std::copy_n(found.values.begin(), n, &results.values[row * n]);
-        std::copy_n(found.errors.begin(), n, &results.errors[row * n]);
-        results.statistic[row] = found.minimum;
-        results.status[row] = status_of(found);
-      } catch (InputError const&) {
-        results.status[row] = RowStatus::undefined_at_start;
+    auto const fit_rows = [&](Index first, Index end) {
+      for (Index row = first; row < end; ++row) {
+        auto const part = [&](Vector<double> const& all) {
+          return Vector<double const>(all.data() + (all.size() > 0 ? row * problem_.bins() : 0),
+                                      all.size() > 0 ? x_.size() : 0);
+        };
+        for (Index i = 0; i < n; ++i) parameters[i].value = own(problem_.starts)[row * n + i];
+        keep(results, row, [&] {
+          return fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_)}}, parameters, problem_.statistic);
+        });
       }
     };
-    return sample(context, [&] {
-      for (Index row = 0; row < share_.count; ++row) fit_row(row);
-    });
+    return sample(context, [&] { in_batches(context, "rows", share_.count, 1, fit_rows); });
   }
 
- private:
   [[nodiscard]] std::span<double const> own(std::vector<double> const& matrix) const {
     Index const columns = std::ssize(matrix) / problem_.fits();
     return std::span(matrix).subspan(share_.first * columns, share_.count * columns);
+  }
+
+ private:
+  std::vector<double> fit_on_device(Context const& context, detail::RowStatistic on_device,
+                                    std::vector<detail::Instruction> const& list, RowResults& results) const {
+    auto const instructions = to_device(exec_, "granary::fit::instructions", list);
+    auto const values = to_device(exec_, "granary::fit::values", results.values);
+    auto const errors = to_device(exec_, "granary::fit::errors", results.errors);
+    auto const statistic = to_device(exec_, "granary::fit::statistic", results.statistic);
+    auto const status = to_device(exec_, "granary::fit::status", results.status);
+    on_device.program = instructions.data();
+    on_device.x = x_.data();
+    on_device.y = y_.data();
+    on_device.sigma = sigma_.size() > 0 ? sigma_.data() : nullptr;
+    detail::RowKernel kernel{on_device,
+                             detail::scratch_level_for(on_device.slot_count),
+                             static_cast<int>(problem_.parameters.size()),
+                             problem_.errors(),
+                             0,
+                             0,
+                             starts_.data(),
+                             values.data(),
+                             errors.data(),
+                             statistic.data(),
+                             status.data()};
+    Index const most_teams = Index{limits().units} * (on_gpu ? 128 : 1);
+    auto const launch = [&](Index first, Index end) {
+      kernel.first_row = first;
+      kernel.end_row = end;
+      Index const teams = smaller(divide_up(end - first, detail::threads), most_teams);
+      BoundedTeams<on_gpu ? 512 : 1> policy(exec_, static_cast<int>(teams), detail::threads);
+      policy.set_scratch_size(kernel.scratch_level, Kokkos::PerTeam(detail::slot_bytes(kernel.slot_count)));
+      Kokkos::parallel_for("granary::fit::rows", as_kernel_argument(policy), kernel);
+      exec_.fence();
+    };
+    auto seconds = sample(context, [&] { in_batches(context, "rows", share_.count, 64 * most_teams, launch); });
+    results = {to_host(exec_, values), to_host(exec_, errors), to_host(exec_, statistic), to_host(exec_, status),
+               results.rate};
+    return seconds;
+  }
+
+  /// Those that the kernel has given up on, unless they hold no counts at all.
+  void fit_hard_rows(Context const& context, detail::RowStatistic const& on_host, RowResults& results) const {
+    std::vector<Index> hard;
+    for (Index row = 0; row < share_.count; ++row) {
+      if (results.status[row] == RowStatus::converged || results.status[row] == RowStatus::not_fitted) continue;
+      auto const y = own(problem_.y).subspan(row * problem_.bins(), problem_.bins());
+      if (on_host.is_poisson && std::all_of(y.begin(), y.end(), [](double count) { return count == 0; })) continue;
+      results.status[row] = RowStatus::not_fitted;
+      hard.push_back(row);
+    }
+    in_batches(context, "hard rows", std::ssize(hard), 64, [&](Index first, Index end) {
+      on_host_threads(end - first, [&](std::size_t k) {
+        Index const row = hard[first + k];
+        keep(results, row, [&] { return detail::fit_on_host(problem_, on_host, share_.first + row); });
+      });
+    });
   }
 
   /// A user's fits, or a long run, are their own only sample, unless more are asked for.
@@ -162,22 +219,25 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
   auto rate = begin_measurement("fit.fits", "Mfit/s", size_text(std::vector{fits, problem.bins()}), Precision::f64);
   rate.shape = in_turn ? "in_turn" : "at_once";
   constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-  RowResults own{std::vector(share.count * n, unknown),
-                 std::vector(share.count * n, unknown),
-                 std::vector(share.count, unknown),
-                 std::vector(share.count, RowStatus::no_minimum),
-                 {}};
   std::optional<Rows> rows;
   context.ranks.together([&] { rows.emplace(Exec(), problem, share); });
+  auto const starts = rows->own(problem.starts);
+  RowResults own{std::vector(starts.begin(), starts.end()),
+                 std::vector(share.count * n, unknown),
+                 std::vector(share.count, unknown),
+                 std::vector(share.count, RowStatus::not_fitted),
+                 {}};
   auto seconds =
       in_turn ? rows->fit_in_turn(context, own) : rows->fit_at_once(context, detail::Program(formula, free, true), own);
   RowResults results{joined(context.ranks, std::move(own.values), fits, n),
                      joined(context.ranks, std::move(own.errors), fits, n),
                      joined(context.ranks, std::move(own.statistic), fits, 1),
                      joined(context.ranks, std::move(own.status), fits, 1), rate};
-  finish_measurement(results.rate, std::move(seconds),
-                     {static_cast<double>(fits) / 1e6,
-                      static_cast<double>((problem.y.size() + problem.sigma.size()) * sizeof(double))},
+  Index const left = std::count(results.status.begin(), results.status.end(), RowStatus::not_fitted);
+  if (left > 0) results.stop_signal = context.stop_signal();
+  auto const fitted = static_cast<double>(fits - left);
+  auto const row_bytes = static_cast<double>((problem.y.size() + problem.sigma.size()) / fits * sizeof(double));
+  finish_measurement(results.rate, std::move(seconds), {fitted / 1e6, fitted * row_bytes},
                      check_rows(problem, results));
   return results;
 }

@@ -24,12 +24,13 @@ struct RowProblem {
 };
 
 /// These numbers are part of the file format.
-enum class RowStatus { converged = 0, no_minimum = 1, undetermined = 2, undefined_at_start = 3 };
+enum class RowStatus { converged = 0, no_minimum = 1, undetermined = 2, undefined_at_start = 3, not_fitted = 4 };
 
 struct RowResults {
   std::vector<double> values, errors, statistic;
   std::vector<RowStatus> status;
   Measurement rate;
+  int stop_signal = 0;  ///< that left rows `not_fitted`
 };
 
 void require_row_memory(runtime::Context const& context, double fits, double bins);
