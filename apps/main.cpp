@@ -5,12 +5,17 @@
 #include "apps/cli/shell.hpp"
 #include "apps/text/results_text.hpp"
 #include "apps/text/terminal.hpp"
+#include "core/runtime/host/blas_memory.hpp"
 #include "core/runtime/host/session.hpp"
 #include "io/hdf5/hdf5.hpp"
+
+// Runs before the shared libraries start.
+[[gnu::section(".preinit_array"), gnu::used]] static auto* before_libraries = &granary::runtime::watch_loading;
 
 int main(int argc, char** argv) {
   using namespace granary;
   using namespace granary::app;
+  runtime::stop_watching_loading();
   // Reaching a limit on file size should be an error with a message, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   io::hdf5::start_library();

@@ -1,8 +1,9 @@
 granary_module(
   HEADERS error.hpp index.hpp measurement.hpp views.hpp
-  SOURCES host/context.cpp host/host_threads.cpp host/memory.cpp host/pacer.cpp host/placement.cpp host/ranks.cpp
-          host/session.cpp host/topology.cpp host/tuning.cpp
-  KERNELS device/blas.cpp device/local_fft.cpp device/partial_sums.cpp device/tensor_cores.cpp host/device_info.cpp host/profiler.cpp)
+  SOURCES host/blas_memory.cpp host/context.cpp host/host_threads.cpp host/memory.cpp host/pacer.cpp host/placement.cpp
+          host/ranks.cpp host/session.cpp host/topology.cpp host/tuning.cpp
+  KERNELS device/blas.cpp device/instance.cpp device/local_fft.cpp device/partial_sums.cpp device/tensor_cores.cpp
+          host/device_info.cpp host/profiler.cpp)
 
 configure_file(detail/build.hpp.in build.hpp @ONLY)
 target_include_directories(granary_core PRIVATE ${PROJECT_BINARY_DIR} ${granary_fft_includes})

@@ -97,10 +97,9 @@ std::vector<double> mass_histogram(Device& device, Sample const& sample, double 
   // Each stretch of events has a copy, so that threads seldom meet in a bin.
   constexpr Index copies = 256;
   Index const stretch = sample.count / copies + 1;
-  Vector<double> const counts("granary::amplitude::histograms", copies * 2 * bins);
+  auto const counts = runtime::zeros<double>(device.exec, "granary::amplitude::histograms", copies * 2 * bins);
   Mass const mass{sample.p4.get(), sample.particles, which};
   double const* const weight = sample.weight.get();
-  Kokkos::fence();
   Kokkos::parallel_for(
       "granary::amplitude::mass_histogram", runtime::Range(device.exec, 0, sample.count), KOKKOS_LAMBDA(Index i) {
         double const place = (mass(i) - range.low) / (range.high - range.low) * bins;

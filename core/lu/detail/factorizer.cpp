@@ -2,6 +2,7 @@
 
 #include "core/lu/detail/permute.hpp"
 #include "core/lu/detail/triangular.hpp"
+#include "core/runtime/device/instance.hpp"
 #include "core/runtime/device/launch.hpp"
 
 namespace granary::lu {
@@ -49,9 +50,11 @@ template <class T>
 Factorizer<T>::Factorizer(Exec const& exec, Index n, TensorCores const* tensor_cores)
     : exec_(exec),
       tensor_cores_(tensor_cores),
-      strips_(exec, n),
+      strips_(exec, n, teams_at_once(exec)),
       strip_origin_(allocate<Vector<int>>("granary::lu::strip_origin", n)),
-      panel_origin_(allocate<Vector<int>>("granary::lu::panel_origin", n)) {}
+      panel_origin_(allocate<Vector<int>>("granary::lu::panel_origin", n)) {
+  prepare_products(exec);
+}
 
 template <class T>
 void Factorizer<T>::factor_columns(MatrixBlock<T> panel, Index first, Index count) {
@@ -90,6 +93,7 @@ template class Factorizer<double>;
 
 template <class T>
 Factors<T> factor(Exec const& exec, Matrix<T> const& a) {
+  ExactThreads const threads(exec);
   Index const n = detail::order_of(a.extent(0), a.extent(1));
   Factors<T> factors{a, allocate<Vector<int>>("granary::lu::rows", n)};
   detail::Factorizer<T> factorizer(exec, n);
@@ -100,6 +104,7 @@ Factors<T> factor(Exec const& exec, Matrix<T> const& a) {
 
 template <class T>
 Matrix<T> solve(Exec const& exec, Factors<T> const& factors, InputMatrix<T> const& b) {
+  ExactThreads const threads(exec);
   detail::require_rows(b.extent(0), static_cast<Index>(factors.lu.extent(0)));
   auto x = allocate<Matrix<T>>("granary::lu::x", b.extent(0), b.extent(1));
   auto const rows = factors.rows;
@@ -114,6 +119,7 @@ Matrix<T> solve(Exec const& exec, Factors<T> const& factors, InputMatrix<T> cons
 
 template <class T>
 Determinant determinant(Exec const& exec, Factors<T> const& factors) {
+  ExactThreads const threads(exec);
   auto const lu = factors.lu;
   auto const diagonal = allocate<Vector<double>>("granary::lu::diagonal", lu.extent(0));
   Kokkos::parallel_for(

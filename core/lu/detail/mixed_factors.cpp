@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/lu/detail/mixed.hpp"
+#include "core/runtime/device/instance.hpp"
 
 namespace granary::lu {
 
@@ -104,6 +105,7 @@ struct MixedFactors::State {
 };
 
 MixedFactors::MixedFactors(Exec const& exec, Matrix<double const> const& a) {
+  ExactThreads const threads(exec);
   Index const n = detail::order_of(a.extent(0), a.extent(1));
   state_ = std::make_unique<State>();
   state_->exec = exec;
@@ -123,6 +125,7 @@ MixedFactors& MixedFactors::operator=(MixedFactors&&) noexcept = default;
 
 MixedSolution MixedFactors::solve(Matrix<double const> const& b) {
   State& state = *state_;
+  ExactThreads const threads(state.exec);
   Index const n = state.n;
   auto const count = static_cast<Index>(b.extent(1));
   detail::require_rows(b.extent(0), n);

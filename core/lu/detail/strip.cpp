@@ -1,17 +1,18 @@
 // Each team keeps its share of the strip's rows in scratch. For each column, every team posts its best row in a mailbox
-// and reads the others' offers, so all agree on the pivot without a new launch or a visit to the host. There are never
-// more teams than the device runs at the same time, or they would wait for each other for ever.
+// and reads the others' offers, so all agree on the pivot without a new launch or a visit to the host. That needs all
+// teams to run at the same time, which a roll call makes sure of. If they do not, one team takes all rows, and finds
+// the same factors more slowly.
 //
 // Rows do not move. A pivot row is set aside and zeroed in place, so that later columns neither change nor choose it.
 #include "core/lu/detail/strip.hpp"
 
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/device/simd.hpp"
+#include "core/runtime/device/teams.hpp"
 
 namespace granary::lu::detail {
 
 using namespace runtime;
-using Word = std::uint64_t;
 
 inline constexpr int strip_threads = on_gpu ? 256 : 1;
 
@@ -35,24 +36,24 @@ struct Mailbox {
   Word* words;
   int teams;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word volatile* letter(std::uint32_t column, int team, int slot) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word* letter(std::uint32_t column, int team, int slot) const {
     // The offers of all teams lie together, since everybody reads them all.
     int const place = slot == 0 ? team : teams + team * widest_strip + slot - 1;
     return words + 2 * (static_cast<Index>(column % 2) * teams * slots + place);
   }
   KOKKOS_FORCEINLINE_FUNCTION void post(std::uint32_t column, int team, int slot, Word payload) const {
-    Word volatile* const to = letter(column, team, slot);
-    to[0] = payload << 32 | column;
-    to[1] = payload >> 32 << 32 | column;
+    Word* const to = letter(column, team, slot);
+    store_shared(to, payload << 32 | column);
+    store_shared(to + 1, payload >> 32 << 32 | column);
   }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Word await(std::uint32_t column, int team, int slot) const {
-    Word volatile const* const from = letter(column, team, slot);
-    for (int tries = 0;; ++tries) {
-      Word const low = from[0];
-      Word const high = from[1];
+    Word const* const from = letter(column, team, slot);
+    for (int polls = 0;; ++polls) {
+      Word const low = load_shared(from);
+      Word const high = load_shared(from + 1);
       if (static_cast<std::uint32_t>(low) == column && static_cast<std::uint32_t>(high) == column)
         return high >> 32 << 32 | low >> 32;
-      if (tries > 1000) relax();
+      pause_after(polls);
     }
   }
 };
@@ -64,6 +65,7 @@ struct StripKernel {
   int* origin;
   T* spill;
   Mailbox mailbox;
+  RollCall roll_call;
   int share;  ///< rows per team, in whole vectors
   std::uint32_t first_column;
 
@@ -124,16 +126,51 @@ struct StripKernel {
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
     int const width = static_cast<int>(strip.columns);
     int const me = team.league_rank();
-    int const first_row = me * share;
-    int const rows = smaller(share, static_cast<int>(strip.rows) - first_row);
     T* const pivot_rows = scratch<T>(team, width * width);
     int* const chosen = scratch<int>(team, width);
-    T* const work = InScratch ? scratch<T>(team, share * width) : spill + Index{first_row} * width;
-    auto const is_mine = [&](int row) { return row >= first_row && row < first_row + rows; };
+    T* const in_scratch = InScratch ? scratch<T>(team, share * width) : nullptr;
 
-    for_entries(team, round_up(rows, lanes<T>), width, [&](int row, int column) {
+    // Reading the rows hides the time of the roll call. But the spill may be wanted by a team that works alone.
+    bool const calls_roll = mailbox.teams > 1 && team.team_rank() == 0;
+    Word const ticket = calls_roll ? roll_call.arrive() : 0;
+    if (InScratch) read_rows(team, me, in_scratch);
+    Word verdict = RollCall::work_together;
+    if (mailbox.teams > 1) verdict = best_in(team, calls_roll ? roll_call.verdict(ticket) : Word{0});
+    if (verdict == RollCall::leave) return;
+    if (InScratch && verdict == RollCall::work_together) return factor_rows(team, me, in_scratch, pivot_rows, chosen);
+
+    StripKernel spilled = *this;
+    int place = me;
+    if (verdict == RollCall::work_alone) {
+      spilled.share = share * mailbox.teams;
+      spilled.mailbox.teams = 1;
+      place = 0;
+    }
+    T* const work = spill + Index{place} * share * width;
+    spilled.read_rows(team, place, work);
+    spilled.factor_rows(team, place, work, pivot_rows, chosen);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int rows_of(int team) const {
+    return smaller(share, static_cast<int>(strip.rows) - team * share);
+  }
+
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void read_rows(Member const& team, int me, T* work) const {
+    int const first_row = me * share;
+    int const rows = rows_of(me);
+    for_entries(team, round_up(rows, lanes<T>), static_cast<int>(strip.columns), [&](int row, int column) {
       work[row + column * share] = row < rows ? strip(first_row + row, column) : T{0};
     });
+  }
+
+  /// Factors the rows in `work`, together with the other teams, and writes them back.
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void factor_rows(Member const& team, int me, T* work, T* pivot_rows, int* chosen) const {
+    int const width = static_cast<int>(strip.columns);
+    int const first_row = me * share;
+    int const rows = rows_of(me);
+    auto const is_mine = [&](int row) { return row >= first_row && row < first_row + rows; };
     synchronize(team);
 
     for (int j = 0;; ++j) {
@@ -198,14 +235,8 @@ struct StripKernel {
 namespace {
 
 /// More teams share the work but lengthen the exchange, so each gets at least this many rows.
-template <class T>
-Index share_of(Index rows) {
-  return round_up(larger<Index>(divide_up(rows, limits().units), on_gpu ? 128 : 1024), on_gpu ? 8 : 16);
-}
-
-template <class T>
-bool fits_scratch(Index rows, Index width) {
-  return StripKernel<T, true>::scratch_size(share_of<T>(rows), width) <= limits().scratch;
+Index share_of(Index rows, int most_teams) {
+  return round_up(larger<Index>(divide_up(rows, most_teams), on_gpu ? 128 : 1024), on_gpu ? 8 : 16);
 }
 
 constexpr int narrowest_strip = 8;
@@ -213,37 +244,45 @@ constexpr int narrowest_strip = 8;
 }  // namespace
 
 template <class T>
-Strips<T>::Strips(Exec const& exec, Index n)
+Strips<T>::Strips(Exec const& exec, Index n, int most_teams)
     : exec_(exec),
-      mailbox_(allocate<Vector<Word>>("granary::lu::mailbox", limits().units * Mailbox::words_per_team)),
-      spill_(allocate<Vector<T>>("granary::lu::spill",
-                                 fits_scratch<T>(n, narrowest_strip) ? 0 : (n + share_of<T>(n)) * narrowest_strip)) {}
+      most_teams_(most_teams),
+      mailbox_(allocate<Vector<Word>>("granary::lu::mailbox", most_teams * Mailbox::words_per_team)),
+      roll_calls_(allocate<Vector<Word>>("granary::lu::roll_calls", n)),
+      spill_(allocate<Vector<T>>("granary::lu::spill", (n + share_of(n, most_teams)) * widest_strip)) {}
+
+template <class T>
+bool Strips<T>::fits_scratch(Index rows, Index width) const {
+  return StripKernel<T, true>::scratch_size(share_of(rows, most_teams_), width) <= limits().scratch;
+}
 
 template <class T>
 int Strips<T>::width_for(Index rows) const {
   int width = widest_strip;
-  while (width > narrowest_strip && !fits_scratch<T>(rows, width)) width /= 2;
+  while (width > narrowest_strip && !fits_scratch(rows, width)) width /= 2;
   return width;
 }
 
 template <class T>
 void Strips<T>::restart() {
   Kokkos::deep_copy(exec_, mailbox_, Word{0});
+  Kokkos::deep_copy(exec_, roll_calls_, Word{0});
   columns_done_ = 0;
 }
 
 template <class T>
 void Strips<T>::factor(MatrixBlock<T> strip, int* origin) {
-  auto const share = static_cast<int>(share_of<T>(strip.rows));
+  auto const share = static_cast<int>(share_of(strip.rows, most_teams_));
   auto const teams = static_cast<int>(divide_up(strip.rows, share));
+  RollCall const roll_call{roll_calls_.data() + columns_done_, static_cast<Word>(teams)};
   auto const launch = [&](auto kernel) {
-    kernel = {strip, origin, spill_.data(), {mailbox_.data(), teams}, share, columns_done_ + 1};
+    kernel = {strip, origin, spill_.data(), {mailbox_.data(), teams}, roll_call, share, columns_done_ + 1};
     int const threads = smaller(smaller(strip_threads, limits().team_size), share <= 128 ? 128 : 256);
     BoundedTeams<strip_threads> policy(exec_, teams, threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(kernel.scratch_size(share, strip.columns)));
     Kokkos::parallel_for("granary::lu::strip", as_kernel_argument(policy.set_chunk_size(1)), kernel);
   };
-  if (fits_scratch<T>(strip.rows, strip.columns)) {
+  if (fits_scratch(strip.rows, strip.columns)) {
     launch(StripKernel<T, true>());
   } else {
     launch(StripKernel<T, false>());

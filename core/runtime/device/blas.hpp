@@ -36,4 +36,11 @@ template <class T>
 void subtract_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, MatrixBlock<T> c,
                       TensorCores const* tensor_cores = nullptr);
 
+/// y -= a^T x, for single columns x and y.
+template <class T>
+void subtract_transposed_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> x, MatrixBlock<T> y);
+
+/// Lets the BLAS take its work space, which the first product would otherwise do. Throws TooLarge if there is no room.
+void prepare_products(Exec const& exec);
+
 }  // namespace granary::runtime

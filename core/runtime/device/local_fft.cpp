@@ -1,5 +1,6 @@
 #include "core/runtime/device/local_fft.hpp"
 
+#include "core/runtime/device/instance.hpp"
 #include "core/runtime/device/launch.hpp"
 
 // cuFFT and hipFFT have the same calls under two prefixes.
@@ -166,6 +167,7 @@ template <class T>
 template <class Space>
 void LocalFft<T>::run(Space const& exec, T const* in, T* out) const {
   Region const region("granary::runtime::local_fft");
+  ExactThreads const threads(exec);
   plan_->run(exec, in, out);
 }
 

@@ -3,8 +3,12 @@
 #include <KokkosKernels_config.h>
 #include <mpi.h>
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "core/runtime/build.hpp"
 #include "core/runtime/device/compat.hpp"
+#include "core/runtime/device/instance.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/host/topology.hpp"
 
@@ -210,11 +214,47 @@ std::vector<std::pair<std::string, std::string>> numerical_libraries() {
 }
 
 Limits& limits() {
+  require_outside_parallel_region();  // every launch of teams comes by here
   static Limits value = reported_limits();
   return value;
 }
 
+#ifdef KOKKOS_ENABLE_OPENMP
+
+namespace {
+
+bool starting_threads = false;
+
+/// GNU's OpenMP ends the process with exit code 1 if it cannot start a thread.
+void explain_exit_while_starting_threads() {
+  if (!starting_threads) return;
+  std::fputs("granary: the threads cannot be started. Lower OMP_NUM_THREADS, or raise ulimit -v, -d and -u.\n", stderr);
+  std::_Exit(3);
+}
+
+/// OpenMP may give fewer threads than it is asked for, but Kokkos and OpenBLAS count on getting all. So this sees how
+/// many it gives, and has it give just those from now on.
+int settle_threads(std::optional<int> wanted) {
+  constexpr int most_in_kokkos = 512;
+  omp_set_num_threads(smaller(wanted.value_or(omp_get_max_threads()), most_in_kokkos));
+  starting_threads = std::atexit(explain_exit_while_starting_threads) == 0;
+  int given = 0;
+#pragma omp parallel reduction(+ : given)
+  ++given;
+  starting_threads = false;
+  omp_set_dynamic(0);
+  omp_set_num_threads(given);
+  return given;
+}
+
+}  // namespace
+
+#endif
+
 void start_kokkos(std::optional<int> threads, std::optional<int> device, std::string const& tools) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  threads = settle_threads(threads);
+#endif
   // granary has its own warnings about binding and architecture, which name the cure.
   std::vector<std::string> words{"granary", "--kokkos-disable-warnings"};
   if (threads) words.push_back(std::string(threads_flag) + '=' + std::to_string(*threads));

@@ -53,9 +53,10 @@ void require_bytes(std::string const& what, double need, double free, char const
 
 double free_host_bytes() {
   double free = 1024 * number_in("/proc/meminfo", "MemAvailable:").value_or(unlimited);
-  rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    double const mapped = 1024 * number_in("/proc/self/status", "VmSize:").value_or(0);
+  for (auto const& [resource, key] : {std::pair(RLIMIT_AS, "VmSize:"), std::pair(RLIMIT_DATA, "VmData:")}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) continue;
+    double const mapped = 1024 * number_in("/proc/self/status", key).value_or(0);
     free = std::min(free, static_cast<double>(limit.rlim_cur) - mapped);
   }
   return std::max(0.0, std::min(free, free_in_control_groups()));

@@ -39,10 +39,23 @@ std::optional<int> choose_gpu(KokkosSettings const& settings, int rank_on_host) 
   return settings.random_device ? static_cast<int>(std::random_device()() % gpus) : gpu_for_rank(rank_on_host, gpus);
 }
 
+/// Removes the variable, since Kokkos 3 aborts if it is then started with another number.
+std::optional<int> take_kokkos_num_threads() {
+  char const* const text = std::getenv("KOKKOS_NUM_THREADS");
+  if (text == nullptr) return std::nullopt;
+  char* end = nullptr;
+  long const threads = std::strtol(text, &end, 10);
+  if (*end != '\0' || threads < 1 || threads > 512)
+    throw InputError(fmt::format("KOKKOS_NUM_THREADS is '{}', but a whole number from 1 to 512 is wanted", text));
+  unsetenv("KOKKOS_NUM_THREADS");
+  return static_cast<int>(threads);
+}
+
 /// Ranks that the launcher left unbound would each start a thread on every core.
 std::optional<int> choose_threads(KokkosSettings const& settings, int ranks_on_host) {
-  if (settings.threads || in_environment("OMP_NUM_THREADS") || in_environment("KOKKOS_NUM_THREADS"))
-    return settings.threads;
+  auto const for_kokkos = take_kokkos_num_threads();
+  if (settings.threads) return settings.threads;
+  if (for_kokkos || in_environment("OMP_NUM_THREADS")) return for_kokkos;
   if (ranks_on_host == 1) return host_processors();
   return std::clamp(usable_cores() / ranks_on_host, 1, host_processors());
 }

@@ -1,5 +1,6 @@
 #include <granary/stream.hpp>
 
+#include "core/runtime/device/instance.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/device/simd.hpp"
 
@@ -136,6 +137,7 @@ struct Dot {
 
 template <class Kernel>
 void reduce(Exec const& exec, Kernel const& kernel, Kokkos::View<double, Exec> const& out) {
+  require_outside_parallel_region();
   Kokkos::parallel_reduce("granary::stream::dot", Range(exec, 0, kernel.workers), kernel, out);
 }
 
