@@ -48,11 +48,12 @@ def cooling(random: np.random.Generator) -> None:
 
 
 def springs() -> None:
-    """The stiffness of 12 masses between 13 unit springs. Its determinant is 13."""
+    """The stiffness of 12 masses between 13 unit springs, whose determinant is 13, and a unit load on each."""
     n = 12
     rows = [f"{i} {i} 2" for i in range(1, n + 1)] + [f"{i + 1} {i} -1" for i in range(1, n)]
     head = ["%%MatrixMarket matrix coordinate real symmetric", f"{n} {n} {len(rows)}"]
     (HERE / "springs.mtx").write_text("\n".join([*head, *rows, ""]))
+    (HERE / "springs_b.mtx").write_text(f"%%MatrixMarket matrix array real general\n{n} 1\n" + n * "1\n")
 
 
 def precession(random: np.random.Generator) -> None:

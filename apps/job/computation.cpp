@@ -25,8 +25,9 @@ namespace {
 
 /// Lists the rates that failed verification among the problems, and takes their speed from them.
 void judge(Outcome& outcome, int ranks) {
-  for (auto const& failure : verification_failures(outcome.rates, ranks))
-    outcome.problems.push_back({untrusted, failure});
+  if (outcome.has_answer_to_verify)
+    for (auto const& failure : verification_failures(outcome.rates, ranks))
+      outcome.problems.push_back({untrusted, failure});
   for (auto& rate : outcome.rates)
     if (!rate.verified()) rate.value = std::numeric_limits<double>::quiet_NaN();
 }

@@ -54,6 +54,8 @@ struct Outcome {
   /// For --csv and for the table, where those are not about rates.
   std::function<std::string()> csv = {}, text = {};
   std::vector<ExtraOutput> extra_outputs = {};
+  /// If not, a failure says why, and the unverified rates are no further ones.
+  bool has_answer_to_verify = true;
 };
 
 /// Gives every rank the rates and problems of all ranks, each rate beside its peers.

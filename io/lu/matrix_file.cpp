@@ -4,6 +4,7 @@
 
 #include <granary/io.hpp>
 
+#include "core/runtime/host/numbers.hpp"
 #include "io/results/results.hpp"
 
 namespace granary::io {
@@ -41,27 +42,46 @@ std::vector<double> read_by_columns(hdf5::Node const& dataset) {
 
 }  // namespace
 
-SystemFile read_system(std::string const& path, std::function<void(Index, Index)> const& before_allocating) {
+RightHandSides read_right_hand_sides(hdf5::Node const& dataset, Index n,
+                                     std::function<void(Index)> const& before_allocating) {
+  auto const shape = dataset.shape();
+  if (shape.empty() || shape.size() > 2 || shape[0] != n || shape.back() == 0)
+    dataset.fail(
+        fmt::format("has shape {0}, but ({1}) or ({1}, k) is wanted, to match the matrix", hdf5::shape_text(shape), n));
+  before_allocating(shape.size() == 2 ? shape[1] : 1);
+  return {read_by_columns(dataset), shape};
+}
+
+SystemFile read_system(std::string const& path, std::optional<RightHandSideFile> const& b_file,
+                       std::function<void(Index, Index)> const& before_allocating) {
   SystemFile result;
+  lu::System& system = result.system;
+  std::optional<RightHandSides> b;
+  auto const before_b = [&](Index count) { before_allocating(system.n, count); };
+  // b comes first, so that a fault in it is found before a large matrix is read.
+  auto const before_a = [&](Index n) {
+    system.n = n;
+    before_b(1);
+    if (b_file) b = read_right_hand_sides(*b_file, n, before_b);
+  };
   if (hdf5::is_hdf5(path)) {
     auto const file = open_input(path);
     auto const shape = file["A"].shape();
     if (shape.size() != 2 || shape[0] != shape[1] || shape[0] == 0)
       file["A"].fail(fmt::format("has shape {}, but LU needs a square matrix", hdf5::shape_text(shape)));
+    before_a(shape[0]);
     result.has_b = file.has("b");
-    auto const& b = result.b_shape = result.has_b ? file["b"].shape() : hdf5::Extents{shape[0]};
-    if (b.empty() || b.size() > 2 || b[0] != shape[0] || b.back() == 0)
-      file["b"].fail(
-          fmt::format("has shape {0}, but ({1}) or ({1}, k) is wanted, to match /A", hdf5::shape_text(b), shape[0]));
-    before_allocating(shape[0], b.size() == 2 ? b[1] : 1);
-    result.system = {shape[0], read_by_columns(file["A"]),
-                     result.has_b ? read_by_columns(file["b"]) : std::vector<double>()};
+    if (!b && result.has_b) b = read_right_hand_sides(file["b"], system.n, before_b);
+    system.a = read_by_columns(file["A"]);
   } else {
-    auto matrix = read_matrix_market(path, [&](Index n) { before_allocating(n, 1); });
-    result.system = {matrix.n, std::move(matrix.entries), {}};
-    result.b_shape = {matrix.n};
+    system.a = read_matrix_market(path, before_a).entries;
   }
-  if (!result.has_b) result.system.b = lu::row_sums(result.system);
+  system.b_is_made_up = !b;
+  if (!b) b = RightHandSides{lu::row_sums(system), {system.n}};
+  if (!runtime::all_finite(b->values))
+    throw InputError(path + ": there is no right-hand side, and A times a vector of ones overflows; give one with -b");
+  system.b = std::move(b->values);
+  result.b_shape = b->shape;
   return result;
 }
 

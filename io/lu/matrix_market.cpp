@@ -1,8 +1,12 @@
+#include "io/lu/matrix_market.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <zlib.h>
 
 #include <cmath>
 #include <granary/io.hpp>
+#include <memory>
 
 #include "core/runtime/host/memory.hpp"
 #include "io/text/text.hpp"
@@ -14,18 +18,22 @@ using Words = std::vector<std::string_view>;
 
 class MatrixMarketReader {
  public:
-  explicit MatrixMarketReader(std::string path) : path_(std::move(path)), text_(read_text(path_)), lines_(text_) {}
+  MatrixMarketReader(std::string path, std::string_view text) : path_(std::move(path)), lines_(text) {}
 
-  SquareMatrix read(std::function<void(Index)> const& before_allocating) {
+  DenseMatrix read(bool must_be_square, std::function<void(Index, Index)> const& before_allocating) {
     read_banner();
     auto const size = next_words(coordinate_ ? 3 : 2, coordinate_ ? "rows, columns and entries" : "rows and columns");
-    Index const n = count(size[0]);
-    if (count(size[1]) != n || n == 0)
-      fail(fmt::format("LU needs a square matrix, but this one is {} x {}", n, count(size[1])));
-    if (before_allocating) before_allocating(n);
+    Index const rows = count(size[0]);
+    Index const columns = count(size[1]);
+    if (must_be_square && (rows != columns || rows == 0))
+      fail(fmt::format("LU needs a square matrix, but this one is {} x {}", rows, columns));
+    if (mirror_ != 0 && rows != columns)
+      fail(fmt::format("a matrix with a symmetry is square, but this one is {} x {}", rows, columns));
+    before_allocating(rows, columns);
     runtime::MemoryBudget{.host = runtime::free_host_bytes()}.require(
-        fmt::format("the matrix in {}", path_), {.host = std::pow(static_cast<double>(n), 2) * sizeof(double)});
-    matrix_ = {n, std::vector<double>(n * n)};
+        fmt::format("the matrix in {}", path_),
+        {.host = static_cast<double>(rows) * static_cast<double>(columns) * sizeof(double)});
+    matrix_ = {rows, columns, std::vector<double>(rows * columns)};
     if (coordinate_) {
       read_coordinates(count(size[2]));
     } else {
@@ -88,10 +96,10 @@ class MatrixMarketReader {
     auto const value = pattern_ ? 1 : parse_number(word);
     if (!value || !std::isfinite(*value)) fail(fmt::format("found '{}', but a finite number is wanted", excerpt(word)));
     if (row == column && mirror_ < 0 && *value != 0) fail("a skew-symmetric matrix has only zeros on its diagonal");
-    double& entry = matrix_.entries[row + column * matrix_.n];
+    double& entry = matrix_.entries[row + column * matrix_.rows];
     entry = pattern_ ? 1 : entry + *value;  // repeated entries add up, as in an assembled matrix
     if (!std::isfinite(entry)) fail("the repeated entries at this place add up to more than f64 holds");
-    if (row != column && mirror_ != 0) matrix_.entries[column + row * matrix_.n] = mirror_ * entry;
+    if (row != column && mirror_ != 0) matrix_.entries[column + row * matrix_.rows] = mirror_ * entry;
   }
 
   void read_coordinates(Index entries) {
@@ -101,8 +109,9 @@ class MatrixMarketReader {
           next_words(pattern_ ? 2 : 3, pattern_ ? "an entry's row and column" : "an entry's row, column and value");
       Index const row = count(words[0]);
       Index const column = count(words[1]);
-      if (row < 1 || column < 1 || row > matrix_.n || column > matrix_.n)
-        fail(fmt::format("the entry is at ({}, {}), but rows and columns count from 1 to {}", row, column, matrix_.n));
+      if (row < 1 || column < 1 || row > matrix_.rows || column > matrix_.columns)
+        fail(fmt::format("the entry is at ({}, {}), but rows count from 1 to {} and columns from 1 to {}", row, column,
+                         matrix_.rows, matrix_.columns));
       if (row != column) triangles[row > column ? 1 : 0] = true;
       if (mirror_ != 0 && triangles[0] && triangles[1])
         fail("there are entries on both sides of the diagonal, but a matrix with a symmetry lists one side only");
@@ -111,24 +120,58 @@ class MatrixMarketReader {
   }
 
   void read_array() {
-    for (Index column = 0; column < matrix_.n; ++column)
-      for (Index row = mirror_ == 0 ? 0 : mirror_ > 0 ? column : column + 1; row < matrix_.n; ++row)
+    for (Index column = 0; column < matrix_.columns; ++column)
+      for (Index row = mirror_ == 0 ? 0 : mirror_ > 0 ? column : column + 1; row < matrix_.rows; ++row)
         add(row, column, next_words(1, "an entry").front());
   }
 
   std::string path_;
-  std::string text_;
   Lines lines_;
   bool coordinate_ = false;
   bool pattern_ = false;
   int mirror_ = 0;  ///< the factor between an entry and its transposed twin; 0 if they are independent
-  SquareMatrix matrix_;
+  DenseMatrix matrix_;
 };
 
 }  // namespace
 
+std::string read_packed_text(std::string const& path) {
+  if (!lower_case(path).ends_with(".gz")) return read_text(path);
+  require_readable(path);
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> const file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file) throw InputError(path + ": it cannot be opened");
+  runtime::MemoryBudget const budget{.host = runtime::free_host_bytes()};
+  std::string text;
+  std::vector<char> piece(1 << 16);
+  for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {
+    budget.require("unpacking " + path, {.host = 3 * static_cast<double>(text.size())});
+    text.append(piece.data(), size);
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status != Z_OK) throw InputError(path + ": it cannot be unpacked, so it is damaged or truncated");
+  if (text.find('\0') != std::string::npos)
+    throw InputError(path + ": what it holds is not plain text. If it is a tar archive or HDF5, unpack it first.");
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  return text;
+}
+
+bool is_matrix_market(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n%"), text.size()));
+  return lower_case(text.substr(0, 12)) == "matrixmarket";
+}
+
+DenseMatrix parse_matrix_market(std::string const& path, std::string_view text,
+                                std::function<void(Index, Index)> const& before_allocating) {
+  return MatrixMarketReader(path, text).read(false, before_allocating);
+}
+
 SquareMatrix read_matrix_market(std::string const& path, std::function<void(Index)> const& before_allocating) {
-  return MatrixMarketReader(path).read(before_allocating);
+  std::string const text = read_packed_text(path);
+  auto matrix = MatrixMarketReader(path, text).read(true, [&](Index n, Index /*columns*/) {
+    if (before_allocating) before_allocating(n);
+  });
+  return {matrix.rows, std::move(matrix.entries)};
 }
 
 }  // namespace granary::io

@@ -11,7 +11,7 @@ NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?")
 MACHINE = re.compile(r"[^/]*, (OpenMP|Serial|CUDA|HIP) .*")
 RATE = re.compile(r"(\w+\.\w+) +\S+ +(\S+/s) +\S+ +(\S+ +\S+ +yes)")
 # Times, and what depends on how sums are rounded.
-VARYING = re.compile(r"(seconds|passes|scaled_residual) +\S+")
+VARYING = re.compile(r"(seconds|passes|scaled_residual|certain_digits) +\S+")
 
 
 @dataclass

@@ -1,1 +1,1 @@
-granary_sources(granary_app kernels command.cpp presenter.cpp)
+granary_sources(granary_app kernels answer.cpp command.cpp presenter.cpp)

@@ -2,9 +2,11 @@
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
+#include "apps/kernels/lu/answer.hpp"
 #include "apps/kernels/lu/presenter.hpp"
 #include "core/lu/host/driver.hpp"
 #include "io/lu/matrix_file.hpp"
+#include "io/results/output_file.hpp"
 
 namespace granary::app {
 namespace {
@@ -31,7 +33,7 @@ struct SolvedSystem {
         io::write_rows(b, first, rows, values.last(rows));
       });
     }
-    if (!run.singular) io::write_rows(file.add_dataset("x", b_shape), 0, n, run.x);
+    if (!run.x.empty()) io::write_rows(file.add_dataset("x", b_shape), 0, n, run.x);
   }
 };
 
@@ -43,13 +45,18 @@ class Lu : public Kernel {
     return {"lu",
             "Solve a dense linear system by LU with partial pivoting, and give its determinant",
             {"granary lu -n 1000", "granary lu -n 1000 --condition 1e4 --mixed",
-             "granary lu -i examples/springs.mtx -o solution.h5"}};
+             "granary lu -i examples/springs.mtx -b examples/springs_b.mtx -o solution.h5"}};
   }
 
  protected:
   Flags own_flags() override {
     return {
         input_flag("Matrix Market, or HDF5 with /A and perhaps /b (default b: A times a vector of ones)"),
+        as_input(text_flag("-b", "FILE", "The right-hand sides for -i: Matrix Market, columns of text, or HDF5 with /b",
+                           b_path_)),
+        integer_flag("--skip", "LINES", "Lines of a text file of -b to pass over; titles and headers need none", skip_,
+                     0),
+        choice_flag("--decimal", {"point", "comma"}, "The decimal mark, where that file leaves it in doubt", decimal_),
         integer_flag("-n", "N", "The order of a generated matrix (default: 4500)", order_, 1),
         real_flag("--condition", "C", "Generate a matrix with this condition number, instead of uniform entries",
                   condition_, 1),
@@ -63,15 +70,27 @@ class Lu : public Kernel {
       throw InputError("--mixed refines to f64, so it does not go with --precision f32");
     if (input_ && (order_ || condition_))
       throw InputError("-n and --condition are for a generated matrix, so they do not go with -i");
+    if (b_path_ && !input_) throw InputError("-b gives the right-hand side for a matrix, so it needs -i");
+    if (!b_path_ && (skip_ || decimal_)) throw InputError("--skip and --decimal are for the file of -b");
+    if (!b_path_) return;
+    bool const b_is_in_input = io::same_file(*b_path_, *input_);
+    for (auto const& written : {output_, profile_})
+      if (written && io::same_file(*written, *b_path_) && !b_is_in_input)
+        throw InputError(fmt::format("{}: an output would replace the file of -b; give it another name", *written));
   }
 
   Outcome solve(Job const& job) override {
     auto const solved = std::make_shared<SolvedSystem>();
     solved->settings = {.precision = precision_.value_or(Precision::f64), .mixed = mixed_};
-    auto file = io::read_system(*input_, [&](Index n, Index right_hand_sides) {
+    auto file = io::read_system(*input_, b_file(), [&](Index n, Index right_hand_sides) {
       solved->settings.n = n;
       lu::require_memory(job.context, solved->settings, right_hand_sides);
     });
+    if (file.has_b && b_path_ && !io::same_file(*b_path_, *input_) && output_ && io::same_file(*output_, *input_))
+      throw InputError(fmt::format("{}: the output would replace its /b by that of -b; give -o another name", *input_));
+    if (file.system.b_is_made_up)
+      job.context.warn(fmt::format(
+          "{} has no right-hand side, so b is made up: A times a vector of ones. Give yours with -b FILE.", *input_));
     solved->system = std::move(file.system);
     solved->b_shape = file.b_shape;
     return factor_and_solve(job, solved);
@@ -79,12 +98,12 @@ class Lu : public Kernel {
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
     return solve_generated(job, order_.value_or(problem.by_size(1000, 4500, 45000)),
-                           problem.precision.value_or(Precision::f64));
+                           problem.precision.value_or(Precision::f64), !problem.in_suite);
   }
 
   Outcome sweep_point(Job const& job, SweepPoint const& point) override {
     auto const precision = point.precision.value_or(Precision::f64);
-    Outcome result = solve_generated(job, point.size, precision);
+    Outcome result = solve_generated(job, point.size, precision, false);
     auto& rate = result.rates.front();
     double const matrix = std::pow(point.size, 2) * bytes_of(precision);
     describe_job(rate, {"one factorisation", "rows", rate.flops / 1e9, matrix, matrix});
@@ -92,9 +111,16 @@ class Lu : public Kernel {
   }
 
  private:
-  [[nodiscard]] Outcome solve_generated(Job const& job, Index n, Precision precision) const {
+  [[nodiscard]] std::optional<io::RightHandSideFile> b_file() const {
+    if (!b_path_) return std::nullopt;
+    io::RightHandSideFile file{*b_path_, skip_.value_or(0)};
+    if (decimal_) file.decimal = decimal_ == "comma" ? ',' : '.';
+    return file;
+  }
+
+  [[nodiscard]] Outcome solve_generated(Job const& job, Index n, Precision precision, bool estimates_condition) const {
     auto const solved = std::make_shared<SolvedSystem>();
-    solved->settings = {n, precision, condition_, mixed_};
+    solved->settings = {n, precision, condition_, mixed_, estimates_condition};
     solved->b_shape = {n};
     lu::require_memory(job.context, solved->settings, 0);
     return factor_and_solve(job, solved);
@@ -104,26 +130,22 @@ class Lu : public Kernel {
     auto const& settings = solved->settings;
     solved->run = lu::factor_and_solve(job.context, solved->system, settings);
     auto const& run = solved->run;
-    Outcome result{run.rates,
-                   {{"sign", run.sign},
-                    {"log10_abs_det", run.log10_abs_det},
-                    {"scaled_residual", run.scaled_residual},
-                    {"singular", run.singular}}};
-    if (mixed_) {
-      result.answer["refined"] = run.refinement_iterations.has_value();
-      result.answer["refinement_iterations"] = run.refinement_iterations.value_or(0);
-      result.answer["determinant_precision"] = run.refinement_iterations ? "f32" : "f64";
+    Outcome result{run.rates, lu_answer(run, settings, solved->system)};
+    if (run.reordered && run.fault != lu::Fault::pivot_growth)
+      job.context.advise(
+          "because of pivot growth, the matrix was factored again with its columns in another order; the rate is that "
+          "of the last factorization");
+    if (auto problem = lu_problem(run, settings)) {
+      if (input_) problem->message = *input_ + ": " + problem->message;
+      result.problems.push_back(*problem);
     }
-    if (run.singular)
-      result.problems.push_back(
-          {untrusted, fmt::format("{}the matrix is singular to the precision of {}, so there is no solution to trust{}",
-                                  input_ ? *input_ + ": " : "", name_of(settings.precision),
-                                  settings.precision == Precision::f32 ? "; try --precision f64" : "")});
+    result.has_answer_to_verify = run.fault == lu::Fault::none || !input_;
     result.save = [solved](Node const& file) { solved->save(file); };
     return result;
   }
 
-  std::optional<Index> order_;
+  std::optional<std::string> b_path_, decimal_;
+  std::optional<Index> order_, skip_;
   std::optional<double> condition_;
   bool mixed_ = false;
 };

@@ -1,68 +1,62 @@
-// Where a run's matrix comes from: the user's system, scaled, or the generator.
+// Where a run's matrix comes from, and what is concluded of its solution: the user's system, scaled, or the generator.
 #pragma once
 
+#include <granary/lu.hpp>
+
+#include "core/lu/detail/accuracy.hpp"
 #include "core/lu/detail/generated.hpp"
 #include "core/lu/host/driver.hpp"
-#include "core/runtime/device/launch.hpp"
 
 namespace granary::lu::detail {
 
+/// A user's matrix goes to the device in slabs of about so many entries.
+inline constexpr Index slab_entries = Index{1} << 21;
+
+/// It keeps the factors' Views.
+template <class T>
+Inverse inverse_of(Exec const& exec, Factors<T> const& factors);
+
 class Source {
  public:
-  Source(Exec const& exec, std::optional<System> const& system, Settings const& settings)
-      : exec_(exec), system_(system), generated_(exec, settings.n, settings.condition) {
-    if (system) scaling_.emplace(*system);
-  }
+  Source(Exec const& exec, std::optional<System> const& system, Settings const& settings);
 
-  [[nodiscard]] Index right_hand_sides() const { return system_ ? system_->right_hand_sides() : 1; }
-  [[nodiscard]] Generated const& generated() const { return generated_; }
+  [[nodiscard]] bool is_generated() const { return !scaling_; }
 
   template <class T>
-  void load_matrix(runtime::MatrixBlock<T> a) const {
-    if (!system_) return generated_.fill(exec_, a);
-    load(a, [&](Index i, Index j) { return scaling_->entry(i, j); });
-  }
+  void load_matrix(runtime::MatrixBlock<T> a) const;
+  /// Column-major.
+  [[nodiscard]] std::vector<double> right_hand_sides() const;
 
+  /// Partial pivoting can double the entries with each column, but hardly in two orders of the columns. If those of a
+  /// user's matrix have grown so, this puts its columns in another order, and returns true to have it factored again.
   template <class T>
-  void load_right_hand_sides(runtime::MatrixBlock<T> b) const {
-    if (!system_) return generated_.fill(exec_, b, 0, b.rows);
-    load(b, [&](Index i, Index k) { return scaling_->right_hand_side(i, k); });
-  }
+  bool reorders_after(runtime::MatrixBlock<T> factors);
 
-  /// The generated matrices are not singular, though f32 cannot tell for a large one.
-  [[nodiscard]] bool is_singular(std::function<void(std::vector<double>&)> const& solve) const {
-    return system_ && lu::is_singular(*scaling_, solve);
-  }
+  /// A sparse matrix in ill-matched units can get poor pivots from the usual scaling. If `run` may have suffered so,
+  /// and the entries can be balanced in another way, this does that and returns true to have the system solved again.
+  bool rescales_after(Run const& run);
 
-  /// Takes `x` and the determinant back to the user's scale, and finds the residual there.
-  void conclude(Run& run, Index n, runtime::Precision precision) const {
-    if (!system_) {
-      run.scaled_residual = generated_.scaled_residual(exec_, run.x, precision);
-      return;
-    }
-    for (Index i = 0; i < std::ssize(run.x); ++i) run.x[i] = scaling_->unknown(run.x[i], i % n, i / n);
-    run.log10_abs_det += scaling_->log10_determinant();
-    run.scaled_residual = scaled_residual(*system_, run.x, precision);
-  }
+  /// All of a run but its rates. It refines the solution `x` of a user's system, and takes it back to the user's scale.
+  [[nodiscard]] Run conclude(Determinant determinant, Inverse const& inverse, std::vector<double> x,
+                             runtime::Precision precision) const;
+
+  /// Of the generated matrix, in the 1-norm. It is generated into `room`, which may be where the factors were.
+  template <class T>
+  [[nodiscard]] double generated_condition(Inverse const& inverse, runtime::MatrixBlock<T> room) const;
 
  private:
-  /// By slabs of columns, so that the host needs no second matrix.
-  template <class T, class Entry>
-  void load(runtime::MatrixBlock<T> to, Entry const& entry) const {
-    Index const width = runtime::smaller(runtime::divide_up(Index{1} << 21, to.stride), to.columns);
-    std::vector<T> slab(width * to.stride);
-    for (Index first = 0; first < to.columns; first += width) {
-      Index const count = runtime::smaller(width, to.columns - first);
-      for (Index j = 0; j < count; ++j)
-        for (Index i = 0; i < to.rows; ++i) slab[i + j * to.stride] = static_cast<T>(entry(i, first + j));
-      runtime::upload<T>(exec_, std::span(slab).first(count * to.stride), &to(0, first));
-    }
-  }
+  [[nodiscard]] Residual residual(std::vector<double> const& b, std::vector<double> const& x) const;
+  [[nodiscard]] Fault judge(Run& run, Inverse const& inverse, std::vector<double> x,
+                            runtime::Precision precision) const;
+  [[nodiscard]] bool has_grown() const;
 
   Exec exec_;
-  std::optional<System> const& system_;
+  Index n_;
   std::optional<Scaling> scaling_;
   Generated generated_;
+  std::optional<double> condition_;  ///< that the generated matrix was given
+  double growth_ = 1;
+  int reorderings_ = 0;
 };
 
 }  // namespace granary::lu::detail

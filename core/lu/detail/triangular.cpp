@@ -11,7 +11,8 @@ inline constexpr int leaf = on_gpu ? 32 : 16;
 
 /// Substitution with a triangle of order up to `leaf`. The team copies it to scratch, filled up with the identity, and
 /// each lane solves one column of b in registers. An upper triangle is a lower one with its indices reversed.
-template <class T, bool Upper>
+/// `Upper` says which triangle of `a` is meant, before it is transposed.
+template <class T, bool Upper, bool Transposed>
 struct Substitute {
   static constexpr int threads = on_gpu ? 64 : 1;
   static constexpr int rounds = on_gpu ? 1 : 16;
@@ -22,12 +23,13 @@ struct Substitute {
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
     int const order = static_cast<int>(a.rows);
-    auto const place = [&](int i) { return Upper ? order - 1 - i : i; };
+    auto const place = [&](int i) { return Upper != Transposed ? order - 1 - i : i; };
     T* const triangle = scratch<T>(team, leaf * leaf);
     for (int round = 0; round < leaf * leaf / threads; ++round) {
       int const i = (round * threads + team.team_rank()) % leaf;
       int const j = (round * threads + team.team_rank()) / leaf;
-      triangle[i + j * leaf] = i < order && j < order ? a(place(i), place(j)) : static_cast<T>(i == j);
+      triangle[Transposed ? j + i * leaf : i + j * leaf] =
+          i < order && j < order ? a(place(i), place(j)) : static_cast<T>(i == j);
     }
     synchronize(team);
 
@@ -54,11 +56,11 @@ struct Substitute {
   }
 };
 
-template <class T, bool Upper>
+template <class T, bool Upper, bool Transposed = false>
 void solve_triangle(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, TensorCores const* tensor_cores) {
   if (a.rows == 0 || b.columns == 0) return;
   if (a.rows <= leaf) {
-    using Kernel = Substitute<T, Upper>;
+    using Kernel = Substitute<T, Upper, Transposed>;
     BoundedTeams<Kernel::threads> policy(exec, static_cast<int>(divide_up(b.columns, Kernel::columns_per_team)),
                                          Kernel::threads);
     policy.set_scratch_size(fast_scratch, Kokkos::PerTeam(scratch_bytes<T>(leaf * leaf)));
@@ -66,16 +68,20 @@ void solve_triangle(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, Tensor
   }
   Index const cut = split_point(a.rows, leaf);
   // The part of b that is solved first, and the part that depends on it.
-  Index const first = Upper ? cut : 0;
-  Index const first_count = Upper ? a.rows - cut : cut;
-  Index const second = Upper ? 0 : cut;
+  constexpr bool backwards = Upper != Transposed;
+  Index const first = backwards ? cut : 0;
+  Index const first_count = backwards ? a.rows - cut : cut;
+  Index const second = backwards ? 0 : cut;
   Index const second_count = a.rows - first_count;
-  solve_triangle<T, Upper>(exec, a.part(first, first, first_count, first_count), b.row_range(first, first_count),
-                           tensor_cores);
-  subtract_product(exec, a.part(second, first, second_count, first_count), b.row_range(first, first_count),
-                   b.row_range(second, second_count), tensor_cores);
-  solve_triangle<T, Upper>(exec, a.part(second, second, second_count, second_count), b.row_range(second, second_count),
-                           tensor_cores);
+  auto const solved = b.row_range(first, first_count);
+  auto const rest = b.row_range(second, second_count);
+  solve_triangle<T, Upper, Transposed>(exec, a.part(first, first, first_count, first_count), solved, tensor_cores);
+  if constexpr (Transposed) {
+    subtract_transposed_product(exec, a.part(first, second, first_count, second_count), solved, rest);
+  } else {
+    subtract_product(exec, a.part(second, first, second_count, first_count), solved, rest, tensor_cores);
+  }
+  solve_triangle<T, Upper, Transposed>(exec, a.part(second, second, second_count, second_count), rest, tensor_cores);
 }
 
 template <class T>
@@ -88,6 +94,14 @@ void solve_upper(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b) {
   solve_triangle<T, true>(exec, a, b, nullptr);
 }
 
+template <class T>
+void solve_transposed(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b) {
+  solve_triangle<T, true, true>(exec, a, b, nullptr);
+  solve_triangle<T, false, true>(exec, a, b, nullptr);
+}
+
+template void solve_transposed(Exec const&, MatrixBlock<float>, MatrixBlock<float>);
+template void solve_transposed(Exec const&, MatrixBlock<double>, MatrixBlock<double>);
 template void solve_lower(Exec const&, MatrixBlock<float>, MatrixBlock<float>, TensorCores const*);
 template void solve_lower(Exec const&, MatrixBlock<double>, MatrixBlock<double>, TensorCores const*);
 template void solve_upper(Exec const&, MatrixBlock<float>, MatrixBlock<float>);

@@ -51,12 +51,22 @@ Work work_for(Index n) {
 
 Progress progress_in(Context const& context, std::size_t sample, std::size_t samples) {
   return [=, &context](double done) {
-    context.progress("lu", (static_cast<double>(sample) + done) / static_cast<double>(samples));
+    context.progress("lu, factoring", (static_cast<double>(sample) + done) / static_cast<double>(samples));
   };
 }
 
+/// The same inverse, with a sign of life before each solve.
+detail::Inverse reporting(Context const& context, detail::Inverse inverse) {
+  inverse.apply = [&context, apply = std::move(inverse.apply)](std::vector<double>& values) {
+    context.progress("checking the solution", std::numeric_limits<double>::quiet_NaN());
+    apply(values);
+  };
+  return inverse;
+}
+
 template <class T>
-Run solve_in(Context const& context, detail::Source const& source, Index n) {
+Run solve_in(Context const& context, detail::Source& source, Settings const& settings) {
+  Index const n = settings.n;
   Exec const exec;
   Factors<T> const factors{detail::allocate_square<T>(n), allocate<Vector<int>>("granary::lu::rows", n)};
   detail::Factorizer<T> factorizer(exec, n);
@@ -66,34 +76,21 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
   rate.shape = "panel" + std::to_string(shape.panel_width(n));
   std::vector<double> seconds(context.samples(default_samples));
   for (std::size_t sample = 0; sample < seconds.size(); ++sample) {
-    source.load_matrix(block_of(factors.lu));
-    seconds[sample] = seconds_for(exec, context.ranks, [&] {
-      factorizer.factor(block_of(factors.lu), factors.rows.data(), shape, progress_in(context, sample, seconds.size()));
-    });
+    do {
+      source.load_matrix(block_of(factors.lu));
+      seconds[sample] = seconds_for(exec, context.ranks, [&] {
+        factorizer.factor(block_of(factors.lu), factors.rows.data(), shape,
+                          progress_in(context, sample, seconds.size()));
+      });
+    } while (sample == 0 && source.reorders_after(block_of(factors.lu)));
   }
 
-  auto const solved = [&](Matrix<T> const& b) {
-    auto const x = to_host(exec, solve<T>(exec, factors, b));
-    return std::vector<double>(x.begin(), x.end());
-  };
-  Run run;
-  auto const [sign, log10_abs] = determinant(exec, factors);
-  run.singular = sign == 0 || source.is_singular([&](std::vector<double>& v) {
-    auto const b = allocate<Matrix<T>>("granary::lu::probe", n, 1);
-    upload<T>(exec, std::vector<T>(v.begin(), v.end()), b.data());
-    v = solved(b);
-  });
-  if (run.singular) {
-    run.log10_abs_det = -infinity;
-    run.scaled_residual = infinity;
-  } else {
-    auto const b = allocate<Matrix<T>>("granary::lu::b", n, source.right_hand_sides());
-    source.load_right_hand_sides(block_of(b));
-    run.sign = sign;
-    run.log10_abs_det = log10_abs;
-    run.x = solved(b);
-    source.conclude(run, n, precision_of<T>);
-  }
+  auto const inverse = reporting(context, detail::inverse_of(exec, factors));
+  std::vector<double> x = source.right_hand_sides();
+  inverse.apply(x);
+  Run run = source.conclude(determinant(exec, factors), inverse, std::move(x), precision_of<T>);
+  if (source.is_generated() && settings.estimates_condition && std::isfinite(run.scaled_residual))
+    run.condition_estimate = source.generated_condition(inverse, block_of(factors.lu));
   finish_measurement(rate, std::move(seconds), work_for<T>(n), {run.scaled_residual, residual_limit});
   // Each panel reads and writes what is left of the matrix.
   rate.cost.real_bytes = rate.bytes + rate.flops * sizeof(T) / static_cast<double>(shape.panel_width(n));
@@ -104,14 +101,13 @@ Run solve_in(Context const& context, detail::Source const& source, Index n) {
 }
 
 /// A sample is all that stands between the f64 matrix and the f64 solution. Nothing if f32 factors do not get there.
-std::optional<Run> solve_mixed(Context const& context, detail::Source const& source, Index n) {
+std::optional<Run> solve_mixed(Context const& context, detail::Source& source, Settings const& settings) {
+  Index const n = settings.n;
   Exec const exec;
   detail::MixedSolver solver(exec, n);
   LaunchShape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
   source.load_matrix(solver.matrix());
-  auto const on_device = allocate<Matrix<double>>("granary::lu::b", n, source.right_hand_sides());
-  source.load_right_hand_sides(block_of(on_device));
-  auto const b = to_host(exec, on_device);
+  auto const b = source.right_hand_sides();
 
   auto whole = begin_measurement("lu.solve", "GFLOP/s", std::to_string(n), Precision::f64);
   auto factoring = begin_measurement("lu.factor", "GFLOP/s", std::to_string(n), Precision::f32);
@@ -119,27 +115,34 @@ std::optional<Run> solve_mixed(Context const& context, detail::Source const& sou
   whole.shape = factoring.shape = "panel" + std::to_string(shape.panel_width(n));
   std::vector<double> factor_seconds(context.samples(default_samples));
   auto whole_seconds = factor_seconds;
-  Run run;
   detail::Operators operators;
+  std::optional<detail::Refined> refined;
   for (std::size_t sample = 0; sample < factor_seconds.size(); ++sample) {
-    factor_seconds[sample] = seconds_for(
-        exec, context.ranks, [&] { solver.factor(shape, progress_in(context, sample, factor_seconds.size())); });
-    std::optional<detail::Refined> refined;
+    auto const factor = [&] { solver.factor(shape, progress_in(context, sample, factor_seconds.size())); };
+    factor_seconds[sample] = seconds_for(exec, context.ranks, factor);
+    while (sample == 0 && source.reorders_after(block_of(solver.factors().lu))) {
+      source.load_matrix(solver.matrix());
+      factor_seconds[sample] = seconds_for(exec, context.ranks, factor);
+    }
     double const refining_seconds = seconds_for(exec, context.ranks, [&] {
       operators = solver.operators();
       refined = detail::refine_columns(operators, b, n);
     });
     if (!refined) return std::nullopt;
     whole_seconds[sample] = factor_seconds[sample] + refining_seconds;
-    run.x = std::move(refined->x);
-    run.refinement_iterations = refined->iterations;
   }
-  auto const [sign, log10_abs] = determinant(exec, solver.factors());
-  if (sign == 0 || source.is_singular([&](std::vector<double>& v) { v = operators.approximate_inverse(v); }))
-    return std::nullopt;
-  run.sign = sign;
-  run.log10_abs_det = log10_abs;
-  source.conclude(run, n, Precision::f64);
+
+  auto inverse = reporting(context, detail::inverse_of(exec, solver.factors()));
+  Run run = source.conclude(determinant(exec, solver.factors()), inverse, std::move(refined->x), Precision::f64);
+  run.refinement_iterations = refined->iterations;
+  if (source.is_generated() && settings.estimates_condition && std::isfinite(run.scaled_residual)) {
+    // GMRES gets further than the factors alone, which know of no condition number much beyond 1e7.
+    inverse.apply = [&](std::vector<double>& values) {
+      auto solved = detail::refine(operators, values);
+      values = solved ? std::move(solved->x) : operators.approximate_inverse(values);
+    };
+    run.condition_estimate = source.generated_condition(inverse, solver.matrix());
+  }
   Check const check{run.scaled_residual, residual_limit};
   if (!check.passed()) return std::nullopt;
   finish_measurement(whole, std::move(whole_seconds), work_for<double>(n), check);
@@ -153,22 +156,29 @@ std::optional<Run> solve_mixed(Context const& context, detail::Source const& sou
 void require_memory(Context const& context, Settings const& settings, Index right_hand_sides) {
   auto const n = static_cast<double>(settings.n);
   auto const columns = static_cast<double>(right_hand_sides);
-  double const on_device = (n + 64) * (n + 2 * columns + 32) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
+  // Refining a user's solution takes a slab of the matrix, and several copies of the right-hand sides.
+  double const slab = right_hand_sides == 0 ? 0 : smaller<double>(n * n, detail::slab_entries + n);
+  double const on_device = (n + 64) * (n + 64) * (settings.mixed ? 12 : bytes_of(settings.precision)) +
+                           (slab + 4 * n * columns) * sizeof(double) +
                            (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
-  double const on_host = right_hand_sides == 0 ? 0 : n * (n + 4 * columns) * sizeof(double);
+  double const on_host = right_hand_sides == 0 ? 0 : (slab + n * (n + 10 * columns)) * sizeof(double);
   context.budget.require("lu of order " + std::to_string(settings.n), {.device = on_device, .host = on_host});
 }
 
 Run factor_and_solve(Context const& context, std::optional<System> const& system, Settings const& settings) {
   Region const region("granary::lu");
-  detail::Source const source(Exec(), system, settings);
+  detail::Source source(Exec(), system, settings);
   if (settings.mixed) {
-    if (auto run = solve_mixed(context, source, settings.n)) return std::move(*run);
+    if (auto run = solve_mixed(context, source, settings)) return std::move(*run);
     context.warn(
         "refinement stalls: the matrix is too ill-conditioned for low-precision factors, so it is solved in f64");
   }
-  return settings.precision == Precision::f32 ? solve_in<float>(context, source, settings.n)
-                                              : solve_in<double>(context, source, settings.n);
+  auto const solve = settings.precision == Precision::f32 ? solve_in<float> : solve_in<double>;
+  Run first = solve(context, source, settings);
+  if (!source.rescales_after(first)) return first;
+  Run second = solve(context, source, settings);
+  bool const is_better = second.error_bound < first.error_bound || (first.singular && !second.singular);
+  return std::move(is_better ? second : first);
 }
 
 void generate_by_rows(Settings const& settings,

@@ -10,6 +10,16 @@ struct Settings {
   runtime::Precision precision = runtime::Precision::f64;
   std::optional<double> condition;  ///< of a generated matrix
   bool mixed = false;               ///< factor in low precision, and refine
+  bool estimates_condition = true;  ///< of a generated matrix; that of a user's is always estimated
+};
+
+/// Why there is no solution.
+enum class Fault {
+  none,
+  singular,      ///< no digit would be certain
+  overflow,      ///< so nearly singular that even the scaled solution overflows
+  out_of_range,  ///< the matrix is sound, but f64 cannot hold the solution in the user's units
+  pivot_growth,  ///< in every order of the columns that was tried
 };
 
 struct Run {
@@ -19,7 +29,14 @@ struct Run {
   double log10_abs_det = 0;
   double scaled_residual = 0;
   std::optional<int> refinement_iterations;  ///< if low-precision factors gave the solution, and the determinant
-  std::vector<double> x;                     ///< column-major; empty if the matrix is singular
+  std::vector<double> x;                     ///< column-major; empty after a fault
+  Fault fault = Fault::none;
+  std::optional<double> condition_estimate;  ///< in the 1-norm
+  // The rest is for a user's system.
+  std::optional<double> error_bound;   ///< of any unknown, relative to the largest of its right-hand side
+  std::optional<double> pivot_growth;  ///< the largest entry of U, over that of the scaled matrix
+  bool refined_fully = false;          ///< whether the residual came down to rounding
+  bool reordered = false;              ///< whether the columns were, because of that growth
 };
 
 /// Throws ResourceError if the run does not fit. `right_hand_sides` is 0 for a generated system.

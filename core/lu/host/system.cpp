@@ -20,7 +20,9 @@ double times_power_of_two(double value, int exponent) {
 
 /// Raises `largest` to the exponent e that brings value / 2^(taken + e) to between 1/2 and 1.
 void note_exponent(int& largest, double value, int taken) {
-  if (value != 0) largest = std::max(largest, std::ilogb(value) + 1 - taken);
+  if (value == 0) return;
+  auto const biased = static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7ff);  // 0 if subnormal
+  largest = std::max(largest, (biased != 0 ? biased - 1023 : std::ilogb(value)) + 1 - taken);
 }
 
 std::vector<int> column_exponents(std::span<double const> values, std::vector<int> const& rows) {
@@ -63,24 +65,90 @@ std::vector<double> row_sums(System const& system) {
   return {sums.begin(), sums.end()};
 }
 
-Scaling::Scaling(System const& system) : system_(system), rows_(system.n, no_entry) {
-  for (Index j = 0; j < system.n; ++j)
-    for (Index i = 0; i < system.n; ++i) note_exponent(rows_[i], system.a[i + j * system.n], 0);
+Scaling::Scaling(System const& system, std::vector<int> const& column_units)
+    : system_(system), rows_(system.n, no_entry), order_(system.n), row_norms_(system.n) {
+  Index const n = system.n;
+  for (Index j = 0; j < n; ++j) {
+    int const unit = column_units.empty() ? 0 : column_units[j];
+    for (Index i = 0; i < n; ++i) note_exponent(rows_[i], system.a[i + j * n], unit);
+  }
   std::replace(rows_.begin(), rows_.end(), no_entry, 0);
   columns_ = column_exponents(system.a, rows_);
   right_hand_sides_ = column_exponents(system.b, rows_);
+  std::iota(order_.begin(), order_.end(), 0);
+
+  std::vector<double> column(n);
+  for (Index j = 0; j < n; ++j) {
+    copy_column(j, column);
+    long double users_sum = 0;
+    double largest = 0;
+    for (Index i = 0; i < n; ++i) {
+      users_sum += std::abs(system.a[i + j * n]);
+      row_norms_[i] += std::abs(column[i]);
+      largest = std::max(largest, std::abs(column[i]));
+    }
+    users_norm_ = std::max(users_norm_, users_sum);
+    largest_entry_ = std::max(largest_entry_, largest);
+  }
+}
+
+bool Scaling::resembles(Scaling const& other) const {
+  std::vector<int> shifts(rows_.size());
+  std::transform(rows_.begin(), rows_.end(), other.rows_.begin(), shifts.begin(), std::minus());
+  auto const [least, most] = std::minmax_element(shifts.begin(), shifts.end());
+  return *most - *least <= 4;
+}
+
+int Scaling::sign_of_order() const {
+  int sign = 1;
+  auto order = order_;
+  for (Index j = 0; j < system_.n; ++j)
+    for (; order[j] != j; sign = -sign) std::swap(order[j], order[order[j]]);
+  return sign;
 }
 
 double Scaling::entry(Index row, Index column) const {
-  return times_power_of_two(system_.a[row + column * system_.n], -rows_[row] - columns_[column]);
+  Index const users = order_[column];
+  return times_power_of_two(system_.a[row + users * system_.n], -rows_[row] - columns_[users]);
 }
 
-double Scaling::right_hand_side(Index row, Index k) const {
-  return times_power_of_two(system_.b[row + k * system_.n], -rows_[row] - right_hand_sides_[k]);
+void Scaling::copy_column(Index column, std::span<double> to) const {
+  for (Index i = 0; i < system_.n; ++i) to[i] = entry(i, column);
 }
 
-double Scaling::unknown(double scaled, Index row, Index k) const {
-  return times_power_of_two(scaled, right_hand_sides_[k] - columns_[row]);
+std::vector<double> Scaling::right_hand_sides() const {
+  std::vector<double> b = system_.b;
+  for (Index i = 0; i < std::ssize(b); ++i)
+    b[i] = times_power_of_two(b[i], -rows_[i % system_.n] - right_hand_sides_[i / system_.n]);
+  return b;
+}
+
+std::optional<std::vector<double>> Scaling::users_unknowns(std::span<double const> scaled) const {
+  Index const n = system_.n;
+  std::vector<double> x(scaled.size());
+  for (Index k = 0; k < system_.right_hand_sides(); ++k) {
+    auto const column = scaled.subspan(k * n, n);
+    long double const negligible = 0x1p-53 * largest_size(column);
+    for (Index j = 0; j < n; ++j) {
+      int const exponent = right_hand_sides_[k] - columns_[order_[j]];
+      double const unknown = times_power_of_two(column[j], exponent);
+      if (std::abs(times_power_of_two(unknown, -exponent) - column[j]) > negligible) return std::nullopt;
+      x[k * n + order_[j]] = unknown;
+    }
+  }
+  return x;
+}
+
+std::vector<long double> Scaling::row_factors() const {
+  std::vector<long double> factors(system_.n);
+  for (Index i = 0; i < system_.n; ++i) factors[i] = std::ldexp(1.0L, -rows_[i]);
+  return factors;
+}
+
+std::vector<long double> Scaling::column_factors() const {
+  std::vector<long double> factors(system_.n);
+  for (Index j = 0; j < system_.n; ++j) factors[j] = std::ldexp(1.0L, -columns_[order_[j]]);
+  return factors;
 }
 
 double Scaling::log10_determinant() const {
@@ -91,8 +159,7 @@ double Scaling::log10_determinant() const {
 double scaled_residual(long double residual, long double a, long double x, long double b, Index n,
                        runtime::Precision precision) {
   if (residual == 0) return 0;
-  double const roundoff = precision == runtime::Precision::f32 ? 0x1p-24 : 0x1p-53;
-  return static_cast<double>(residual / (roundoff * static_cast<double>(n) * (a * x + b)));
+  return static_cast<double>(residual / (unit_roundoff(precision) * static_cast<double>(n) * (a * x + b)));
 }
 
 double scaled_residual(System const& system, std::span<double const> x, runtime::Precision precision) {
@@ -124,7 +191,7 @@ bool is_singular(Scaling const& matrix, std::function<void(std::vector<double>&)
     if (size == 0 || !std::isfinite(size)) return size != 0;
     for (double& value : v) value = static_cast<double>(value / size);
     auto const product =
-        sum_rows(n, [&](Index i, Index j) { return static_cast<long double>(matrix.entry(i, j)) * v[j]; });
+        sum_rows(n, [&](Index i, Index j) { return matrix.entry(i, j) * static_cast<long double>(v[j]); });
     std::vector<double> correction(product.begin(), product.end());
     solve(correction);
     for (Index i = 0; i < n; ++i) v[i] -= correction[i];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@ struct System {
   Index n = 0;
   std::vector<double> a;  ///< column-major
   std::vector<double> b;  ///< column-major, n x k
+  bool b_is_made_up = false;
 
   [[nodiscard]] Index right_hand_sides() const { return std::ssize(b) / n; }
 };
@@ -24,21 +26,52 @@ std::vector<double> row_sums(System const& system);
 /// no digit, and keep the units of an equation from choosing the pivots or from overflowing f32.
 class Scaling {
  public:
-  explicit Scaling(System const& system);
+  /// The rows are scaled as if the exponents `column_units` had been taken out of the columns, if there are any.
+  explicit Scaling(System const& system, std::vector<int> const& column_units = {});
+
+  /// Whether the rows, which decide the pivots, are weighted about as in `other`.
+  [[nodiscard]] bool resembles(Scaling const& other) const;
+
+  [[nodiscard]] System const& system() const { return system_; }
+  [[nodiscard]] Index order() const { return system_.n; }
+
+  /// From now on, column j of the scaled matrix comes from the user's column order[j].
+  void reorder_columns(std::vector<Index> order) { order_ = std::move(order); }
+  [[nodiscard]] int sign_of_order() const;
 
   [[nodiscard]] double entry(Index row, Index column) const;
-  /// Right-hand side k for the scaled matrix, itself scaled to about 1.
-  [[nodiscard]] double right_hand_side(Index row, Index k) const;
-  /// An unknown of the user's system, from that of the scaled one.
-  [[nodiscard]] double unknown(double scaled, Index row, Index k) const;
+  void copy_column(Index column, std::span<double> to) const;
+  /// For the scaled matrix, each itself scaled to about 1.
+  [[nodiscard]] std::vector<double> right_hand_sides() const;
+  /// From the unknowns of the scaled system. Nothing if they are beyond the range of f64.
+  [[nodiscard]] std::optional<std::vector<double>> users_unknowns(std::span<double const> scaled) const;
   /// What to add to log10 |det| of the scaled matrix.
   [[nodiscard]] double log10_determinant() const;
-  [[nodiscard]] Index order() const { return system_.n; }
+
+  /// What the rows and columns of the scaled matrix have been multiplied by.
+  [[nodiscard]] std::vector<long double> row_factors() const;
+  [[nodiscard]] std::vector<long double> column_factors() const;
+  /// The 1-norm before scaling.
+  [[nodiscard]] long double users_norm() const { return users_norm_; }
+  /// The sum of the sizes in each row after scaling, and the largest of all.
+  [[nodiscard]] std::vector<long double> row_norms() const { return {row_norms_.begin(), row_norms_.end()}; }
+  [[nodiscard]] double largest_entry() const { return largest_entry_; }
 
  private:
   System const& system_;
   std::vector<int> rows_, columns_, right_hand_sides_;  ///< the exponents that are taken out
+  std::vector<Index> order_;
+  std::vector<double> row_norms_;
+  long double users_norm_ = 0;
+  double largest_entry_ = 0;
 };
+
+/// From this relative error on, no digit of a solution is certain.
+inline constexpr double no_digit = 0.1;
+
+inline double unit_roundoff(runtime::Precision precision) {
+  return precision == runtime::Precision::f32 ? 0x1p-24 : 0x1p-53;
+}
 
 /// HPL's measure, |A x - b| / (u n (|A| |x| + |b|)) in the infinity norm with u the unit roundoff, must be below this.
 inline constexpr double residual_limit = 16;

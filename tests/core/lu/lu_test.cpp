@@ -1,5 +1,6 @@
 #include "core/lu/detail/factorizer.hpp"
 #include "core/lu/detail/generated.hpp"
+#include "core/lu/detail/source.hpp"
 #include "core/lu/host/driver.hpp"
 #include "tests/core/device_support.hpp"
 
@@ -66,6 +67,53 @@ TYPED_TEST(Lu, EveryShapeWorksOnEveryDevice) {
       factorizer.factor(runtime::block_of(factors.lu), factors.rows.data(), shape);
       this->expect_factors(a, factors);
     }
+  }
+}
+
+TYPED_TEST(Lu, OneTeamTakesAStripWhoseTeamsCannotAllRun) {
+  using T = TypeParam;
+  constexpr Index width = 8;
+  // A GPU's multiprocessor holds up to 16 of these teams.
+  int const teams = runtime::limits().units * (runtime::on_gpu ? 17 : 1) + 1;
+  Index const rows = Index{teams} * (runtime::on_gpu ? 128 : 1024) - 5;
+  auto const a = random_values(rows * width, 3);
+  auto const factored_by = [&](int most_teams) {
+    auto const strip = this->matrix_of(a, rows, width);
+    auto const origin = runtime::zeros<int>(Exec(), "granary::test::origin", rows);
+    lu::detail::Strips<T> strips(Exec(), rows, most_teams);
+    strips.restart();
+    strips.factor(runtime::block_of(strip), origin.data());
+    return std::pair(on_host(strip), on_host(origin));
+  };
+  auto const [expected, expected_origin] = factored_by(runtime::limits().units);
+  auto const [found, origin] = factored_by(teams);
+  EXPECT_TRUE(origin == expected_origin);
+  for (Index i = 0; i < rows * width; ++i) ASSERT_NEAR(found[i], expected[i], 100 * epsilon<T>) << i;
+}
+
+TYPED_TEST(Lu, TheInverseAppliesTransposedAndItsNormIsEstimated) {
+  for (Index const n : {1, 5, 33, 101}) {
+    auto a = random_values(n * n, n);
+    for (Index j = 0; j < n; ++j) a[(j + 1) % n + j * n] += 5;  // well conditioned, and in need of pivoting
+    auto const inverse = lu::detail::inverse_of(Exec(), lu::factor(Exec(), this->matrix_of(a, n, n)));
+    auto const b = random_values(n, 1);
+    auto x = b;
+    inverse.apply_transposed(x);
+    for (Index j = 0; j < n; ++j)
+      ASSERT_NEAR(std::inner_product(x.begin(), x.end(), &a[j * n], 0.0), b[j], 1000 * epsilon<TypeParam>) << n;
+
+    double norm = 0;
+    for (Index j = 0; j < n; ++j) {
+      std::vector<double> column(n);
+      column[j] = 1;
+      inverse.apply(column);
+      norm = std::max(norm, std::accumulate(column.begin(), column.end(), 0.0,
+                                            [](double sum, double value) { return sum + std::abs(value); }));
+    }
+    lu::detail::Weights const ones(n, 1);
+    auto const estimate = static_cast<double>(lu::detail::estimate_norm(ones, inverse, ones));
+    EXPECT_LT(estimate, 1.001 * norm) << n;
+    EXPECT_GT(estimate, norm / 3) << n;
   }
 }
 
