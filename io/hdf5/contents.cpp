@@ -1,10 +1,14 @@
 #include "io/hdf5/contents.hpp"
 
+#include <unistd.h>
+
+#include <cstdlib>
 #include <deque>
 #include <filesystem>
 #include <granary/error.hpp>
 
 #include "io/hdf5/detail/internals.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::io::hdf5 {
 namespace {
@@ -24,22 +28,36 @@ std::string file_name_of(Internals const& object) {
   return file_name_from(object, [&](char* name, std::size_t size) { return H5Fget_name(object.id(), name, size); });
 }
 
+/// Where HDF5 finds a file that a virtual dataset names.
+std::string located(Internals const& dataset, std::filesystem::path const& source) {
+  auto const folder = std::filesystem::path(file_name_of(dataset)).parent_path();
+  std::error_code absent;
+  auto const rest = source.is_absolute() ? source.filename() : source;
+  for (auto const& candidate : {folder / source, folder / rest, rest})
+    if (std::filesystem::exists(candidate, absent)) return candidate;
+  return source;
+}
+
+std::set<std::string> virtual_sources(Internals const& dataset) {
+  Id const creation = dataset.own(H5Dget_create_plist(dataset.id()));
+  std::size_t count = 0;
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) dataset.check(H5Pget_virtual_count(creation, &count));
+  std::set<std::string> files;
+  for (std::size_t k = 0; k < count; ++k) {
+    std::string const source = file_name_from(
+        dataset, [&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, k, name, size); });
+    if (source != ".") files.insert(located(dataset, source));
+  }
+  return files;
+}
+
 void add_storage_files(Internals const& dataset, std::vector<std::string>& files) {
   Id const creation = dataset.own(H5Dget_create_plist(dataset.id()));
   for (int k = 0; k < H5Pget_external_count(creation); ++k)
     files.push_back(file_name_from(dataset, [&](char* name, std::size_t size) {
       return H5Pget_external(creation, k, size, name, nullptr, nullptr);
     }));
-  std::size_t sources = 0;
-  if (H5Pget_layout(creation) == H5D_VIRTUAL) dataset.check(H5Pget_virtual_count(creation, &sources));
-  for (std::size_t k = 0; k < sources; ++k) {
-    std::string const source = file_name_from(
-        dataset, [&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, k, name, size); });
-    if (source == ".") continue;
-    auto const beside = std::filesystem::path(file_name_of(dataset)).parent_path() / source;
-    std::error_code absent;
-    files.push_back(std::filesystem::exists(beside, absent) ? beside.string() : source);
-  }
+  for (auto const& source : virtual_sources(dataset)) files.push_back(source);
 }
 
 }  // namespace
@@ -74,6 +92,14 @@ std::optional<std::string> walk(Node const& top, std::function<void(Link const&)
     }
   }
   return first_error;
+}
+
+void require_virtual_sources(Internals const& dataset) {
+  // This variable has HDF5 look in more places, and a name with % is a pattern.
+  if (std::getenv("HDF5_VDS_PREFIX") != nullptr) return;
+  for (auto const& source : virtual_sources(dataset))
+    if (source.find('%') == std::string::npos && access(source.c_str(), R_OK) != 0)
+      dataset.node.fail("takes its values from " + excerpt(source, 300) + ", which is absent or cannot be read");
 }
 
 bool has_own_settings(Node const& object) {
@@ -154,7 +180,9 @@ Index add_unused_space(Node const& file, Index bytes) {
   Internals const self{file};
   Id const creation = self.own(H5Fget_create_plist(self.id()));
   H5F_fspace_strategy_t strategy = H5F_FSPACE_STRATEGY_NONE;
-  self.check(H5Pget_file_space_strategy(creation, &strategy, nullptr, nullptr));
+  hbool_t records_free_space = false;
+  self.check(H5Pget_file_space_strategy(creation, &strategy, &records_free_space, nullptr));
+  if (records_free_space) return 0;
   hsize_t page = 1;
   if (strategy == H5F_FSPACE_STRATEGY_PAGE) self.check(H5Pget_file_space_page_size(creation, &page));
   hsize_t const added = (bytes + page - 1) / page * page;

@@ -33,7 +33,8 @@ std::vector<StoredDataset> contiguous_datasets(Node const& file, bool in_groups)
 
 /// Where HDF5 takes the file to end.
 Index end_of(Node const& file);
-/// Adds at least so many bytes there, which HDF5 will keep but never use. Returns how many.
+/// Adds at least so many bytes there, which HDF5 will keep but never use. Returns how many: none if the file keeps a
+/// record of its free space, since that moves to the end when the file is closed.
 Index add_unused_space(Node const& file, Index bytes);
 
 }  // namespace granary::io::hdf5

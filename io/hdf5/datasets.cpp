@@ -65,6 +65,7 @@ std::vector<double> read_as(Internals const& dataset, hid_t type, Slab const& pa
   std::vector<double> values(static_cast<std::size_t>(count));
   if (values.empty()) return values;
   require_filters(dataset);
+  require_virtual_sources(dataset);
   auto const [file, memory] = spaces(dataset, part);
   dataset.check(H5Dread(dataset.id(), type, memory, file, H5P_DEFAULT, values.data()));
 

@@ -151,9 +151,11 @@ std::string prepare_table(std::string const& path, std::string const& shown) {
   file.set_integer(offset_attribute, size);
   Index const length = hdf5::add_unused_space(file, table_bytes(pieces));
   file.close();
-  if (static_cast<Index>(std::filesystem::file_size(path)) != size + length)
-    file.fail("cannot be written: HDF5 leaves no room for its checksums");
-  return table_of(pieces, length);
+  auto const new_size = static_cast<Index>(std::filesystem::file_size(path));
+  if (length > 0 && new_size == size + length) return table_of(pieces, length);
+  // Otherwise the table lies beyond HDF5's end, and an edit cuts it off with the mark.
+  Pieces const all = pieces_for(hdf5::Node::open(path), new_size);
+  return table_of(all, table_bytes(all));
 }
 
 /// The last step of SplitMix64, so that the terms of a sum do not cancel.

@@ -84,6 +84,17 @@ def test_a_dataset_is_used_under_any_of_its_names(granary):
     assert granary.json("lu", "-i", "in.h5")["warnings"] == []
 
 
+def test_a_virtual_dataset_needs_its_source(granary):
+    (granary.folder / "data").mkdir()
+    layout = h5py.VirtualLayout((2, 2), "f8")
+    layout[:] = h5py.VirtualSource("part.h5", "matrix", (2, 2))
+    with h5py.File(granary.folder / "data/in.h5", "w") as file:
+        file.create_virtual_dataset("A", layout)
+    assert "/A takes its values from part.h5, which is absent" in granary.refusal("lu", "-i", "data/in.h5")
+    granary.write("data/part.h5", matrix=10 * np.eye(2))
+    assert granary.answer("lu", "-i", "data/in.h5")["log10_abs_det"] == pytest.approx(2)
+
+
 def test_a_damaged_output_is_refused_by_every_command(granary):
     granary.run("jacobi", "--grid", 40, 40, "--iterations", 5, "--no-tune", "--repeat", 1, "-o", "good.h5")
     with h5py.File(granary.folder / "good.h5") as file:

@@ -72,9 +72,11 @@ def test_everything_else_is_kept(granary, layout, dtype):
             assert not options or file.attrs["huge"][-1] == file["u"].attrs["huge"][-1] == 19999
         assert path.read_bytes().startswith(block) and (granary.folder / "other.h5").read_bytes() == other
 
+    (granary.folder / "bad.h5").write_bytes(path.read_bytes().replace(b"mine", b"mind"))
+    assert "damaged" in granary.refusal("show", "bad.h5")
+    with h5py.File(path, "r+") as file:
+        file["later"] = np.arange(1000)
     assert granary.json("show", "in.h5")["answer"]["total_iterations"] == 4
-    path.write_bytes(path.read_bytes().replace(b"mine", b"mind"))
-    assert "damaged" in granary.refusal("show", "in.h5")
 
 
 def test_what_stands_in_the_way_is_moved_and_named(granary):

@@ -96,6 +96,9 @@ bool is_own_attribute(Node const& owner, std::string const& name);
 /// Whether a group or dataset was created with granary's settings, which survive h5py's edits.
 bool has_own_settings(Node const& object);
 
+/// Throws if a file behind a virtual dataset is missing, since HDF5 would then read zeros without a word.
+void require_virtual_sources(Internals const& dataset);
+
 struct Link {
   Node const& group;
   std::string const& name;
