@@ -1,1 +1,2 @@
-granary_sources(granary_io wilson chroma_input.cpp chroma_output.cpp gauge_file.cpp lime.cpp nersc.cpp xml.cpp)
+granary_sources(granary_io wilson chroma_input.cpp chroma_output.cpp chroma_parameters.cpp gauge_file.cpp
+                lime.cpp nersc.cpp xml.cpp)

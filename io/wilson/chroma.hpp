@@ -1,18 +1,80 @@
 // Chroma's input and output XML.
 #pragma once
 
+#include <granary/io.hpp>
+#include <variant>
+
 #include "core/wilson/host/partition.hpp"
 #include "core/wilson/host/task.hpp"
+#include "io/wilson/xml.hpp"
 
 namespace granary::io {
+
+/// An input is a list of steps, its inline measurements. A step knows those that it builds on by their places there.
+using StepNumber = std::size_t;
+
+struct SourceStep {
+  wilson::Source source;
+  bool shell = false;  ///< or else a point
+};
+
+struct PropagatorStep {
+  StepNumber source = 0;
+  wilson::Task task;
+};
+
+struct SinkStep {
+  StepNumber propagator = 0;
+  std::string name;
+  bool shell = false;
+  wilson::Smearing smearing = {};
+};
+
+struct SpectrumStep {
+  /// Empty where granary cannot make one of the sinks.
+  std::vector<std::optional<std::array<StepNumber, 2>>> sink_pairs;
+  bool mesons = false;
+  int largest_momentum_square = 0;
+  bool average_momenta = false;
+};
+
+/// It has nothing to compute, as ERASE_NAMED_OBJECT.
+struct IdleStep {};
+
+struct OmittedStep {};
+
+struct ChromaStep {
+  std::variant<OmittedStep, IdleStep, SourceStep, PropagatorStep, SinkStep, SpectrumStep> work;
+  std::optional<Xml> element = std::nullopt;  ///< if it comes from an input
+  std::optional<std::string> xml_file = std::nullopt;
+};
+
+/// A result that the input asks for, and that granary cannot make.
+struct Omission {
+  std::string name;    ///< a word or two
+  std::string reason;  ///< a sentence, with the place
+};
 
 struct ChromaInput {
   std::string text;
   wilson::Coordinates extents{};
   std::optional<std::string> gauge_file;
   wilson::Start start;  ///< without a file
-  std::vector<wilson::Task> tasks;
+  std::vector<ChromaStep> steps;
   std::vector<std::string> warnings;
+  std::vector<Omission> omissions;
+
+  /// Of a step that is known to be of that kind.
+  template <class Work>
+  [[nodiscard]] Work const& work(StepNumber step) const {
+    return std::get<Work>(steps[step].work);
+  }
+  [[nodiscard]] PropagatorStep const& propagator_of(StepNumber sink) const {
+    return work<PropagatorStep>(work<SinkStep>(sink).propagator);
+  }
+  [[nodiscard]] SourceStep const& source_of(StepNumber sink) const {
+    return work<SourceStep>(propagator_of(sink).source);
+  }
 };
 
 /// Throws InputError, with the line, on anything that would change a propagator and that granary does not do.
@@ -21,9 +83,26 @@ ChromaInput read_chroma_input(std::string const& path);
 /// Whether the file is a gauge field or an input for Chroma, which no output should replace.
 bool is_lattice_input(std::string const& path);
 
-/// There is a propagator for each of the tasks.
-std::string chroma_output(std::string const& input_text, wilson::Partition const& partition,
-                          wilson::Observables const& observables, std::vector<wilson::Task> const& tasks,
-                          std::vector<wilson::Propagator> const& propagators);
+/// What came of one step.
+struct StepResult {
+  bool made = false;
+  std::vector<double> correlator;  ///< of a source or a sink
+  std::vector<double> unsmeared_correlator;
+  wilson::Propagator propagator;
+  std::vector<std::optional<wilson::Mesons>> mesons;  ///< for each pair of sinks
+};
+
+/// An input, with what has come of it so far.
+struct ChromaRun {
+  ChromaInput input;
+  wilson::Partition partition;
+  wilson::Observables observables = {};
+  std::vector<StepResult> results = std::vector<StepResult>(input.steps.size());
+};
+
+/// The output XML, with an element for each step. It ends with the run's warnings and failures, as does the next.
+std::string chroma_output(ChromaRun const& run, Remarks const& remarks);
+/// The contents of the `xml_file` of a step that was made.
+std::string chroma_step_output(ChromaRun const& run, StepNumber step, Remarks const& remarks);
 
 }  // namespace granary::io

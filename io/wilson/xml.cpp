@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <granary/error.hpp>
+#include <set>
 
 #include "io/text/text.hpp"
 
@@ -24,11 +24,12 @@ struct Xml::Document {
   std::string origin;
   std::vector<std::ptrdiff_t> line_starts;
   pugi::xml_document tree;
+  mutable std::set<pugi::xml_node> asked_for, dismissed;
 
-  [[nodiscard]] std::string place(std::ptrdiff_t offset) const {
-    auto const line = std::upper_bound(line_starts.begin(), line_starts.end(), offset) - line_starts.begin();
-    return fmt::format("{}:{}", origin, std::max<std::ptrdiff_t>(line, 1));
+  [[nodiscard]] Index line(std::ptrdiff_t offset) const {
+    return std::max<Index>(std::upper_bound(line_starts.begin(), line_starts.end(), offset) - line_starts.begin(), 1);
   }
+  [[nodiscard]] std::string place(std::ptrdiff_t offset) const { return fmt::format("{}:{}", origin, line(offset)); }
 };
 
 Xml Xml::parse(std::string text, std::string origin) {
@@ -50,6 +51,10 @@ Xml Xml::parse(std::string text, std::string origin) {
   return root;
 }
 
+Index Xml::line() const {
+  return document_->line(node_.offset_debug());
+}
+
 std::string Xml::place() const {
   return document_->place(node_.offset_debug());
 }
@@ -58,10 +63,22 @@ void Xml::fail(std::string const& what) const {
   throw InputError(fmt::format("{}: <{}> {}", place(), excerpt(name()), what));
 }
 
+void Xml::unsupported(std::string const& what) const {
+  throw Unsupported(fmt::format("{}: <{}> {}", place(), excerpt(name()), what));
+}
+
+std::vector<Xml> Xml::children() const {
+  std::vector<Xml> found;
+  for (auto const node : node_.children())
+    if (node.type() == pugi::node_element) found.push_back({document_, node});
+  return found;
+}
+
 std::vector<Xml> Xml::all(std::string const& child) const {
   std::vector<Xml> found;
   for (auto const node : node_.children())
     if (lower_case(node.name()) == lower_case(child)) found.push_back({document_, node});
+  for (Xml const& element : found) document_->asked_for.insert(element.node_);
   return found;
 }
 
@@ -75,6 +92,20 @@ Xml Xml::operator[](std::string const& child) const {
   auto const found = find(child);
   if (!found) fail(fmt::format("lacks <{}>", child));
   return *found;
+}
+
+std::vector<Xml> Xml::unread() const {
+  std::vector<Xml> found;
+  if (document_->dismissed.contains(node_)) return found;
+  for (Xml const& child : children()) {
+    auto const within = document_->asked_for.contains(child.node_) ? child.unread() : std::vector{child};
+    found.insert(found.end(), within.begin(), within.end());
+  }
+  return found;
+}
+
+void Xml::dismiss() const {
+  document_->dismissed.insert(node_);
 }
 
 std::string Xml::text() const {
@@ -92,7 +123,7 @@ std::string Xml::keyword() const {
 std::size_t Xml::one_of(std::vector<std::string> const& known) const {
   auto const found = std::find(known.begin(), known.end(), keyword());
   if (found == known.end())
-    fail(fmt::format("is '{}', which granary does not do; it has {}", excerpt(text()), fmt::join(known, ", ")));
+    unsupported(fmt::format("is '{}', which granary does not do; it has {}", excerpt(text()), fmt::join(known, ", ")));
   return found - known.begin();
 }
 

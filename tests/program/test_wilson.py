@@ -105,11 +105,11 @@ def test_an_input_as_people_type_it_and_what_is_skipped(granary):
             .replace("4 2 2 4", "4\t2 <!-- y -->\n2\u00a04").replace("<Mass>0.1", "<Mass>1.0d-1")
             .replace("<FermionBC>", "<FermState><Name>SIMPLE_FERM_STATE</Name><FermionBC>")
             .replace("</FermionBC>", "</FermionBC></FermState>")
-            .replace("</Source>", xml(noLinkSmearing=xml(LinkSmearingType="APE_SMEAR")) + "</Source>")
-            .replace("</InlineMeasurements>", xml(elem=xml(Name="SINK_SMEAR")) + "</InlineMeasurements>"))
+            .replace("</Source>", xml(noLinkSmearing=xml(LinkSmearingType="APE_SMEAR")) + "</Source>"))
     done = granary.run(*prepare(granary, "\ufeff" + text.replace("\n", "\r\n")))
-    assert "does not do SINK_SMEAR" in done.stderr
-    assert list(map(float, done.stdout.split()[-7::2])) == pytest.approx(correlator(SMEARED))
+    assert re.search(r"warning: in.xml: ignored.*: <noLinkSmearing> on line \d+$", done.stderr, re.MULTILINE)
+    slices = done.stdout.partition("pion_correlator")[2].split()[1:8:2]
+    assert list(map(float, slices)) == pytest.approx(correlator(SMEARED))
 
 
 def test_a_latin_1_input_is_echoed_whole_and_unstable_smearing_is_named(granary):

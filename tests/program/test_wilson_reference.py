@@ -1,9 +1,11 @@
 """Stored gauge fields, with Chroma's results and those of an independent solver."""
 
 import json
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
-from wilson_files import BICGSTAB, CG, QUDA, chroma_input, measurements
+from wilson_files import BICGSTAB, CG, QUDA, chroma_input, measurements, read_mesons
 
 GEOMETRIES = [[ranks if mu == split else 1 for mu in range(4)] for ranks in (2, 4) for split in range(4)]
 
@@ -41,3 +43,20 @@ def test_iteration_counts_are_those_of_the_textbook(granary, reference):
     answer = granary.answer("wilson", "-i", "in.xml", "--tolerance", 1e-10, "--no-tune", "--repeat", 1)
     for case, found in zip(cases, answer["propagators"], strict=True):
         assert found["iterations"] == pytest.approx(case["bicgstab_iterations_1e_10"], rel=0.15)
+
+
+def test_mesons_have_chromas_places_signs_and_sizes(granary, reference):
+    # granary has no link smearing. On this nearly free field that moves the slow mesons by 1% or 2%; the fast ones
+    # soon fall below its effect.
+    text = (reference / "wilson/chroma/hadspec.ini.xml").read_text().replace("APE_SMEAR", "NONE")
+    text = text.replace("WEAK_FIELD", "SCIDAC").replace("dummy", str(reference / "wilson/weak_field.lime"))
+    (granary.folder / "in.xml").write_text(text)
+    result = granary.json("wilson", "-i", "in.xml", "-o", "out.xml", "--no-tune", status=1)
+    assert len(result["warnings"]) == 1 and "baryons, currents" in result["warnings"][0]
+    ours, theirs = map(ElementTree.parse, [granary.folder / "out.xml", reference / "wilson/chroma/hadspec.out.xml"])
+    for pair in ["elem[1]/Shell_Point", "elem[2]/Shell_Shell"]:
+        path = f"InlineObservables/elem[5]/hadspec/Wilson_hadron_measurements/{pair}_Wilson_Mesons"
+        (momenta, found), (their_momenta, wanted) = read_mesons(ours.find(path)), read_mesons(theirs.find(path))
+        assert momenta == their_momenta
+        close = np.abs(found - wanted) < 0.02 * np.abs(wanted).max(axis=0)
+        assert close[:, 0].all() and close[:, :2, :2].all()

@@ -1,6 +1,7 @@
-"""Chroma inputs and gauge files, and a dense Wilson matrix to compare with."""
+"""Chroma inputs and gauge files, and a dense Wilson matrix and plain contractions to compare with."""
 
 import functools
+import itertools
 import operator
 import struct
 import zlib
@@ -27,19 +28,46 @@ QUDA = xml(invType="QUDA_WILSON_INVERTER", SolverType="BICGSTAB", RsdTarget=1e-1
            CudaPrecision="DOUBLE", CudaSloppyPrecision="SINGLE", CudaSloppyReconstruct="RECONS_12", Verbose="false")
 
 
+def smearing(case):
+    return xml(SmearingParam=xml(wvf_kind="GAUGE_INV_GAUSSIAN", wvf_param=case["wvf_param"],
+                                 wvfIntPar=case["wvfIntPar"], no_smear_dir=3))
+
+
 def measurements(case, inverter=BICGSTAB, name="quark"):
     """A source and its propagator, from the keys of the reference data."""
     smeared = "wvf_param" in case
-    source = xml(SourceType="SHELL_SOURCE" if smeared else "POINT_SOURCE", j_decay=3, t_srce=case["t_srce"])
+    source = xml(SourceType="SHELL_SOURCE" if smeared else "POINT_SOURCE", j_decay=case.get("j_decay", 3),
+                 t_srce=case["t_srce"])
     if smeared:
-        source += xml(SmearingParam=xml(wvf_kind="GAUGE_INV_GAUSSIAN", wvf_param=case["wvf_param"],
-                                        wvfIntPar=case["wvfIntPar"], no_smear_dir=3))
+        source += smearing(case)
     action = xml(FermAct="WILSON", Mass=case.get("mass"), Kappa=None if "mass" in case else case["kappa"],
                  AnisoParam=xml(anisoP="true", **case["anisotropy"]) if "anisotropy" in case else None,
                  FermionBC=xml(FermBC="SIMPLE_FERMBC", boundary=case["boundary"]))
     return (xml(elem=xml(Name="MAKE_SOURCE", Param=xml(Source=source), NamedObject=xml(source_id="source"))) +
             xml(elem=xml(Name="PROPAGATOR", Param=xml(quarkSpinType="FULL", FermionAction=action, InvertParam=inverter),
                          NamedObject=xml(gauge_id="default_gauge_field", source_id="source", prop_id=name))))
+
+
+def sink(quark, name, shell=None):
+    """A point, unless `shell` has the keys of a smearing."""
+    kind = xml(SinkType="SHELL_SINK" if shell else "POINT_SINK", j_decay=3) + (smearing(shell) if shell else "")
+    return xml(elem=xml(Name="SINK_SMEAR", Param=xml(version=5, Sink=kind),
+                        NamedObject=xml(gauge_id="default_gauge_field", prop_id=quark, smeared_prop_id=name)))
+
+
+def spectrum(pairs, file=None, **changes):
+    settings = {"MesonP": "true", "CurrentP": "false", "BaryonP": "false", "time_rev": "false", "mom2_max": 0,
+                "avg_equiv_mom": "true", **changes}
+    sinks = "".join(xml(elem=xml(first_id=first, second_id=second)) for first, second in pairs)
+    return xml(elem=xml(Name="HADRON_SPECTRUM", Param=xml(**settings), NamedObject=xml(sink_pairs=sinks),
+                        xml_file=file))
+
+
+def read_mesons(node):
+    """The momenta of an element such as <Point_Point_Wilson_Mesons>, and its values by gamma, momentum and time."""
+    momenta = [list(map(int, name.text.split())) for name in node[0].iter("sink_mom")]
+    values = [complex(float(z.findtext("re")), float(z.findtext("im"))) for z in node.iterfind(".//mesprop/elem")]
+    return momenta, np.reshape(values, (16, len(momenta), -1))
 
 
 def chroma_input(extents, inline, kind="UNIT", file="none"):
@@ -86,6 +114,35 @@ def propagator(links, case):
         source = source + case["wvf_param"] ** 2 / (4 * case["wvfIntPar"]) * (spatial @ source - 6 * source)
     solution = np.linalg.solve(matrix, np.kron(np.eye(4), source))
     return solution.reshape(4, *shape, 3, 4, 3).transpose(1, 2, 3, 4, 0, 6, 5, 7)
+
+
+def smeared_at_sink(links, quark, shell):
+    for _ in range(shell["wvfIntPar"]):
+        change = -6 * quark
+        for mu in range(3):
+            u = links[..., mu, :, :][..., None, None, :, :]
+            change += u @ np.roll(quark, -1, 3 - mu) + np.roll(u.conj().swapaxes(-1, -2) @ quark, 1, 3 - mu)
+        quark = quark + shell["wvf_param"] ** 2 / (4 * shell["wvfIntPar"]) * change
+    return quark
+
+
+def mesons(first, second, case, momenta, average=False):
+    """By gamma, momentum and distance from the source."""
+    gammas = np.array([functools.reduce(np.matmul, [GAMMAS[mu] for mu in range(4) if n >> mu & 1], np.eye(4))
+                       for n in range(16)])
+    antiquark = np.einsum("ab,...bcij,cd->...adij", gammas[15], second, gammas[15])
+    traces = np.einsum("tzyxadij,gab,tzyxbcij,gcd->gxyzt", antiquark.conj(), gammas, first, gammas, optimize=True)
+    traces = np.roll(traces, [-x for x in case["t_srce"]], (1, 2, 3, 4))
+    traces = np.moveaxis(traces, 1 + case.get("j_decay", 3), 4)
+    sums = np.fft.ifftn(traces, axes=(1, 2, 3), norm="forward")
+
+    def alike(momentum):
+        signs = itertools.product([1, -1], repeat=3)
+        return {tuple(np.multiply(s, p)) for s in signs for p in itertools.permutations(momentum)}
+
+    return np.stack([np.mean([sums[(slice(None), *np.mod(p, sums.shape[1:4]))]
+                              for p in (alike(momentum) if average else [momentum])], axis=0)
+                     for momentum in momenta], axis=1)
 
 
 def nersc(links, rows=3, bits=64, order=">", **changes):

@@ -1,11 +1,16 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
+#include "apps/job/remark_log.hpp"
 #include "apps/job/same_input.hpp"
+#include "apps/job/signals.hpp"
 #include "apps/kernels/wilson/answer.hpp"
 #include "apps/kernels/wilson/presenter.hpp"
-#include "core/wilson/host/driver.hpp"
+#include "apps/kernels/wilson/steps.hpp"
 #include "io/results/output_file.hpp"
 #include "io/text/text.hpp"
 #include "io/wilson/chroma.hpp"
@@ -30,6 +35,37 @@ std::optional<Coordinates> coordinates(std::vector<Index> const& values) {
   return values.empty() ? std::nullopt : std::optional(Coordinates{values[0], values[1], values[2], values[3]});
 }
 
+std::filesystem::path whole_path(std::string const& path) {
+  std::error_code unresolved;
+  auto const resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+  return unresolved ? std::filesystem::absolute(path) : resolved;
+}
+
+void warn_of_the_input(runtime::Context const& context, io::ChromaInput const& input) {
+  for (auto const& warning : input.warnings) context.warn(warning);
+  std::set<std::string> omitted;
+  for (auto const& omission : input.omissions) omitted.insert(omission.name);
+  if (!omitted.empty())
+    context.warn(
+        fmt::format("this run will end as a failure, since granary cannot make all that the input asks for: "
+                    "{}. It does and writes the rest.",
+                    fmt::join(omitted, ", ")));
+}
+
+/// After a signal.
+std::string what_is_kept(io::ChromaRun const& run) {
+  std::vector<std::string> kept;
+  std::vector<std::string> lost;
+  for (io::StepNumber k = 0; k < run.results.size(); ++k) {
+    auto const& step = run.input.steps[k];
+    bool const worth_naming =
+        std::holds_alternative<io::PropagatorStep>(step.work) || std::holds_alternative<io::SpectrumStep>(step.work);
+    if (worth_naming || step.xml_file) (run.results[k].made ? kept : lost).push_back(step_name(run, k));
+  }
+  return (kept.empty() ? "Nothing was finished." : fmt::format("Kept: {}.", fmt::join(kept, ", "))) +
+         (lost.empty() ? "" : fmt::format(" Not made: {}.", fmt::join(lost, ", ")));
+}
+
 class Wilson : public Kernel {
  public:
   Wilson()
@@ -39,7 +75,7 @@ class Wilson : public Kernel {
 
   [[nodiscard]] About about() const override {
     return {"wilson",
-            "Solve for Wilson quark propagators from Chroma's input, divided among the ranks",
+            "Find Wilson propagators and mesons from Chroma's input, divided among the ranks",
             {"granary wilson -i examples/propagator.ini.xml -o out.xml",
              "granary wilson --lattice 8 8 8 8 --precision f32"}};
   }
@@ -68,19 +104,7 @@ class Wilson : public Kernel {
     if (output_ && io::lower_case(*output_).ends_with(".xml")) xml_ = std::exchange(output_, std::nullopt);
     ranks.together([&] {
       if (input_) chroma_ = io::read_chroma_input(*input_);
-      if (!ranks.is_root()) return;
-      std::vector<std::optional<std::string>> taken{input_, profile_};
-      for (auto const& path : {output_, xml_, propagator_}) {
-        if (!path) continue;
-        for (auto const& name : {*path, failed_name(*path)}) {
-          if (io::is_lattice_input(name)) taken.emplace_back(name);
-          for (auto const& other : taken)
-            if (other && io::same_file(name, *other))
-              throw InputError(fmt::format("an output would replace {}; give it another name than {}", *other, *path));
-        }
-        io::OutputFile::require_writable(*path);
-        taken.insert(taken.end(), {path, failed_name(*path)});
-      }
+      if (ranks.is_root()) require_safe_outputs();
     });
     if (chroma_) require_same_input(ranks, *input_, chroma_->text);
   }
@@ -90,55 +114,105 @@ class Wilson : public Kernel {
     auto const partition = about_input([&] {
       return Partition({chroma_->extents, coordinates(geometry_)}, context.ranks.size());
     });
-    auto const run = std::make_shared<WilsonRun>(WilsonRun{partition, chroma_->text});
-    for (auto const& task : chroma_->tasks) run->tasks.push_back(with_flags(task, precision_));
-    for (auto const& warning : chroma_->warnings) context.warn(warning);
-    std::optional<io::GaugeHeader> header;
-    context.ranks.together([&] {
-      if (chroma_->gauge_file) header = io::read_gauge_header(*chroma_->gauge_file, chroma_->extents);
-      require_room_for(context, *run, header.has_value());
-    });
-    if (header && !header->word_sum && !header->scidac_sums)
-      context.warn(header->path + " has no checksum" + (header->has_extents ? "" : ", and does not state its extents"));
-    Driver const driver(context, run->partition,
-                        header ? io::read_links(context.ranks, *header, run->partition.sites(context.ranks.rank()))
-                               : std::vector<double>(),
-                        chroma_->start);
-    run->observables = driver.observe();
-    if (header) io::require_averages(*header, run->observables);
+    auto const run = std::make_shared<io::ChromaRun>(io::ChromaRun{*chroma_, partition});
+    std::optional<io::StepNumber> first;
+    for (io::StepNumber k = 0; k < run->input.steps.size(); ++k)
+      if (auto* const step = std::get_if<io::PropagatorStep>(&run->input.steps[k].work)) {
+        step->task = with_flags(step->task, precision_);
+        first = first.value_or(k);
+      }
+    warn_of_the_input(context, *chroma_);
+    auto const driver = load_gauge_field(context, *run);
+    Task const timed = first ? run->input.work<io::PropagatorStep>(*first).task : with_flags({}, precision_);
+    std::vector<Measurement> rates{driver->time_dslash(timed, 1)};
 
-    for (auto const& task : run->tasks)
-      run->propagators.push_back(driver.propagate(task, rhs_count(), propagator_.has_value()));
-
-    Task const first = run->tasks.empty() ? with_flags({}, precision_) : run->tasks.front();
-    std::vector<Measurement> rates{driver.time_dslash(first, 1)};
-    if (!run->tasks.empty())
-      rates.push_back(context.times_only_the_solve() ? run->propagators.front().rate
-                                                     : driver.time_solve(first, rhs_count()));
-    return outcome_of(job, run, rates);
+    catch_stop_signals();
+    StepsTaken taken = take_steps(context, *driver, request(), *run);
+    if (first && run->results[*first].made) {
+      Propagator const& propagator = run->results[*first].propagator;
+      rates.push_back(propagator.rate);
+      try {
+        if (!context.times_only_the_solve() && taken.signal == 0 && !propagator.pion_correlator.empty())
+          rates.back() = driver->time_solve(timed, rhs_count());
+      } catch (runtime::Interrupted const& stop) {
+        taken.signal = stop.signal;
+      }
+    }
+    Outcome result = outcome_of(job, run, rates);
+    result.problems.insert(result.problems.end(), taken.problems.begin(), taken.problems.end());
+    for (auto const& omission : chroma_->omissions) result.problems.push_back({untrusted, omission.reason});
+    if (taken.signal != 0) result.problems.push_back(stopped_by(taken.signal, what_is_kept(*run)));
+    return result;
   }
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
     auto const run = generated_run(job.context, problem.by_size(8, 16, 32), problem.precision);
     Driver const driver(job.context, run->partition, {}, benchmark_field);
     run->observables = driver.observe();
-    Task const& task = run->tasks.front();
+    Task const& task = generated_task(*run);
     std::vector<Measurement> rates{driver.time_dslash(task, 1)};
     if (rhs_count_ != 1) rates.push_back(driver.time_dslash(task, rhs_count()));
     for (auto const& rate : driver.time_both_precisions(task)) rates.push_back(rate);
-    if (!problem.in_suite) run->propagators.push_back(driver.propagate(task, rhs_count(), propagator_.has_value()));
-    return outcome_of(job, run, rates);
+    StepsTaken const taken = problem.in_suite ? StepsTaken() : take_steps(job.context, driver, request(), *run);
+    Outcome result = outcome_of(job, run, rates);
+    result.problems.insert(result.problems.end(), taken.problems.begin(), taken.problems.end());
+    return result;
   }
 
   Outcome sweep_point(Job const& job, SweepPoint const& point) override {
     auto const run = generated_run(job.context, point.size, point.precision);
     Driver const driver(job.context, run->partition, {}, benchmark_field);
     run->observables = driver.observe();
-    return outcome_of(job, run, {driver.time_dslash(run->tasks.front(), 1, true)});
+    return outcome_of(job, run, {driver.time_dslash(generated_task(*run), 1, true)});
   }
 
  private:
-  [[nodiscard]] Outcome outcome_of(Job const& job, std::shared_ptr<WilsonRun const> const& run,
+  /// No output may replace an input or another output, under its own name or under that of a failed run.
+  void require_safe_outputs() const {
+    std::vector<std::optional<std::string>> outputs{output_, xml_, propagator_};
+    if (chroma_)
+      for (auto const& step : chroma_->steps)
+        if (!std::holds_alternative<io::OmittedStep>(step.work)) outputs.push_back(step.xml_file);
+    std::set<std::filesystem::path> taken;
+    for (auto const& path : {input_, profile_, chroma_ ? chroma_->gauge_file : std::nullopt})
+      if (path) taken.insert(whole_path(*path));
+    for (auto const& path : outputs) {
+      if (!path) continue;
+      io::OutputFile::require_writable(*path);
+      for (auto const& name : {*path, failed_name(*path)})
+        if (!taken.insert(whole_path(name)).second || io::is_lattice_input(name))
+          throw InputError(
+              fmt::format("an output would replace {}, which is an input or another output; give it "
+                          "another name than {}",
+                          name, *path));
+    }
+  }
+
+  /// Also sets the run's observables.
+  [[nodiscard]] std::unique_ptr<Driver const> load_gauge_field(runtime::Context const& context,
+                                                               io::ChromaRun& run) const {
+    std::optional<io::GaugeHeader> header;
+    context.ranks.together([&] {
+      if (run.input.gauge_file) header = io::read_gauge_header(*run.input.gauge_file, run.input.extents);
+      require_room_for_steps(context, run, request(), header.has_value());
+    });
+    if (header && !header->word_sum && !header->scidac_sums)
+      context.warn(header->path + " has no checksum" + (header->has_extents ? "" : ", and does not state its extents"));
+    auto driver = std::make_unique<Driver const>(
+        context, run.partition,
+        header ? io::read_links(context.ranks, *header, run.partition.sites(context.ranks.rank()))
+               : std::vector<double>(),
+        run.input.start);
+    run.observables = driver->observe();
+    if (header) io::require_averages(*header, run.observables);
+    if (header && !driver->links_are_special())
+      context.warn(header->path +
+                   " has links whose determinant is not 1. They are used as they are; were boundary "
+                   "signs or staggered phases stored with them?");
+    return driver;
+  }
+
+  [[nodiscard]] Outcome outcome_of(Job const& job, std::shared_ptr<io::ChromaRun const> const& run,
                                    std::vector<Measurement> rates) const {
     Outcome result = wilson_outcome(run);
     result.rates = std::move(rates);
@@ -146,14 +220,11 @@ class Wilson : public Kernel {
     return result;
   }
 
-  void require_room_for(runtime::Context const& context, WilsonRun const& run, bool reads_links) const {
-    Index const kept = propagator_ ? spinor_width * (source_columns * std::ssize(run.tasks) + 1) : 0;
-    require_memory(context, run.partition, 2 * std::max<Index>(reads_links ? link_width : 1, kept));
-  }
-
   [[nodiscard]] std::optional<int> rhs_count() const {
     return rhs_count_ ? std::optional<int>(*rhs_count_) : std::nullopt;
   }
+
+  [[nodiscard]] Request request() const { return {rhs_count(), propagator_.has_value()}; }
 
   [[nodiscard]] Task with_flags(Task task, std::optional<runtime::Precision> precision) const {
     if (solver_) task.inverter.method = solver_ == "cg" ? Method::cg : Method::bicgstab;
@@ -164,34 +235,43 @@ class Wilson : public Kernel {
   }
 
   /// On a lattice with this extent in every direction, unless --lattice gives one.
-  [[nodiscard]] std::shared_ptr<WilsonRun> generated_run(runtime::Context const& context, Index extent,
-                                                         std::optional<runtime::Precision> precision) const {
+  [[nodiscard]] std::shared_ptr<io::ChromaRun> generated_run(runtime::Context const& context, Index extent,
+                                                             std::optional<runtime::Precision> precision) const {
     int const ranks = context.ranks.size();
     Lattice const lattice{coordinates(lattice_).value_or(Coordinates{extent, extent, extent, extent}),
                           coordinates(geometry_)};
-    auto run = std::make_shared<WilsonRun>(
-        WilsonRun{Partition(lattice_.empty() ? grown_to_fit(lattice, ranks) : lattice, ranks)});
-    run->tasks = {with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}}, precision)};
-    context.ranks.together([&] { require_room_for(context, *run, false); });
+    Task const task = with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}}, precision);
+    io::ChromaInput input;
+    input.steps = {{io::SourceStep()}, {io::PropagatorStep{0, task}}};
+    auto run = std::make_shared<io::ChromaRun>(
+        io::ChromaRun{input, Partition(lattice_.empty() ? grown_to_fit(lattice, ranks) : lattice, ranks)});
+    context.ranks.together([&] { require_room_for_steps(context, *run, request(), false); });
     return run;
   }
 
+  static Task const& generated_task(io::ChromaRun const& run) { return run.input.work<io::PropagatorStep>(1).task; }
+
   /// The job must outlive them.
   [[nodiscard]] std::vector<ExtraOutput> extra_outputs(Job const& job,
-                                                       std::shared_ptr<WilsonRun const> const& run) const {
-    auto const write_xml = [&job, run](Outcome const& /*outcome*/, std::string const& path) {
-      job.context.ranks.together([&] {
-        if (job.writes_files)
-          io::write_text_file(
-              path, io::chroma_output(run->input_text, run->partition, run->observables, run->tasks, run->propagators));
-      });
+                                                       std::shared_ptr<io::ChromaRun const> const& run) const {
+    auto const xml_writer = [&job](std::function<std::string(io::Remarks const&)> const& text) {
+      return [&job, text](Outcome const& /*outcome*/, std::string const& path) {
+        job.context.ranks.together([&] {
+          if (job.writes_files) io::write_text_file(path, text(job.log.remarks()));
+        });
+      };
     };
     auto const write_propagators = [this, &job, run](Outcome outcome, std::string const& path) {
       outcome.fields = propagator_fields(*run);
       write(job, outcome, path);
     };
     std::vector<ExtraOutput> outputs;
-    if (xml_) outputs.push_back({*xml_, write_xml});
+    if (xml_)
+      outputs.push_back({*xml_, xml_writer([run](auto const& remarks) { return io::chroma_output(*run, remarks); })});
+    for (io::StepNumber k = 0; k < run->results.size(); ++k)
+      if (auto const& file = run->input.steps[k].xml_file; file && run->results[k].made)
+        outputs.push_back(
+            {*file, xml_writer([run, k](auto const& remarks) { return io::chroma_step_output(*run, k, remarks); })});
     if (propagator_) outputs.push_back({*propagator_, write_propagators});
     return outputs;
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "apps/kernels/wilson/charts.hpp"
@@ -13,30 +15,67 @@ namespace {
 
 /// A stored answer may have been edited.
 std::string cell(Json const& object, char const* key, char const* format, std::optional<std::size_t> k = std::nullopt) {
-  Json value = object.value(key, Json());
-  if (k) value = value.is_array() && *k < value.size() ? Json(value[*k]) : Json();
+  if (!object.contains(key) || (k && !(object[key].is_array() && *k < object[key].size()))) return "-";
+  Json const& value = k ? object[key][*k] : object[key];
   if (value.is_string()) return io::excerpt(value.get<std::string>());
   return value.is_number() ? fmt::format(fmt::runtime(format), value.get<double>()) : "-";
 }
 
-/// The solves and the correlator of each propagator.
-std::string propagators_text(Json const& propagators) {
-  std::string text;
-  for (auto const& one : propagators) {
-    if (!one.is_object()) continue;
-    text += fmt::format("\n{}: mass {}, {} in {} to {}, {} at a time, {} s\n", cell(one, "name", "{}"),
-                        cell(one, "mass", "{:.10g}"), cell(one, "solver", "{}"), cell(one, "precision", "{}"),
-                        cell(one, "tolerance", "{:g}"), cell(one, "sides", "{:g}"), cell(one, "seconds", "{:.3g}"));
-    std::vector<Row> solves{{"spin", "colour", "iterations", "residual"}};
-    for (std::size_t k = 0; k < one.value("iterations", Json()).size(); ++k)
-      solves.push_back({std::to_string(k / 3), std::to_string(k % 3), cell(one, "iterations", "{:.0f}", k),
-                        cell(one, "residuals", "{:.2e}", k)});
-    std::vector<Row> slices{{"t", "pion_correlator"}};
-    for (std::size_t t = 0; t < one.value("pion_correlator", Json()).size(); ++t)
-      slices.push_back({std::to_string(t), cell(one, "pion_correlator", "{:.10e}", t)});
-    text += table_text(solves, "rrrr") + '\n' + table_text(slices, "rr");
+Json const& list_in(Json const& object, char const* key) {
+  static Json const none = Json::array();
+  return object.contains(key) && object[key].is_array() ? object[key] : none;
+}
+
+/// The least and the greatest number of a list.
+std::pair<double, double> range_in(Json const& object, char const* key) {
+  std::pair range{std::nan(""), std::nan("")};
+  for (auto const& value : list_in(object, key))
+    if (value.is_number())
+      range = {std::fmin(range.first, value.get<double>()), std::fmax(range.second, value.get<double>())};
+  return range;
+}
+
+/// Whether it converged, and its correlator.
+std::string propagator_text(Json const& one) {
+  std::string ending = io::excerpt(text_in(one, "ending"));
+  if (ending.empty()) ending = one.value("converged", Json()) == false ? "not converged" : "converged";
+  auto const [fewest, most] = range_in(one, "iterations");
+  std::string text = fmt::format(
+      "\n{}: mass {}, {}\n{} in {} to {}: {} iterations", cell(one, "name", "{}"), cell(one, "mass", "{:.10g}"), ending,
+      cell(one, "solver", "{}"), cell(one, "precision", "{}"), cell(one, "tolerance", "{:g}"),
+      fewest < most ? fmt::format("{:.0f} to {:.0f}", fewest, most) : fmt::format("{:.0f}", most));
+  if (double const residual = range_in(one, "residuals").second; residual < 1)
+    text += fmt::format(", residual {:.2e} at most", residual);
+  text += fmt::format(", {} at a time, {} s\n", cell(one, "sides", "{:g}"), cell(one, "seconds", "{:.3g}"));
+  std::vector<Row> slices{{"t", "pion_correlator"}};
+  for (std::size_t t = 0; t < list_in(one, "pion_correlator").size(); ++t)
+    slices.push_back({std::to_string(t), cell(one, "pion_correlator", "{:.10e}", t)});
+  return slices.size() > 1 ? text + table_text(slices, "rr") : text;
+}
+
+/// The best known of a pair's mesons, at rest.
+std::string mesons_text(Json const& pair) {
+  Json const& momenta = list_in(pair, "momenta");
+  std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
+  auto const entry = [](Json const& list, std::size_t k) -> Json const& {
+    static Json const none = Json::array();
+    return list.is_array() && k < list.size() ? list[k] : none;
+  };
+  std::vector<Row> rows{{"t - t0"}};
+  for (auto const& [gamma, name] : {std::pair{15, "pion"}, {1, "rho"}, {0, "a0"}, {14, "a1"}}) {
+    Json const& slices = entry(entry(list_in(pair, "re"), gamma), at_rest);
+    rows[0].push_back(fmt::format("{} (gamma {})", name, gamma));
+    for (std::size_t t = 0; t < slices.size(); ++t) {
+      if (t + 1 == rows.size()) rows.push_back({std::to_string(t)});
+      Json const& value = entry(slices, t);
+      rows[t + 1].push_back(value.is_number() ? fmt::format("{:.10e}", value.get<double>()) : "-");
+    }
   }
-  return text;
+  return fmt::format(
+      "\nmesons of {} and {}: {} source, {} sink, t0 = {}\nFour of the 16 follow, at rest. --json and "
+      "the output files have all, with {} moment{}.\n{}",
+      cell(pair, "first", "{}"), cell(pair, "second", "{}"), cell(pair, "source", "{}"), cell(pair, "sink", "{}"),
+      cell(pair, "t0", "{:g}"), momenta.size(), momenta.size() == 1 ? "um" : "a", table_text(rows, "rrrrr"));
 }
 
 class WilsonPresenter : public Presenter {
@@ -44,14 +83,22 @@ class WilsonPresenter : public Presenter {
   [[nodiscard]] bool recognises(Json const& answer) const override { return answer.contains("plaquette"); }
 
   [[nodiscard]] std::string text(Json const& answer) const override {
-    return Presenter::text(answer) + propagators_text(answer.value("propagators", Json::array()));
+    std::string text;
+    for (auto const& one : list_in(answer, "propagators"))
+      if (one.is_object()) text += propagator_text(one);
+    for (auto const& name : list_in(answer, "unfinished"))
+      text += fmt::format("\n{}: not finished\n", io::excerpt(value_text(name)));
+    for (auto const& pair : list_in(answer, "mesons"))
+      if (pair.is_object()) text += mesons_text(pair);
+    return text + Presenter::text(answer);
   }
 
   [[nodiscard]] Finding finding(Json const& answer) const override {
     bool const failed = answer.value("converged", Json()) == false;
-    return {fmt::format("The gauge field's plaquette is {:.8g}.{}", number_in(answer, "plaquette"),
-                        failed ? " A solve did not converge." : ""),
-            failed};
+    std::string sentence = fmt::format("The gauge field's plaquette is {:.8g}.", number_in(answer, "plaquette"));
+    if (failed)
+      sentence += list_in(answer, "unfinished").empty() ? " A solve did not converge." : " A solve was not finished.";
+    return {sentence, failed};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& /*file*/, Json const& answer) const override {

@@ -17,6 +17,8 @@ class Gauge {
   [[nodiscard]] bool compressible() const {
     return third_row_error_ <= 32 * std::numeric_limits<T>::epsilon();
   }
+  /// Whether unitary links have the determinant 1, to well beyond the rounding of any file.
+  [[nodiscard]] bool special() const { return third_row_error_ <= 1e-3; }
   /// Collective.
   [[nodiscard]] Observables observe() const;
 

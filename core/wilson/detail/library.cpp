@@ -149,7 +149,7 @@ std::vector<Solved> Operator::solve(Vector<Complex> const& x, Vector<Complex con
   for (Index first = 0; first < count; first += kept.rhs_count) {
     auto const together = static_cast<int>(smaller<Index>(kept.rhs_count, count - first));
     for (int rhs = 0; rhs < together; ++rhs) kept.solver->load(rhs, b.data() + (first + rhs) * length);
-    auto solved = kept.solver->solve(together, inverter.max_iterations, [](double) {});
+    auto solved = kept.solver->solve(together, inverter.max_iterations, [](Standing const&) {});
     for (int rhs = 0; rhs < together; ++rhs) {
       Index const at = (first + rhs) * length;
       kept.solver->store(rhs, x.data() + at);

@@ -1,22 +1,50 @@
 #include "core/wilson/detail/propagator.hpp"
 
+#include <cstdio>
+#include <numeric>
+
 namespace granary::wilson {
 
 using namespace runtime;
 
-PropagatorSolver::PropagatorSolver(Context const& context, Gauge const& gauge, Task const& task, int rhs_count,
-                                   bool wants_values)
+namespace {
+
+std::string residual_text(double residual) {
+  std::array<char, 16> text{};
+  std::snprintf(text.data(), text.size(), "%.1e", residual);
+  return text.data();
+}
+
+/// A slice of the solution is off by about that slice's residual, magnified as M's inverse magnifies the source.
+std::vector<double> correlator_errors(Propagator const& of, std::vector<double> const& squared_residuals) {
+  auto const total = [](std::vector<double> const& slices) {
+    return std::accumulate(slices.begin(), slices.end(), 0.0);
+  };
+  double const squared_gain = total(of.pion_correlator) / total(of.source_correlator);
+  std::vector<double> errors(squared_residuals.size(), infinity);
+  for (std::size_t t = 0; t < errors.size(); ++t)
+    if (of.pion_correlator[t] > 0)
+      errors[t] = 2 * std::sqrt(squared_gain * squared_residuals[t] / of.pion_correlator[t]);
+  return errors;
+}
+
+}  // namespace
+
+PropagatorSolver::PropagatorSolver(Context const& context, Gauge const& gauge, Task const& task, Request const& request)
     : context_(context),
       domain_(gauge.domain()),
       task_(task),
-      source_(make_source(gauge, task.source)),
+      title_(request.title),
+      source_(make_source(context, gauge, task.source)),
       b_(domain_.field("b", spinor_width)),
       x_(domain_.field("x", spinor_width)),
       verifier_(gauge, hops_of(task.action)),
       pion_(domain_),
-      solver_(make_solver(context, gauge, hops_of(task.action), task.inverter, rhs_count)) {
-  result_.rhs_count = rhs_count;
-  if (wants_values) result_.values.resize(Index{2} * source_columns * spinor_width * domain_.sites.count);
+      residuals_(domain_),
+      solver_(make_solver(context, gauge, hops_of(task.action), task.inverter, *request.rhs_count)) {
+  result_.rhs_count = *request.rhs_count;
+  if (request.field) field_ = make_quark_field(domain_);
+  if (request.values) result_.values.resize(Index{2} * source_columns * spinor_width * domain_.sites.count);
 }
 
 void PropagatorSolver::load() {
@@ -28,9 +56,18 @@ void PropagatorSolver::load() {
 }
 
 Index PropagatorSolver::iterate(Index max_iterations) {
-  latest_ = solver_->solve(loaded_, max_iterations, [&](double done) {
-    context_.progress("solving " + task_.name, smaller(1.0, (kept_columns() + done * loaded_) / source_columns));
-  });
+  std::string stage = title_;
+  if (loaded_ < source_columns)
+    stage += ", columns " + std::to_string(kept_columns() + 1) + " to " + std::to_string(kept_columns() + loaded_) +
+             " of 12";
+  auto const report = [&](Standing const& now) {
+    stop_if_signalled(context_);
+    context_.progress(
+        stage + ", iteration " + std::to_string(now.iteration) + ", residual " + residual_text(now.residual),
+        (kept_columns() + now.done * loaded_) / source_columns);
+  };
+  report({.residual = 1});
+  latest_ = solver_->solve(loaded_, max_iterations, report);
   Index longest = 0;
   for (Solved const& solved : latest_) longest = larger(longest, solved.iterations);
   return longest;
@@ -42,23 +79,30 @@ Index PropagatorSolver::latest_iterations() const {
   return total;
 }
 
+bool PropagatorSolver::hopeless() const {
+  // A solve is still worth a look if it only missed a strict tolerance, or was on its way when its iterations ran out.
+  auto const useful = [](Solved const& solved) {
+    return solved.converged || solved.residual < (solved.ending == Ending::out_of_iterations ? 0.1 : 1e-6);
+  };
+  return !std::all_of(result_.solves.begin(), result_.solves.end(), useful);
+}
+
 void PropagatorSolver::keep() {
   for (int rhs = 0; rhs < loaded_; ++rhs) {
     int const column = kept_columns();
     source_column(domain_, b_.data(), source_.data(), column);
     solver_->store(rhs, x_.data());
     Solved solved = latest_[rhs];
-    Check const own = verifier_.judge(solved, task_.inverter.tolerance, x_.data(), b_.data());
+    Check const own = verifier_.judge(solved, task_.inverter.tolerance, x_.data(), b_.data(), residuals_.density());
     check_ = column == 0 ? own : worse(check_, own);
     result_.solves.push_back(solved);
     pion_.add(x_.data(), spinor_width);
+    if (field_) download_column(domain_, x_.data(), *field_, column);
     if (!result_.values.empty()) keep_values(column);
   }
 }
 
 void PropagatorSolver::keep_values(int column) {
-  constexpr int spins = 4;
-  constexpr int colours = 3;
   int const source_spin = column / colours;
   int const source_colour = column % colours;
   auto const x = to_host(domain_.exec, x_);
@@ -74,11 +118,15 @@ void PropagatorSolver::keep_values(int column) {
 }
 
 Propagator PropagatorSolver::finish() {
+  result_.source_correlator = source_correlator(domain_, source_.data());
+  if (hopeless()) {
+    result_.values = std::vector<double>();
+    return std::move(result_);
+  }
   result_.pion_correlator = pion_.slices();
-  Correlator source(domain_);
-  source.add(source_.data(), 9);
-  result_.source_correlator = source.slices();
-  for (double& slice : result_.source_correlator) slice *= 4;  // spins
+  result_.correlator_errors = correlator_errors(result_, residuals_.slices());
+  if (field_) field_->correlator = pion_.slices(task_.source.decay);
+  result_.field = std::move(field_);
   return std::move(result_);
 }
 

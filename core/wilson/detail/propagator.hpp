@@ -9,9 +9,8 @@ namespace granary::wilson {
 /// Solves a task's columns in batches: `load`, `iterate` and `keep` for each, and then `finish`. All are collective.
 class PropagatorSolver {
  public:
-  /// The first three must outlive it. A batch has up to `rhs_count` columns.
-  PropagatorSolver(runtime::Context const& context, Gauge const& gauge, Task const& task, int rhs_count,
-                   bool wants_values);
+  /// The first three must outlive it. The request must have a `rhs_count`, which is the most columns in a batch.
+  PropagatorSolver(runtime::Context const& context, Gauge const& gauge, Task const& task, Request const& request);
 
   /// Hands the solver the next batch, of the columns that have not been kept yet.
   void load();
@@ -22,6 +21,8 @@ class PropagatorSolver {
   Propagator finish();
 
   [[nodiscard]] int kept_columns() const { return static_cast<int>(result_.solves.size()); }
+  /// Whether a kept column is so far from a solution that the propagator is of no use.
+  [[nodiscard]] bool hopeless() const;
   /// Of the latest `iterate`, added over its columns.
   [[nodiscard]] Index latest_iterations() const;
   /// The worst of the kept columns.
@@ -34,12 +35,14 @@ class PropagatorSolver {
   runtime::Context const& context_;
   Domain const& domain_;
   Task const& task_;
+  std::string title_;
   Vector<Complex> source_, b_, x_;
   Verifier verifier_;
-  Correlator pion_;
+  Correlator pion_, residuals_;
   std::unique_ptr<Solver> solver_;
   int loaded_ = 0;
   std::vector<Solved> latest_;
+  std::shared_ptr<QuarkField> field_;
   Propagator result_;
   runtime::Check check_;
 };

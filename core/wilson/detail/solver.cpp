@@ -1,6 +1,7 @@
 #include "core/wilson/detail/solver.hpp"
 
 #include "core/wilson/detail/algebra.hpp"
+#include "core/wilson/detail/convergence.hpp"
 #include "core/wilson/detail/dslash.hpp"
 #include "core/wilson/detail/repack.hpp"
 
@@ -50,9 +51,17 @@ struct State {
   double best = 1;  ///< of the true residuals
   int stalls = 0;
   bool astray = false;  ///< the search direction is of no more use
+  bool singular = false;
   bool done = false;
+  Convergence convergence;
   Number rho;  ///< shadow . r in BiCGStab, and |A^+ r|^2 in CG
 };
+
+/// The most that the Schur operator lengthens a spinor by, for unitary links.
+double schur_norm_bound(Hops const& hops) {
+  double const weights = hops.weight[0] + hops.weight[1] + hops.weight[2] + hops.weight[3];
+  return std::abs(hops.diagonal) + weights * weights / std::abs(hops.diagonal);
+}
 
 /// Iterates in T on a correction to the exact solution.
 template <class T>
@@ -62,6 +71,7 @@ class Krylov final : public Solver {
       : domain_(gauge.domain()),
         inverter_(inverter),
         diagonal_(hops.diagonal),
+        norm_bound_(schur_norm_bound(hops)),
         exact_(gauge, hops, rhs_count, inverter.compress),
         algebra_(domain_, rhs_count),
         x_(domain_, "correction", rhs_count),
@@ -87,7 +97,8 @@ class Krylov final : public Solver {
     for (int const parity : {even, odd}) unpack_spinor<double>(domain_, x, parity, exact_.x[parity], rhs);
   }
 
-  std::vector<Solved> solve(int rhs_count, Index max_iterations, Progress const& progress) override {
+  std::vector<Solved> solve(int rhs_count, Index max_iterations,
+                            std::function<void(Standing const&)> const& report) override {
     max_iterations_ = max_iterations;
     RhsSet active = RhsSet::first(rhs_count);
     begin(active);
@@ -97,7 +108,7 @@ class Krylov final : public Solver {
       } else {
         bicgstab_step(active);
       }
-      progress(std::clamp(std::log(state_[active[0]].residual) / std::log(state_[active[0]].target), 0.0, 1.0));
+      report(standing(active));
     }
     std::vector<Solved> solved(rhs_count);
     for (int rhs = 0; rhs < rhs_count; ++rhs) solved[rhs] = state_[rhs].solved;
@@ -120,6 +131,17 @@ class Krylov final : public Solver {
     return batch.where([&](int rhs) { return !state_[rhs].done; });
   }
 
+  [[nodiscard]] Standing standing(RhsSet const& batch) const {
+    Standing standing{state_[batch[0]].solved.iterations};
+    double left = 0;
+    batch.each([&](int rhs) {
+      standing.residual = larger(standing.residual, state_[rhs].residual);
+      if (!state_[rhs].done) left = larger(left, state_[rhs].convergence.iterations_left());
+    });
+    standing.done = 1 / (1 + left / static_cast<double>(standing.iteration));
+    return standing;
+  }
+
   /// out = A in, with A = a - D_oe D_eo / (4a).
   void schur(RhsSet const& batch, Spinors<T> const& out, Spinors<T> const& in, bool adjoint = false) {
     dslash_->apply(batch, {between_, even, in, 1, {}, 0, adjoint});
@@ -140,6 +162,7 @@ class Krylov final : public Solver {
       if (state.done) return;
       // Chroma measures against the Schur system's right-hand side. The answer must hold against b as well.
       state.target = inverter_.tolerance * smaller(1.0, std::hypot(source[rhs].a, source[rhs].b) / state.unit);
+      state.convergence = {inverter_, state.target, max_iterations_};
       state.rho = 1;
       state.astray = true;
       convert<T, double>(domain_, r_, exact_.residual, rhs, 1 / state.unit, false);
@@ -216,12 +239,16 @@ class Krylov final : public Solver {
       if (state.astray && state.solved.iterations > 0) ++state.solved.restarts;
       state.astray = false;
       state.rho = tt[rhs].inner;
+      // |A^+ r| / |r| is no less than A's least singular value.
+      state.singular = tt[rhs].a <= (mixed ? 2 : 1000) * epsilon * norm_bound_ * state.residual;
     });
     algebra_.combine(batch, p_, Term{same(1), t_}, Term{beta, p_});
     schur(batch, v_, p_);
     // This step is the best along p, also after an update has moved r.
     Sums const vr = algebra_.products(batch, v_, r_);
-    batch.each([&](int rhs) { alpha[rhs] = vr[rhs].inner / (vr[rhs].a * vr[rhs].a); });
+    batch.each([&](int rhs) {
+      if (!state_[rhs].singular) alpha[rhs] = vr[rhs].inner / (vr[rhs].a * vr[rhs].a);
+    });
     update(batch, algebra_.advance(batch, x_, {alpha, p_}, {same(0), r_}, {negated(alpha), v_}, r_));
   }
 
@@ -233,7 +260,9 @@ class Krylov final : public Solver {
       state.residual = latest[rhs].b;
       state.peak = larger(state.peak, state.residual);
       ++state.solved.iterations;
-      state.done = state.solved.iterations >= max_iterations_ || !std::isfinite(state.residual);
+      auto const ending = state.singular ? Ending::singular : state.convergence.note(state.residual);
+      state.done = ending.has_value();
+      if (ending) state.solved.ending = *ending;
       return state.done || state.residual <= state.target || (mixed && state.residual < inverter_.delta * state.peak);
     });
     if (due.count == 0) return due;
@@ -255,6 +284,8 @@ class Krylov final : public Solver {
       state.best = smaller(state.best, residual);
       state.residual = residual;
       state.peak = residual;
+      if (drifted) state.convergence.correct(state.best);
+      if (state.stalls >= most_stalls) state.solved.ending = Ending::rounding;
       state.done = state.done || residual <= state.target || state.stalls >= most_stalls;
       if (!state.done) convert<T, double>(domain_, r_, exact_.residual, rhs, 1 / state.unit, false);
     });
@@ -270,6 +301,7 @@ class Krylov final : public Solver {
   Domain domain_;
   Inverter inverter_;
   double diagonal_;
+  double norm_bound_;
   Index max_iterations_ = 0;
   Exact exact_;
   std::optional<Dslash<T>> own_dslash_;

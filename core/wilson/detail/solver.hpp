@@ -8,6 +8,13 @@
 
 namespace granary::wilson {
 
+/// Where a solve stands after an iteration, going by the right-hand sides that are furthest behind.
+struct Standing {
+  Index iteration = 0;
+  double residual = 0;  ///< as the iteration has it, relative to the first
+  double done = 0;      ///< from 0 to 1, by the iterations that seem to be left
+};
+
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -15,8 +22,9 @@ class Solver {
   /// Takes a right-hand side from a plain spinor.
   virtual void load(int rhs, Complex const* b) = 0;
   /// Collective. Solves for the first `rhs_count`, each as if it were alone. `residual` and `converged` are left to a
-  /// Verifier.
-  virtual std::vector<Solved> solve(int rhs_count, Index max_iterations, runtime::Progress const& progress) = 0;
+  /// Verifier. `report` may throw, if it does so on all ranks.
+  virtual std::vector<Solved> solve(int rhs_count, Index max_iterations,
+                                    std::function<void(Standing const&)> const& report) = 0;
   virtual void store(int rhs, Complex* x) = 0;
 
   /// Of the hopping term in the iteration.

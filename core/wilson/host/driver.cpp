@@ -2,6 +2,7 @@
 
 #include "core/runtime/device/timing.hpp"
 #include "core/wilson/detail/dslash.hpp"
+#include "core/wilson/detail/mesons.hpp"
 #include "core/wilson/detail/propagator.hpp"
 #include "core/wilson/detail/repack.hpp"
 
@@ -22,9 +23,9 @@ namespace {
 constexpr double dslash_flops = 1320, schur_flops = 2 * dslash_flops + 72;
 constexpr double bicgstab_flops = 2 * schur_flops + 960, cg_flops = 2 * schur_flops + 240;
 
-/// The links, two spinors, a source while it is smeared, two densities, and the faces of them all.
+/// The links, two spinors, a source while it is smeared, three densities, and the faces of them all.
 double plain_bytes(Sites const& sites) {
-  constexpr double numbers = link_width + 2 * spinor_width + 2 * 9 + 1;
+  constexpr double numbers = link_width + 2 * spinor_width + 2 * 9 + 1.5;
   return numbers * sizeof(Complex) * static_cast<double>(sites.count + 2 * sites.surface());
 }
 
@@ -127,7 +128,7 @@ struct SampledSolve {
 SampledSolve sample_solve(Driver::State const& state, Task const& task, std::optional<int> asked) {
   Region const region("granary::wilson::time_solve");
   int const rhs_count = solver_rhs_count(state, task, asked);
-  PropagatorSolver solver(state.context, *state.gauge, task, rhs_count, false);
+  PropagatorSolver solver(state.context, *state.gauge, task, {rhs_count, false, false, "timing the solver"});
   SampledSolve sampled{begin_solve_rate(state.domain, task.inverter, rhs_count), 0};
   sampled.rate.shape = solver.shape_name();
   solver.load();
@@ -146,11 +147,12 @@ SampledSolve sample_solve(Driver::State const& state, Task const& task, std::opt
 
 }  // namespace
 
-void require_memory(Context const& context, Partition const& partition, Index host_reals) {
+void require_memory(Context const& context, Partition const& partition, Index host_reals, double other_host_bytes) {
   Sites const sites = partition.sites(context.ranks.rank());
   double const solver = larger(solver_bytes(sites, {}, 1), solver_bytes(sites, {.mixed = true}, 1));
-  context.budget.require("wilson on a " + lattice_text(partition) + " lattice",
-                         {plain_bytes(sites) + solver, static_cast<double>(host_reals * sites.count) * sizeof(double)});
+  context.budget.require(
+      "wilson on a " + lattice_text(partition) + " lattice",
+      {plain_bytes(sites) + solver, static_cast<double>(host_reals * sites.count) * sizeof(double) + other_host_bytes});
 }
 
 Driver::Driver(Context const& context, Partition const& partition, std::vector<double> links, Start const& start)
@@ -170,16 +172,24 @@ Observables Driver::observe() const {
   return state_->gauge->observe();
 }
 
-Propagator Driver::propagate(Task const& task, std::optional<int> rhs_count, bool wants_values) const {
+bool Driver::links_are_special() const {
+  return state_->gauge->special();
+}
+
+std::vector<double> Driver::measure_source(Source const& source) const {
+  return source_correlator(state_->domain, make_source(state_->context, *state_->gauge, source).data());
+}
+
+Propagator Driver::propagate(Task const& task, Request request) const {
   Region const region("granary::wilson::propagate");
   Domain const& domain = state_->domain;
-  int const together = solver_rhs_count(*state_, task, rhs_count);
-  PropagatorSolver solver(state_->context, *state_->gauge, task, together, wants_values);
-  auto rate = begin_solve_rate(domain, task.inverter, together);
+  request.rhs_count = solver_rhs_count(*state_, task, request.rhs_count);
+  PropagatorSolver solver(state_->context, *state_->gauge, task, request);
+  auto rate = begin_solve_rate(domain, task.inverter, *request.rhs_count);
   rate.shape = solver.shape_name();
   double seconds = 0;
   Index iterations = 0;
-  while (solver.kept_columns() < source_columns) {
+  while (solver.kept_columns() < source_columns && !solver.hopeless()) {
     solver.load();
     seconds += seconds_for(domain.exec, domain.ranks, [&] { solver.iterate(task.inverter.max_iterations); });
     iterations += solver.latest_iterations();
@@ -190,6 +200,18 @@ Propagator Driver::propagate(Task const& task, std::optional<int> rhs_count, boo
   propagator.seconds = seconds;
   propagator.rate = std::move(rate);
   return propagator;
+}
+
+std::shared_ptr<QuarkField const> Driver::smear(QuarkField const& field, Source const& source,
+                                                Smearing const& smearing) const {
+  Region const region("granary::wilson::smear_sink");
+  return smear_sink(state_->context, *state_->gauge, field, smearing, source.decay);
+}
+
+Mesons Driver::mesons(QuarkField const& first, QuarkField const& second, Source const& source,
+                      std::vector<MomentumClass> const& momenta) const {
+  Region const region("granary::wilson::mesons");
+  return contract_mesons(state_->context, state_->domain, first, second, source, momenta);
 }
 
 Measurement Driver::time_dslash(Task const& task, std::optional<int> rhs_count, bool with_cost) const {

@@ -6,6 +6,7 @@
 namespace granary::wilson {
 
 inline constexpr int directions = 4;
+inline constexpr int spins = 4, colours = 3;
 /// Complex numbers for each site.
 inline constexpr int link_width = 36, spinor_width = 12;
 /// The most right-hand sides that are solved together.

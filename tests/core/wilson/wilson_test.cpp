@@ -4,6 +4,7 @@
 #include <fstream>
 #include <granary/wilson.hpp>
 
+#include "core/wilson/detail/convergence.hpp"
 #include "core/wilson/detail/quarks.hpp"
 #include "core/wilson/detail/solver.hpp"
 #include "core/wilson/detail/traversal.hpp"
@@ -240,8 +241,10 @@ TEST(Wilson, SaysSoWhenItDoesNotConverge) {
   for (bool const mixed : {false, true}) {
     shared.solve({}, b, {.max_iterations = 3, .mixed = mixed});
     EXPECT_TRUE(!shared.solved[0].converged && shared.solved[0].iterations == 3 && shared.solved[0].residual < 0.1);
+    EXPECT_EQ(shared.solved[0].ending, Ending::out_of_iterations);
     shared.solve({}, b, {.tolerance = 1e-25, .mixed = mixed});
     EXPECT_TRUE(!shared.solved[0].converged && shared.solved[0].iterations < 200 && shared.solved[0].residual < 1e-14);
+    EXPECT_EQ(shared.solved[0].ending, Ending::rounding);
   }
   // A constant spinor is in the kernel of the free massless operator.
   Shared singular(lattice, phase_links(lattice.extents, {}), MPI_COMM_SELF);
@@ -249,6 +252,49 @@ TEST(Wilson, SaysSoWhenItDoesNotConverge) {
     singular.solve({0, {1, 1, 1, 1}}, Numbers(b.size(), 1), {method, 1e-10, 50});
     EXPECT_FALSE(singular.solved[0].converged);
   }
+}
+
+/// How and when a solve ends whose residual is `course(iteration)`, with leaps above that for BiCGStab.
+std::pair<Ending, Index> follow(Inverter const& inverter, std::function<double(double)> const& course) {
+  Convergence convergence(inverter, inverter.tolerance, inverter.max_iterations);
+  std::mt19937 random(17);
+  for (Index iteration = 1;; ++iteration) {
+    double const leap = inverter.method == Method::cg ? 1 : std::pow(10, static_cast<double>(random() % 100) / 70);
+    double const residual = leap * course(static_cast<double>(iteration));
+    if (residual <= inverter.tolerance) return {Ending::reached, iteration};
+    if (auto const ending = convergence.note(residual)) return {*ending, iteration};
+  }
+}
+
+TEST(Wilson, GivesUpOnlyWhereTheResidualGetsNowhere) {
+  using testing::Lt;
+  using testing::Pair;
+  Inverter const patient{.max_iterations = 1'000'000};
+  Inverter const hasty{.max_iterations = 500};
+  auto const crawls = [](double k) { return std::exp(-k / 20'000); };
+  auto const climbs_first = [](double k) { return std::pow(10, 7 - std::abs(k - 3000) / 430); };
+  auto const rests_late = [](double k) { return std::exp(-(std::min(k, 5000.0) + std::max(k - 13'000, 0.0)) / 500); };
+  EXPECT_EQ(follow(patient, crawls).first, Ending::reached);
+  EXPECT_EQ(follow(patient, climbs_first).first, Ending::reached);
+  EXPECT_EQ(follow(patient, rests_late).first, Ending::reached);
+  EXPECT_EQ(follow({Method::cg, 1e-3, 1'000'000}, [](double k) { return k < 20'000 ? 1 - k / 1e6 : 0; }).first,
+            Ending::reached);
+  EXPECT_THAT(follow(hasty, [](double k) { return 1 / k; }), Pair(Ending::out_of_iterations, 500));
+
+  auto const rests = [](double) { return 0.2; };
+  auto const swings = [](double k) { return k == 1 ? 0.001 : std::pow(10, 1 - 2 * std::cos(k / 300)); };
+  EXPECT_THAT(follow(patient, rests), Pair(Ending::stalled, Lt(4500)));
+  EXPECT_THAT(follow(hasty, rests), Pair(Ending::stalled, 500));
+  EXPECT_THAT(follow(patient, swings), Pair(testing::AnyOf(Ending::stalled, Ending::diverged), Lt(20'000)));
+  EXPECT_THAT(follow(patient, [](double k) { return std::exp(k / 10); }), Pair(Ending::diverged, Lt(300)));
+  EXPECT_THAT(follow({.max_iterations = 20}, [](double k) { return k * k; }), Pair(Ending::diverged, 20));
+  EXPECT_THAT(follow(patient, [](double) { return std::nan(""); }), Pair(Ending::diverged, 1));
+}
+
+TEST(Wilson, TheIterationsLeftFollowThePace) {
+  Convergence convergence({}, 1e-10, 10'000);
+  for (int k = 1; k <= 300; ++k) convergence.note(std::pow(10, -k / 100.0));
+  EXPECT_NEAR(convergence.iterations_left(), 700, 1e-6);
 }
 
 TEST(Wilson, VerifierRejectsOneWrongNumber) {

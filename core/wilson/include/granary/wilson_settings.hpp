@@ -36,12 +36,23 @@ struct Inverter {
   bool operator==(Inverter const&) const = default;
 };
 
+/// Why the iteration stopped.
+enum class Ending {
+  reached,            ///< the tolerance
+  out_of_iterations,  ///< while it was still gaining
+  diverged,           ///< the residual grew far beyond that of the start
+  stalled,            ///< the residual has long ceased to fall
+  rounding,           ///< the iteration's own residual falls, but the true one no longer follows
+  singular,           ///< what is left of the residual is a zero mode of M's adjoint, in the iteration's precision
+};
+
 /// How one right-hand side fared.
 struct Solved {
   Index iterations = 0;
   double residual = 0;  ///< |b - M x| / |b| on the whole lattice, in f64, by a second implementation of M
   bool converged = false;
   Index restarts = 0;  ///< after a breakdown, or when rounding had led the iteration astray
+  Ending ending = Ending::reached;
 };
 
 /// Means of Re tr / 3.
