@@ -1,1 +1,1 @@
-granary_module(HEADERS fft.hpp KERNELS detail/transform.cpp host/driver.cpp)
+granary_module(HEADERS fft.hpp SOURCES host/range.cpp KERNELS detail/transform.cpp host/driver.cpp)

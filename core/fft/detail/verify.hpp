@@ -35,6 +35,14 @@ inline std::pair<Vector<Weight>, Vector<Weight>> weights_along(Exec const& exec,
   return {to_device(exec, "granary::fft::weights", direct), to_device(exec, "granary::fft::weights", transformed)};
 }
 
+/// Collective. The largest real or imaginary part of any rank's `points`; infinite if one is not finite.
+template <class T>
+double largest_part(Exec const& exec, Ranks const& ranks, T const* values, Index points) {
+  return ranks.max(halo::max_cells(
+      "granary::fft::largest", exec, {{}, {2 * points, 1, 1}},
+      KOKKOS_LAMBDA(Index i, Index, Index, double& worst) { note_error(worst, values[i]); }));
+}
+
 /// Collective. The arrays hold this rank's planes.
 template <class T>
 Check check_transform(Exec const& exec, Ranks const& ranks, Grid const& grid, T const* in, T const* out,
@@ -42,13 +50,9 @@ Check check_transform(Exec const& exec, Ranks const& ranks, Grid const& grid, T 
   Share const planes = ranks.share(grid.nz);
   halo::Box const box{{0, 0, planes.first}, {grid.nx, grid.ny, planes.first + planes.count}};
   halo::Layout const layout = halo::packed(box);
-  double const largest = ranks.max(halo::max_cells(
-      "granary::fft::largest", exec, box, KOKKOS_LAMBDA(Index x, Index y, Index z, double& worst) {
-        note_error(worst,
-                   ::fabs(double{out[2 * layout(x, y, z)]}) / 2 + ::fabs(double{out[2 * layout(x, y, z) + 1]}) / 2);
-      }));
+  double const largest = largest_part(exec, ranks, out, box.cells());
   double const points = static_cast<double>(grid.nx * grid.ny * grid.nz);
-  double const unit = largest > 1e-290 ? 1 / largest : 1;  // so that no square overflows
+  double const unit = largest >= std::numeric_limits<double>::min() ? 1 / largest : 1;  // so that no square overflows
   double const in_unit = direction == Direction::inverse ? unit / points : unit;
   int const sign = direction == Direction::inverse ? 1 : -1;
   Check worst;

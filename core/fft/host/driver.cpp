@@ -2,6 +2,7 @@
 
 #include "core/fft/detail/transform.hpp"
 #include "core/fft/detail/verify.hpp"
+#include "core/fft/host/range.hpp"
 #include "core/runtime/device/random.hpp"
 #include "core/runtime/device/timing.hpp"
 
@@ -28,6 +29,7 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
   Grid const grid{settings.extents[0], settings.extents[1], settings.extents[2]};
   Direction const direction = settings.inverse ? Direction::inverse : Direction::forward;
   Share const planes = context.ranks.share(grid.nz);
+  double const largest_input = input ? check_input_range(context, *input, settings.precision) : 0;
   Vector<T> in;
   Vector<T> out;
   std::optional<Transform<T>> plan;
@@ -52,6 +54,9 @@ Run transform_in(Context const& context, std::optional<std::vector<double>> inpu
   auto seconds = sample_calls(exec, context, 5, calls, transform_once);
   plan.reset();
   auto const points = static_cast<double>(grid.nx * grid.ny * grid.nz);
+  if (input)
+    require_output_range(largest_input, largest_part(exec, context.ranks, out.data(), planes.count * grid.ny * grid.nx),
+                         points, settings.precision);
   double const flops = static_cast<double>(calls) * 5 * points * std::log2(points);
   finish_measurement(run.rate, std::move(seconds),
                      {flops / 1e9, static_cast<double>(calls) * 4 * points * sizeof(T), flops},
@@ -84,7 +89,7 @@ void require_memory(Context const& context, Settings const& settings, int host_f
 
 Run transform(Context const& context, std::optional<std::vector<double>> input, Settings const& settings) {
   if (fft_library().on_host)
-    context.warn("this build has no FFT library for its GPU, so FFTW does the transforms on the host");
+    context.advise("this build has no FFT library for its GPU, so FFTW does the transforms on the host");
   return settings.precision == Precision::f32 ? detail::transform_in<float>(context, std::move(input), settings)
                                               : detail::transform_in<double>(context, std::move(input), settings);
 }
