@@ -1,5 +1,5 @@
 granary_module(
   HEADERS jacobi.hpp
-  SOURCES host/domain.cpp
-  EXACT_KERNELS detail/fused_2d.cpp detail/fused_3d.cpp detail/relaxation.cpp detail/single.cpp detail/verify.cpp
-                host/driver.cpp)
+  SOURCES host/accuracy.cpp host/domain.cpp host/forecast.cpp host/survey.cpp
+  EXACT_KERNELS detail/fused_2d.cpp detail/fused_3d.cpp detail/relaxation.cpp detail/single.cpp detail/take_survey.cpp
+                detail/verify.cpp host/driver.cpp)

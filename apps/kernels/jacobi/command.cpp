@@ -32,21 +32,61 @@ io::hdf5::Slab slab_of(jacobi::Domain const& domain, int rank) {
   return {slowest_first(domain.start_of(block)), slowest_first(domain.extents_of(block))};
 }
 
-/// The state after `sweeps` of this part of the run.
-Outcome state_of(std::shared_ptr<InitialField> const& start, std::span<double const> u, Index sweeps,
-                 Checkpoint const& record, std::optional<double> tolerance) {
-  Index const total = start->earlier_sweeps + sweeps;
-  Outcome state{{}, {{"iterations", record.done}, {"residual", nullptr}, {"total_iterations", total}}};
+/// The answer and the datasets. The `field` must outlive them.
+Outcome state_of(std::shared_ptr<InitialField> const& start, jacobi::State const& field, Checkpoint const& record,
+                 std::optional<double> tolerance) {
+  Index const total = start->earlier_sweeps + field.iterations;
+  Outcome state{{}, {{"iterations", record.done}, {"residual", field.residual}, {"total_iterations", total}}};
+  state.answer["error_estimate"] = field.accuracy.error;
+  state.answer["variation"] = field.accuracy.variation;
+  state.answer["near_solution"] = field.accuracy.verdict == jacobi::Accuracy::Verdict::near;
+  if (record.remaining > 0) state.answer["finished"] = false;
   auto const shape = slowest_first(start->domain->extents_of(start->domain->decomposition().whole()));
   auto const slabs = [start](int rank) { return slab_of(*start->domain, rank); };
-  state.fields.push_back({"u", shape, record.precision == Precision::f32 ? Element::f32 : Element::f64, slabs, u});
+  state.fields.push_back(
+      {"u", shape, record.precision == Precision::f32 ? Element::f32 : Element::f64, slabs, field.u});
   if (start->input && start->input->f) state.fields.push_back({"f", shape, Element::f64, slabs, *start->input->f});
-  state.save = [total, record, tolerance](Node const& file) {
+  state.save = [total, record, tolerance, first_variation = field.accuracy.first_variation](Node const& file) {
     file.set_integer("total_iterations", total);
     Node const group = record.write(file);
     if (tolerance) group.set_number("tolerance", *tolerance);
+    group.set_number("first_variation", first_variation);
   };
   return state;
+}
+
+/// Why a field is not the solution, or may not be. `sweeps` counts those before a checkpoint too.
+std::optional<Problem> problem_with(jacobi::State const& field, jacobi::Settings const& settings, Index sweeps) {
+  using Verdict = jacobi::Accuracy::Verdict;
+  auto const& accuracy = field.accuracy;
+  bool const in_f32 = settings.precision == Precision::f32;
+  auto const precision = name_of(settings.precision);
+  if (!std::isfinite(field.residual))
+    return Problem{untrusted, fmt::format("the field has grown beyond the range of {}. Scale /u and /f down{}.",
+                                          precision, in_f32 ? ", or use --precision f64" : "")};
+  auto const distance =
+      fmt::format("may be {:.3g} from the solution, and its values span {:.3g}", accuracy.error, accuracy.variation);
+  if (accuracy.verdict == Verdict::frozen)
+    return Problem{
+        untrusted,
+        fmt::format("rounding in {} has frozen the field: a sweep's change is lost beside values of {:.3g}. "
+                    "The field {}. {} a constant from /u to bring it near 0.",
+                    precision, accuracy.magnitude, distance, in_f32 ? "Use --precision f64, or subtract" : "Subtract")};
+  if (settings.tolerance && field.residual > *settings.tolerance) {
+    auto const advice = field.iterations == settings.iterations
+                            ? "Allow more with --iterations, or go on from the output."
+                            : fmt::format("Rounding in {} keeps it from falling further.", precision);
+    return Problem{untrusted,
+                   fmt::format("jacobi did not converge: after {} sweeps the residual is {:.3g}, above {:g}. {}",
+                               sweeps, field.residual, *settings.tolerance, advice)};
+  }
+  if (accuracy.verdict == Verdict::near) return std::nullopt;
+  std::string advice = settings.tolerance ? "The tolerance bounds one sweep's change, not the error. " : "";
+  advice += accuracy.better_tolerance > 0
+                ? fmt::format("For the solution, try --tolerance {:.0e}.", accuracy.better_tolerance)
+                : fmt::format("More sweeps in {} will not lower that.", precision);
+  return Problem{done,
+                 fmt::format("after {} sweep{} the field {}. {}", sweeps, sweeps == 1 ? "" : "s", distance, advice)};
 }
 
 class Jacobi : public Stepping {
@@ -119,34 +159,30 @@ class Jacobi : public Stepping {
     jacobi::Settings settings{iterations_.value_or(tolerance_ ? most_sweeps_to_converge : default_sweeps), tolerance_,
                               start->precision, job.output.has_value()};
     settings.wants_unfused = times_unfused;
-    auto const after = [&](std::span<double const> u, Index sweeps, Index remaining) {
-      return state_of(start, u, sweeps, checkpoint(sweeps, remaining, settings.precision), tolerance_);
+    settings.is_resumed = resumed_.has_value();
+    auto const after = [&](jacobi::State const& field, Index remaining) {
+      return state_of(start, field, checkpoint(field.iterations, remaining, settings.precision), tolerance_);
     };
-    settings.checkpoint = [&](auto const& u, Index sweeps) {
-      write_checkpoint(after(u, sweeps, settings.iterations - sweeps));
+    settings.checkpoint = [&](jacobi::State const& field) {
+      write_checkpoint(after(field, settings.iterations - field.iterations));
     };
     auto const run = std::make_shared<jacobi::Run>(
         about_input([&] { return jacobi::relax(job.context, *start->domain, start->input, settings); }));
 
-    Outcome result = after(run->u, run->iterations, 0);
+    Outcome result = after(*run, 0);
     result.rates = run->rates;
-    result.answer["residual"] = run->residual;
     for (std::size_t k = 0; k < run->history.size(); k += 2)
       run->history[k] += static_cast<double>(start->earlier_sweeps);
     result.save = [run, save = result.save](Node const& file) {  // also holds on to the run's field
       save(file);
       file.store("residual_history", run->history, {std::ssize(run->history) / 2, 2});
     };
-    if (!tolerance_) return result;
-    bool const converged = run->residual <= *tolerance_;
-    result.answer["converged"] = converged;
-    if (converged) return result;
-    auto const advice = run->iterations == settings.iterations
-                            ? "Allow more with --iterations, or go on from the output."
-                            : fmt::format("Rounding in {} keeps it from falling further.", name_of(settings.precision));
-    result.problems.push_back(
-        {untrusted, fmt::format("jacobi did not converge: after {} sweeps the residual is {:.3g}, above {:g}. {}",
-                                result.answer["iterations"].get<Index>(), run->residual, *tolerance_, advice)});
+    bool const frozen = run->accuracy.verdict == jacobi::Accuracy::Verdict::frozen;
+    if (tolerance_) result.answer["converged"] = run->residual <= *tolerance_ && !frozen;
+    // Sweeps of a generated field are there to be timed, not to arrive.
+    if (!tolerance_ && !start->input) return result;
+    if (auto const problem = problem_with(*run, settings, result.answer["iterations"].get<Index>()))
+      result.problems.push_back(*problem);
     return result;
   }
 
@@ -174,8 +210,9 @@ class Jacobi : public Stepping {
                            1 + (has_source ? 1 : 0) + (job.output ? 2 : 0));
     auto const own = slab_of(*start.domain, job.context.ranks.rank());
     start.input = {file["u"].read(own), has_source ? std::optional(file["f"].read(own)) : std::nullopt};
-    if (io::is_output(file))
-      start.earlier_sweeps = static_cast<Index>(std::clamp(file.number_or("total_iterations", 0), 0.0, 1e18));
+    if (!io::is_output(file)) return start;
+    start.earlier_sweeps = static_cast<Index>(std::clamp(file.number_or("total_iterations", 0), 0.0, 1e18));
+    start.input->first_variation = checkpoint_number(file, "first_variation").value_or(0);
     return start;
   }
 

@@ -19,11 +19,19 @@ class JacobiPresenter : public Presenter {
     bool const failed = answer.value("converged", Json()) == false;
     double const residual = number_in(answer, "residual");
     if (std::isnan(residual)) return {"", failed};
+    double const sweeps = number_in(answer, "total_iterations");
+    double const error = number_in(answer, "error_estimate");
+    double const variation = number_in(answer, "variation");
     char const* ending = failed ? "did not converge" : "converged";
+    if (!failed && answer.value("near_solution", Json()) == false) ending = "met its tolerance too early";
     if (!answer.contains("converged")) ending = "ran without a tolerance";
-    return {fmt::format("Jacobi {}: after {:.0f} sweeps the residual is {:.3g}.", ending,
-                        number_in(answer, "total_iterations"), residual),
-            failed};
+    if (answer.contains("finished")) ending = "has not finished";
+    auto sentence = fmt::format("Jacobi {}: after {:.0f} sweep{} the residual is {:.3g}.", ending, sweeps,
+                                sweeps == 1 ? "" : "s", residual);
+    if (!std::isnan(error))
+      sentence +=
+          fmt::format(" The field, whose values span {:.3g}, is within {:.3g} of the solution.", variation, error);
+    return {sentence, failed};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {

@@ -150,35 +150,31 @@ double Relaxation<T>::residual() {
 }
 
 template <class T>
-Result Relaxation<T>::solve(LaunchShape const& shape, Stop const& stop, Progress const& progress,
-                            std::function<void(Index)> const& advance) {
+void Relaxation<T>::fill_halos() {
+  for (T* const values : {u_.data(), previous_.data()}) {
+    exchange_.start(values, layout_, 1);
+    exchange_.finish(values, layout_);
+  }
+}
+
+template <class T>
+Result Relaxation<T>::solve(LaunchShape const& shape, Stop const& stop, std::function<void(Index)> const& advance,
+                            std::function<void(Result const&)> const& checked) {
+  auto const take = [&](Index sweeps) { advance ? advance(sweeps) : sweep(shape, sweeps); };
   if (!stop.tolerance) {
-    if (advance) {
-      advance(stop.iterations);
-    } else {
-      sweep(shape, stop.iterations, progress);
-    }
+    take(stop.iterations);
     return {stop.iterations, residual()};
   }
   double const noise_per_value =
       2 * std::numeric_limits<T>::epsilon() * std::sqrt(static_cast<double>(interior_.cells()));
   Schedule schedule(*stop.tolerance);
   Result result;
-  double first = 0;
-  double done = 0;
-  auto const report = [&](double) { progress(done); };
   for (Index next = 1; next > 0 && result.iterations < stop.iterations;) {
     next = smaller(next, stop.iterations - result.iterations);
-    if (progress) progress(done);
-    if (advance) {
-      advance(next);
-    } else {
-      sweep(shape, next, progress ? report : Progress());
-    }
+    take(next);
     result = {result.iterations + next, residual()};
     if (result.residual <= *stop.tolerance) break;
-    first = larger(first, result.residual);
-    done = std::log(first / result.residual) / std::log(first / *stop.tolerance);
+    if (checked) checked(result);
     next = schedule.next(result.iterations, result.residual, noise_per_value * largest_value());
   }
   return result;

@@ -55,9 +55,11 @@ class Relaxation {
   /// The last sweep is a pass of its own, so that `previous` is the field just before it.
   void sweep(LaunchShape const& shape, Index sweeps, Progress const& progress = {});
   double residual();
-  /// `advance`, if given, does the sweeps in the place of `sweep`.
-  Result solve(LaunchShape const& shape, Stop const& stop, Progress const& progress = {},
-               std::function<void(Index)> const& advance = {});
+  /// `advance`, if given, does the sweeps in the place of `sweep`. `checked` is told each residual on the way.
+  Result solve(LaunchShape const& shape, Stop const& stop, std::function<void(Index)> const& advance = {},
+               std::function<void(Result const&)> const& checked = {});
+  /// Gives u and `previous` a halo of one cell.
+  void fill_halos();
   /// The largest |u|, the outer layer included.
   double largest_value();
 

@@ -1,8 +1,11 @@
 #include "core/jacobi/host/driver.hpp"
 
+#include "core/jacobi/detail/take_survey.hpp"
 #include "core/jacobi/detail/verify.hpp"
+#include "core/jacobi/host/forecast.hpp"
 #include "core/runtime/device/timing.hpp"
 #include "core/runtime/host/history.hpp"
+#include "core/runtime/host/occasion.hpp"
 
 namespace granary::jacobi {
 namespace {
@@ -66,10 +69,12 @@ class Driver {
         settings_(settings),
         relaxation_(exec_, context.ranks, domain, input && input->f, context.direct_mpi),
         transfer_(exec_, relaxation_.block()),
-        known_(exec_, domain, settings.tolerance ? 1000 : settings.iterations) {}
+        known_(exec_, domain, settings.tolerance ? 1000 : settings.iterations),
+        forecast_(context, settings.iterations, settings.tolerance) {}
 
   Run run() {
     Region const region("granary::jacobi");
+    if (input_) input_sizes_ = sizes_of(context_.ranks, *input_, settings_.precision);
     LaunchShape const shape = tuned_shape();
     Run result;
     result.rates.push_back(measure("jacobi.updates", shape, {settings_.iterations, settings_.tolerance}, &result));
@@ -108,28 +113,73 @@ class Driver {
     })];
   }
 
-  std::vector<double> field_on_host() {
-    std::vector<double> u;
-    context_.ranks.together([&] { u = transfer_.store(relaxation_.field().u, relaxation_.field().layout); });
-    return u;
+  Survey survey() { return detail::take_survey(exec_, context_.ranks, domain_, relaxation_, input_sizes_.magnitude); }
+
+  void forecast_sweeps(double tolerance) {
+    forecast_.needs(least_sweeps(domain_, survey(), settings_.precision, tolerance));
+    if (!settings_.is_resumed) forecast_.warn_if_too_few_are_allowed();
   }
 
-  Index solve_in_legs(LaunchShape const& shape, Stop const& stop, Progress const& progress,
-                      std::function<Check(Index)> const& check_after) {
-    Index done = 0;
-    auto const leg = [&](Index sweeps) {
-      if (!stop.tolerance) progress(static_cast<double>(done) / static_cast<double>(stop.iterations));
+  State state_after(Index sweeps) {
+    State state{sweeps, relaxation_.residual()};
+    state.accuracy = accuracy_of(domain_, survey(), input_sizes_, state.residual);
+    if (settings_.wants_field)
+      context_.ranks.together([&] { state.u = transfer_.store(relaxation_.field().u, relaxation_.field().layout); });
+    return state;
+  }
+
+  Index solve_with(LaunchShape const& shape, Stop const& stop, std::function<void(Index)> const& advance) {
+    auto const checked = [&](Result const& now) { forecast_.note_residual(now.iterations, now.residual); };
+    return relaxation_.solve(shape, stop, advance, checked).iterations;
+  }
+
+  void sweep_and_report(LaunchShape const& shape, Index sweeps) {
+    relaxation_.sweep(shape, sweeps, [&](double part) {
+      forecast_.report(done_ + static_cast<Index>(part * static_cast<double>(sweeps)));
+    });
+    done_ += sweeps;
+  }
+
+  /// A leg of a large grid is shorter than a fused pass, so its sweeps are owed until they fill one.
+  void sweep_whole_passes(LaunchShape const& shape, Index sweeps) {
+    done_ += sweeps;
+    owed_ += sweeps;
+    Index const now = (owed_ - 1) / shape.depth * shape.depth;
+    relaxation_.pass_through(shape, now);
+    owed_ -= now;
+  }
+
+  void catch_up(LaunchShape const& shape) { relaxation_.sweep(shape, std::exchange(owed_, 0)); }
+
+  void take_leg(LaunchShape const& shape, Index sweeps) {
+    auto const residual = [&] {
+      catch_up(shape);
+      double const value = relaxation_.residual();
+      forecast_.note_residual(done_, value);
+      return value;
+    };
+    if (settings_.wants_field) {
       history_.advance(
-          sweeps, [&](Index part) { relaxation_.sweep(shape, part); }, [&] { return relaxation_.residual(); });
-      exec_.fence();
-      done += sweeps;
-    };
+          sweeps, [&](Index part) { sweep_whole_passes(shape, part); }, residual);
+    } else {
+      sweep_whole_passes(shape, sweeps);
+    }
+    exec_.fence();
+    for_progress_.if_due(context_.ranks, residual);
+    forecast_.report(done_);
+  }
+
+  Index solve_in_legs(LaunchShape const& shape, Stop const& stop, std::function<Check(Index)> const& check_after) {
+    auto const leg = [&](Index sweeps) { take_leg(shape, sweeps); };
     auto const save = [&](Index sweeps) {
+      catch_up(shape);
       if (!check_after(sweeps).passed()) throw Untrusted(sweeps);
-      settings_.checkpoint(field_on_host(), sweeps);
+      settings_.checkpoint(state_after(sweeps));
     };
-    return relaxation_.solve(shape, stop, progress, [&](Index sweeps) { context_.pacer->advance(sweeps, leg, save); })
-        .iterations;
+    return solve_with(shape, stop, [&](Index sweeps) {
+      context_.pacer->advance(sweeps, leg, save);
+      catch_up(shape);
+    });
   }
 
   /// Solves, verifies and times. The answer goes to `answer`, if there is one.
@@ -142,8 +192,10 @@ class Driver {
     Index sweeps = stop.iterations;
     Check check;
 
+    bool forecasts = stop.tolerance.has_value();
     auto const restart = [&] {
       reset();
+      if (std::exchange(forecasts, false)) forecast_sweeps(*stop.tolerance);
       if (input_ && !checksum) checksum.emplace(exec_, context_.ranks, domain_, relaxation_);
     };
     auto const advance = [&](Index steps) { relaxation_.sweep(shape, steps, progress); };
@@ -154,9 +206,9 @@ class Driver {
     };
     auto const solve = [&] {
       if (answer != nullptr && context_.pacer != nullptr) {
-        sweeps = solve_in_legs(shape, stop, progress, check_after);
+        sweeps = solve_in_legs(shape, stop, check_after);
       } else if (stop.tolerance) {
-        sweeps = relaxation_.solve(shape, stop, progress).iterations;
+        sweeps = solve_with(shape, stop, [&](Index some) { sweep_and_report(shape, some); });
       } else {
         advance(sweeps);
       }
@@ -165,11 +217,9 @@ class Driver {
     auto const keep = [&] {
       check = check_after(sweeps);
       if (answer == nullptr) return;
-      answer->iterations = sweeps;
-      answer->residual = relaxation_.residual();
+      static_cast<State&>(*answer) = state_after(sweeps);
       history_.note(answer->residual);
-      if (context_.pacer != nullptr) answer->history = history_.rows();
-      if (settings_.wants_field) answer->u = field_on_host();
+      if (context_.pacer != nullptr && settings_.wants_field) answer->history = history_.rows();
     };
     auto samples = sample_steps(exec_, context_, restart, solve, keep, advance);
 
@@ -193,6 +243,11 @@ class Driver {
   detail::Relaxation<T> relaxation_;
   Transfer transfer_;
   detail::KnownSolution<T> known_;
+  InputSizes input_sizes_;
+  Forecast forecast_;
+  Occasion for_progress_;
+  Index done_ = 0;  ///< sweeps of the solve, with those that are owed
+  Index owed_ = 0;
   // Computing the residual costs as much as a dozen fused sweeps.
   History history_{[](Index sweeps) { return sweeps < 64 ? larger<Index>(1, 3 * sweeps) : sweeps / 4; }};
 };
@@ -224,9 +279,10 @@ void require_memory(Context const& context, Domain const& domain, Precision prec
   double const fields = cells(padded, halo::row_alignment) * (has_source ? 3 : 2) * bytes_of(precision);
   double const transfer =
       cells(block, 0) * sizeof(double) / static_cast<double>(std::clamp<Index>(block.extent(2), 1, 8));
+  double const survey = cells(block, 0) * 0.85;  // its sums for each line of 256 points or more
   context.budget.require("jacobi on a " + size_text(domain.extents_of(decomposition.whole())) + " grid",
-                         {.device = fields + halo_buffers + transfer,
-                          .host = halo_buffers + cells(block, 0) * host_fields * sizeof(double)});
+                         {.device = fields + halo_buffers + transfer + survey,
+                          .host = halo_buffers + survey + cells(block, 0) * host_fields * sizeof(double)});
 }
 
 Run relax(Context const& context, Domain const& domain, std::optional<Input> const& input, Settings const& settings) {

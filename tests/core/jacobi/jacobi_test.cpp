@@ -1,3 +1,4 @@
+#include "core/jacobi/detail/take_survey.hpp"
 #include "core/jacobi/detail/verify.hpp"
 #include "core/jacobi/host/driver.hpp"
 #include "tests/core/device_support.hpp"
@@ -160,6 +161,24 @@ TYPED_TEST(MpiJacobi, GivesUpOnAToleranceBelowRounding) {
   auto const result = loaded.solve({}, {1000000000, 0.0});
   EXPECT_LT(result.iterations, 5000);
   EXPECT_LT(result.residual, 20 * epsilon<TypeParam>);
+}
+
+TYPED_TEST(MpiJacobi, TheErrorEstimateIsACloseBoundOnAnyRanks) {
+  using T = TypeParam;
+  for (Extents const& extents : std::vector<Extents>{{3, 3}, {23, 29}, {300, 5}, {4, 4200}, {7, 21, 9}}) {
+    Plain<double> solved(extents, true);
+    solved.sweep(extents[0] == 23 ? 3000 : 300);
+    Plain<T> plain(extents, true);
+    Loaded<T> loaded(plain);
+    loaded.sweep({}, 3);
+    plain.sweep(3);
+    double error = 0;
+    for (std::size_t i = 0; i < plain.u.size(); ++i) error = std::max(error, std::abs(plain.u[i] - solved.u[i]));
+    auto const survey = jacobi::detail::take_survey(Exec(), this->ranks, plain.domain, loaded, 1);
+    double const estimate = jacobi::accuracy_of(plain.domain, survey, {}, plain.residual).error;
+    EXPECT_GE(estimate + epsilon<T>, error) << runtime::size_text(extents);
+    EXPECT_LE(estimate, 4 * error + epsilon<T>) << runtime::size_text(extents);
+  }
 }
 
 TYPED_TEST(MpiJacobi, VerifiersRejectAMissingSweepAndAWrongPoint) {
