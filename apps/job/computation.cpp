@@ -105,7 +105,11 @@ void Computation::require_outputs() const {
 }
 
 io::Results Computation::record(Job const& job, Outcome const& outcome) const {
-  return {outcome.rates, json_text(outcome.answer), job.provenance, job.log.remarks(), has_input()};
+  io::Remarks remarks = job.log.remarks();
+  // A checkpoint's problems may yet pass, so they are stored without being logged.
+  for (auto const& [status, message] : outcome.problems)
+    if (!job.log.has(message)) (status == done ? remarks.warnings : remarks.failures).push_back(message);
+  return {outcome.rates, json_text(outcome.answer), job.provenance, remarks, has_input()};
 }
 
 void Computation::write(Job const& job, Outcome const& outcome, std::string const& path) const {

@@ -7,10 +7,17 @@
 #include "io/text/text.hpp"
 
 namespace granary::app {
+namespace {
+
+std::string remark_line(std::string const& text) {
+  constexpr std::size_t longest = 4000;
+  return io::excerpt(io::trimmed(text), longest);
+}
+
+}  // namespace
 
 std::optional<std::string> RemarkLog::List::add(std::string const& text) {
-  constexpr std::size_t longest = 4000;
-  std::string line = io::excerpt(io::trimmed(text), longest);
+  std::string line = remark_line(text);
   if (!seen.insert(line).second || kept.size() == most_entries) return std::nullopt;
   kept.push_back(line);
   return line;
@@ -47,6 +54,11 @@ void RemarkLog::gather(runtime::Ranks const& ranks) {
 
 io::Remarks RemarkLog::remarks() const {
   return {warnings_.entries(), failures_.entries(), advice_.entries()};
+}
+
+bool RemarkLog::has(std::string const& text) const {
+  auto const line = remark_line(text);
+  return warnings_.seen.contains(line) || failures_.seen.contains(line);
 }
 
 }  // namespace granary::app

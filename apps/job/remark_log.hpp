@@ -26,6 +26,8 @@ class RemarkLog {
   void gather(runtime::Ranks const& ranks);
 
   [[nodiscard]] io::Remarks remarks() const;
+  /// Whether this has been given as a warning or a failure.
+  [[nodiscard]] bool has(std::string const& text) const;
 
  private:
   struct List {

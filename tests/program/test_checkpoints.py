@@ -1,8 +1,10 @@
 """Runs that are stopped, killed or out of room, and then finished."""
 
 import contextlib
+import json
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -78,7 +80,7 @@ def test_sigkill_at_random_moments_leaves_a_file_that_ends_in_the_same_answer(gr
 
 @pytest.mark.parametrize("command, number, first, second", [
     ("nbody", signal.SIGTERM, None, 3), ("jacobi", signal.SIGTERM, None, 4), ("nbody", signal.SIGUSR1, 2, None),
-    ("jacobi", signal.SIGUSR1, 3, 2)])
+    ("jacobi", signal.SIGUSR1, 3, 2), ("nbody", signal.SIGINT, None, None), ("jacobi", signal.SIGINT, None, None)])
 def test_a_signal_stops_the_run_at_a_checkpoint_for_any_rank_count(granary, command, number, first, second):
     words, dataset = RUNS[command]
     with start(granary, command, *words, 10**9, "--checkpoint-every", "0.05s", "-o", "out.h5", ranks=first) as process:
@@ -93,6 +95,33 @@ def test_a_signal_stops_the_run_at_a_checkpoint_for_any_rank_count(granary, comm
     granary.answer(command, "--resume", "out.h5", *QUIET, ranks=second)
     granary.answer(command, *words, done + 20, *QUIET, "-o", "whole.h5")
     assert np.allclose(granary.read("out.h5", dataset), granary.read("whole.h5", dataset), rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("words, line, key", [
+    (["jacobi", "-i", "in.h5", "--tolerance", 1e-9], r"jacobi, sweep (\d+), residual \S+; about .* left", "iterations"),
+    (["nbody", "-i", "examples/figure-eight.h5", "--steps", 10**12], r"nbody, step (\d+), energy error", "steps")])
+def test_without_an_output_a_run_logs_its_progress_and_a_signal_gets_the_answer_so_far(granary, words, line, key):
+    granary.environment["GRANARY_PROGRESS_SECONDS"] = "0.05"
+    with start(granary, *words, "--json") as process:
+        logged = next(int(found[1]) for text in process.stderr if (found := re.search(line, text)))
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=60)[0])
+    assert process.returncode == 128 + signal.SIGINT and "give -o" in result["failures"][0]
+    assert result["answer"][key] >= logged and result["answer"]["finished"] is False
+
+
+def test_a_checkpoint_stores_the_outcome_and_a_resumed_run_keeps_its_warnings(granary):
+    granary.write(u=granary.read("in.h5", "u"), F=np.ones(3))
+    stopped = granary.stopped("jacobi", "-i", "in.h5", "--tolerance", 1e-12, "--iterations", 10**5, "-o", "out.h5",
+                              *QUIET, at="jacobi, sweep")
+    shown = granary.json("show", "out.h5")
+    assert all(shown[key] == stopped[key] for key in ["answer", "warnings", "failures"])
+    assert "SIGTERM" in shown["failures"][0] and len(shown["warnings"]) == 2
+    assert all(words in " ".join(shown["warnings"]) for words in ["cannot suffice", "/F"])
+    with h5py.File(granary.folder / "out.h5", "r+") as file:
+        file["checkpoint"].attrs["remaining"] = 2
+    resumed = granary.json("jacobi", "--resume", "out.h5", *QUIET, status=1)
+    assert resumed["warnings"] == stopped["warnings"] and "did not converge" in resumed["failures"][0]
 
 
 def test_a_run_to_a_tolerance_stops_at_the_same_sweep(granary):

@@ -31,7 +31,7 @@ struct InitialBodies {
   Precision precision;
   Index steps;  ///< to take
   Clock clock = {};
-  std::optional<double> energy = {};  ///< at the very start, of a run that is resumed
+  std::optional<nbody::Past> past = {};  ///< of a run that is resumed
 };
 
 constexpr Index benchmark_steps = 3, input_steps = 100;
@@ -53,7 +53,7 @@ nbody::State read_bodies(Node const& file, Job const& job, Precision precision) 
 }
 
 void save_bodies(Node const& file, nbody::State const& state, Clock const& clock, Checkpoint const& record,
-                 double energy_start) {
+                 nbody::Past const& past) {
   auto const element = record.precision == Precision::f32 ? io::hdf5::Element::f32 : io::hdf5::Element::f64;
   file.store("position", state.position, {state.count(), 3}, element);
   file.store("velocity", state.velocity, {state.count(), 3}, element);
@@ -62,7 +62,18 @@ void save_bodies(Node const& file, nbody::State const& state, Clock const& clock
   file.set_number("softening", clock.softening);
   file.set_number("time", clock.time);
   file.set_number("steps", clock.steps);
-  record.write(file).set_number("energy_start", energy_start);
+  Node const group = record.write(file);
+  group.set_number("energy_start", past.energy);
+  if (past.internal_energy) group.set_number("internal_energy_start", *past.internal_energy);
+  group.set_number("binding_start", past.binding);
+  if (!past.doubt.empty()) group.set_text("doubt", past.doubt);
+}
+
+nbody::Past read_past(Node const& checkpoint) {
+  auto const has = [&](char const* name) { return checkpoint.has_attribute(name); };
+  return {checkpoint.number("energy_start"),
+          has("internal_energy_start") ? std::optional(checkpoint.number("internal_energy_start")) : std::nullopt,
+          checkpoint.number_or("binding_start", 0), has("doubt") ? checkpoint.text("doubt") : ""};
 }
 
 class Nbody : public Stepping {
@@ -138,49 +149,59 @@ class Nbody : public Stepping {
       if (io::is_output(file))
         start.clock = {file.number_or("dt", start.clock.dt), file.number_or("softening", 0), file.number_or("time", 0),
                        file.number_or("steps", 0)};
-      if (resumed_) start.energy = checkpoint_number(file, "energy_start");
+      if (resumed_) start.past = read_past(file["checkpoint"]);
       start.state = read_bodies(file, job, start.precision);
     });
     return start;
   }
 
-  /// The answer and the datasets of a `state` that came of so many `steps`. `energy` is that before the first of them.
-  [[nodiscard]] Outcome outcome_after(InitialBodies const& start, Index steps, nbody::State state,
-                                      double energy) const {
-    Clock const now = start.clock.after(steps);
-    Checkpoint const record = checkpoint(steps, start.steps - steps, start.precision);
-    double const energy_start = start.energy.value_or(energy);
+  /// The answer and the datasets of a run that has so many steps `remaining`.
+  [[nodiscard]] Outcome outcome_of(InitialBodies const& start, nbody::Run const& run, Index remaining) const {
+    Clock const now = start.clock.after(run.steps);
+    Checkpoint const record = checkpoint(run.steps, remaining, start.precision);
+    auto const& verdict = run.verdict;
     Outcome result;
-    result.answer = {{"energy_start", energy_start}, {"energy_end", nullptr}, {"steps", record.done}, {"dt", now.dt},
-                     {"softening", now.softening},   {"time", now.time}};
-    auto const kept = std::make_shared<nbody::State const>(std::move(state));
-    result.save = [=](Node const& file) { save_bodies(file, *kept, now, record, energy_start); };
+    result.answer = {{"energy_start", verdict.past.energy},
+                     {"energy_end", run.energy_end},
+                     {"steps", record.done},
+                     {"dt", now.dt},
+                     {"softening", now.softening},
+                     {"time", now.time},
+                     {"energy_error", verdict.energy_error}};
+    if (remaining > 0) result.answer["finished"] = false;
+    for (auto const& warning : verdict.warnings) result.problems.push_back({done, warning});
+    if (!verdict.failure.empty()) result.problems.push_back({untrusted, verdict.failure});
+    result.save = [state = std::make_shared<nbody::State const>(run.state), now, record,
+                   past = verdict.past](Node const& file) { save_bodies(file, *state, now, record, past); };
     return result;
   }
 
   [[nodiscard]] Outcome simulate(Job const& job, InitialBodies start, WriteCheckpoint const& write_checkpoint) const {
     Clock& clock = start.clock;
+    bool const goes_on = clock.steps > 0 && dt_.value_or(clock.dt) == clock.dt;
     clock.dt = dt_.value_or(clock.dt);
     clock.softening = softening_.value_or(clock.softening);
-    nbody::Settings const settings{start.steps, clock.dt, clock.softening, start.precision};
-    auto const on_checkpoint = [&](nbody::State const& state, Index steps, double energy) {
-      write_checkpoint(outcome_after(start, steps, state, energy));
+    nbody::Settings const settings{start.steps,
+                                   clock.dt,
+                                   clock.softening,
+                                   start.precision,
+                                   /*wants_history=*/job.output.has_value(),
+                                   clock.time,
+                                   goes_on,
+                                   start.past};
+    auto const on_checkpoint = [&](nbody::Run const& so_far) {
+      write_checkpoint(outcome_of(start, so_far, start.steps - so_far.steps));
     };
     auto run =
         about_input([&] { return nbody::simulate(job.context, std::move(start.state), settings, on_checkpoint); });
 
-    Outcome result = outcome_after(start, start.steps, std::move(run.state), run.energy_start);
+    Outcome result = outcome_of(start, run, 0);
     result.rates = {run.rate};
-    result.answer["energy_end"] = run.energy_end;
     for (std::size_t k = 0; k < run.history.size(); k += 2) run.history[k] = clock.time + run.history[k] * clock.dt;
     result.save = [history = run.history, save_state = result.save](Node const& file) {
       save_state(file);
       file.store("energy_history", history, {std::ssize(history) / 2, 2});
     };
-    double const drift = std::abs(run.energy_end / start.energy.value_or(run.energy_start) - 1);
-    if (drift > 0.01 && std::isfinite(drift))
-      job.context.warn(fmt::format(
-          "the energy changed by {:.3g}%; lower --dt, or soften close encounters with --softening", 100 * drift));
     return result;
   }
 

@@ -19,8 +19,12 @@ class NbodyPresenter : public Presenter {
     double const start = number_in(answer, "energy_start");
     double const end = number_in(answer, "energy_end");
     if (std::isnan(end)) return {};
-    return {fmt::format("In {:.0f} steps the bodies' energy went from {:.6g} to {:.6g}, a change of {:.2g}.",
-                        number_in(answer, "steps"), start, end, end - start)};
+    double const error = number_in(answer, "energy_error");
+    auto const change = std::isnan(error) ? fmt::format("a change of {:.2g}", end - start)
+                                          : fmt::format("a relative error of {:.2g}", error);
+    return {fmt::format("In {:.0f} steps the bodies' energy went from {:.6g} to {:.6g}, {}.{}",
+                        number_in(answer, "steps"), start, end, change,
+                        answer.contains("finished") ? " The run has not finished." : "")};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {

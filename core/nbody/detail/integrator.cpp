@@ -154,8 +154,9 @@ template <class T>
 void Integrator<T>::advance(LaunchShape shape, Index steps, double dt, Progress const& progress, bool goes_on) {
   if (count_ == 0) return;
   pack_points();
-  KickDrift<T> move{points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false,
-                    false};
+  KickDrift<T> move{
+      points_.data(), bodies_.position.data(), bodies_.velocity.data(), sums_, static_cast<T>(dt), false, false,
+      tracker_};
   Index const per_launch = shape.kind == Kind::resident ? 8192 : 1;
   for (Index step = 0; step <= steps; step += per_launch) {
     if (progress) progress(static_cast<double>(step) / static_cast<double>(steps + 1));
@@ -187,7 +188,7 @@ Triples<T> Integrator<T>::accelerations(LaunchShape shape) {
 }
 
 template <class T>
-double Integrator<T>::energy() {
+double Integrator<T>::energy(T* potentials) {
   if (count_ == 0) return 0;
   pack_points();
   PairSums<T, 2, Sum::potential> const potential{points_.data(), count_, softening2_, sums_};
@@ -200,7 +201,9 @@ double Integrator<T>::energy() {
       KOKKOS_LAMBDA(Index i, double& sum) {
         double speed2 = 0;
         for (int axis = 0; axis < 3; ++axis) speed2 += double{bodies.velocity(i, axis)} * bodies.velocity(i, axis);
-        sum += bodies.mass(i) * (speed2 - sums.total(i, 0)) / 2;  // each pair is in two bodies' sums
+        T const depth = sums.total(i, 0);
+        if (potentials != nullptr) potentials[i] = depth;
+        sum += bodies.mass(i) * (speed2 - depth) / 2;  // each pair is in two bodies' sums
       },
       total);
   return total;

@@ -41,7 +41,10 @@ class Integrator {
   /// Takes steps + 1 force evaluations; one less if it `goes_on` from the last call of this or of `accelerations`.
   void advance(LaunchShape shape, Index steps, double dt, Progress const& progress = {}, bool goes_on = false);
   Triples<T> accelerations(LaunchShape shape);
-  double energy();
+  /// Also writes each body's sum of m / r to `potentials`, if that is given.
+  double energy(T* potentials = nullptr);
+  /// Later steps add to these tracks, which may be null.
+  void track_with(Tracker const& tracker) { tracker_ = tracker; }
 
   // Public because CUDA allows device lambdas in public members only.
   void pack_points();
@@ -65,6 +68,7 @@ class Integrator {
   Vector<T> storage_;
   PartialSums<T> sums_;
   PartialSums<T> latest_{};
+  Tracker tracker_;
   Ranks ranks_;
   bool direct_mpi_;
   Vector<T> totals_;

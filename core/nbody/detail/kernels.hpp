@@ -3,6 +3,7 @@
 
 #include <granary/nbody.hpp>
 
+#include "core/nbody/detail/tracker.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/device/simd_math.hpp"
 #include "core/runtime/host/ranks.hpp"
@@ -132,15 +133,20 @@ struct KickDrift {
   T dt;
   bool ends_step;
   bool begins_step;
+  Tracker tracker = {};
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index body) const {
     T x[3];
+    double pull[3];
+    double speed[3];
     GRANARY_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       T const a = sums.total(body, axis);
       T v = velocity[3 * body + axis];
       x[axis] = position[3 * body + axis];
       if (ends_step) v = std::fma(a, dt / 2, v);
+      pull[axis] = a;
+      speed[axis] = v;
       if (begins_step) {
         v = std::fma(a, dt / 2, v);
         x[axis] += v * dt;
@@ -149,6 +155,7 @@ struct KickDrift {
       position[3 * body + axis] = x[axis];
     }
     points[body] = {x[0], x[1], x[2], points[body].mass};
+    if (tracker.tracks != nullptr) tracker.note(body, pull, speed, dt, ends_step);
   }
 };
 

@@ -3,6 +3,7 @@
 #include "core/nbody/detail/integrator.hpp"
 #include "core/runtime/device/timing.hpp"
 #include "core/runtime/host/history.hpp"
+#include "core/runtime/host/occasion.hpp"
 
 namespace granary::nbody {
 namespace {
@@ -63,6 +64,9 @@ Index steps_between_energies(Index steps, Index bodies) {
   return larger<Index>(divide_up(steps, 200), bodies > 2048 ? 40 : 1);
 }
 
+/// Ends a run before its last step.
+struct BlownUp : std::exception {};
+
 /// One run from the start to its answer, and the samples for its rate.
 template <class T>
 class Simulation {
@@ -75,6 +79,8 @@ class Simulation {
         bodies_(bodies_on_device<T>(exec_, start)),
         shape_(tuned_shape(exec_, context, bodies_, settings.softening)),
         integrator_(exec_, bodies_, settings.softening, context.ranks, context.direct_mpi),
+        potentials_(allocate<Vector<T>>("granary::nbody::potentials", start.count())),
+        tracks_("granary::nbody::tracks", context.pacer != nullptr ? start.count() : 0),
         progress_(context.progress_of("nbody")),
         history_([gap = steps_between_energies(settings.steps, start.count())](Index) { return gap; }) {}
 
@@ -82,7 +88,8 @@ class Simulation {
     run_.rate = begin_measurement("nbody.interactions", "Gpair/s", std::to_string(start_.count()), settings_.precision);
     run_.rate.shape = shape_.name();
     reset();
-    run_.energy_start = integrator_.energy();
+    run_.energy_start = integrator_.energy(potentials_.data());
+    judge_.emplace(start_, doubles_of(exec_, potentials_), run_.energy_start, settings_);
     history_.note(run_.energy_start);
     auto samples = sample_steps(
         exec_, context_, [&] { reset(); }, [&] { return solve(); }, [&] { keep_answer(); },
@@ -100,16 +107,20 @@ class Simulation {
   Index solve() {
     if (context_.pacer == nullptr) {
       advance(settings_.steps);
-    } else {
+      return run_.steps = settings_.steps;
+    }
+    auto const drift = centre_of_mass_velocity(start_);
+    integrator_.track_with({tracks_.data(), {drift[0], drift[1], drift[2]}, settings_.softening});
+    try {
       context_.pacer->advance(
-          settings_.steps, [&](Index steps) { take_leg(steps); }, [&](Index done) { write_checkpoint(done); });
+          settings_.steps, [&](Index steps) { take_leg(steps); }, [&](Index) { write_checkpoint(); });
+    } catch (BlownUp const&) {
+      return run_.steps;
     }
     return settings_.steps;
   }
 
-  /// Some of the steps of a run that has an output, and therefore a history of its energy.
   void take_leg(Index steps) {
-    progress_(static_cast<double>(steps_done_) / static_cast<double>(settings_.steps));
     auto const take_steps = [&](Index count) {
       integrator_.advance(shape_, count, settings_.dt, {}, has_forces_);
       has_forces_ = true;
@@ -118,29 +129,53 @@ class Simulation {
       has_forces_ = false;
       return integrator_.energy();
     };
-    history_.advance(steps, take_steps, energy);
+    if (settings_.wants_history) {
+      history_.advance(steps, take_steps, energy);
+    } else {
+      take_steps(steps);
+    }
     exec_.fence();
-    steps_done_ += steps;
+    run_.steps += steps;
+    if (run_.steps == settings_.steps) return;
+    for_progress_.if_due(context_.ranks, [&] { stop_if_blown_up(); });
+    context_.progress(progress_text(run_.steps, has_verdict_ ? std::optional(run_.verdict.energy_error) : std::nullopt),
+                      static_cast<double>(run_.steps) / static_cast<double>(settings_.steps));
   }
 
-  void fetch_and_check_state() {
+  void fetch_and_judge_state() {
+    has_forces_ = false;
+    run_.energy_end = integrator_.energy(potentials_.data());
     run_.state = {doubles_of(exec_, bodies_.position), doubles_of(exec_, bodies_.velocity), start_.mass};
+    run_.verdict = judge_->verdict(run_.state, doubles_of(exec_, potentials_), to_host(exec_, tracks_), run_.steps);
+    run_.verdict.failure = context_.ranks.broadcast(run_.verdict.failure);  // so that all ranks stop together
+    has_verdict_ = true;
+  }
+
+  void stop_if_blown_up() {
+    fetch_and_judge_state();
+    if (!run_.verdict.failure.empty()) throw BlownUp();
+  }
+
+  void check_state() {
     check_ = check_accelerations(run_.state, settings_.softening, doubles_of(exec_, integrator_.accelerations(shape_)),
                                  settings_.precision);
     check_.error = context_.ranks.max(std::isnan(check_.error) ? infinity : check_.error);
+    has_forces_ = true;
   }
 
-  void write_checkpoint(Index steps_done) {
-    fetch_and_check_state();
-    if (!check_.passed()) throw Untrusted(steps_done);
-    checkpoint_(run_.state, steps_done, run_.energy_start);
+  void write_checkpoint() {
+    stop_if_blown_up();
+    check_state();
+    if (!check_.passed()) throw Untrusted(run_.steps);
+    checkpoint_(run_);
   }
 
   void keep_answer() {
-    fetch_and_check_state();
-    run_.energy_end = integrator_.energy();
+    integrator_.track_with({});
+    fetch_and_judge_state();
+    check_state();
     history_.note(run_.energy_end);
-    if (context_.pacer != nullptr) run_.history = history_.rows();
+    if (context_.pacer != nullptr && settings_.wants_history) run_.history = history_.rows();
   }
 
   void finish_rate(SteppedSamples samples) {
@@ -162,11 +197,15 @@ class Simulation {
   Bodies<T> bodies_;
   detail::LaunchShape shape_;
   detail::Integrator<T> integrator_;
+  Vector<T> potentials_;
+  Vector<Track> tracks_;
   Progress progress_;
   History history_;
   Run run_;
   Check check_;
-  Index steps_done_ = 0;
+  std::optional<Judge> judge_;
+  Occasion for_progress_;
+  bool has_verdict_ = false;
   bool has_forces_ = false;  ///< whether the integrator still has those of the last step
 };
 
@@ -174,12 +213,14 @@ class Simulation {
 
 void require_memory(Context const& context, Index count, Precision precision) {
   auto const bodies = static_cast<double>(count);
-  // On the device: the state, the packed sources, the accelerations and the partial sums. On the host: the state before
-  // and after, the accelerations and copies in transit.
+  // On the device: the state, the packed sources, the accelerations, the potentials and the partial sums. On the host:
+  // the state before and after, the potentials, the accelerations and copies in transit.
   double const values =
-      7 + 4 + 6 + 3 * static_cast<double>(detail::partial_sums_for(smaller<Index>(count, Index{1} << 40)));
-  context.budget.require("nbody with " + std::to_string(count) + " bodies",
-                         {.device = bodies * values * bytes_of(precision), .host = bodies * 26 * sizeof(double)});
+      7 + 4 + 6 + 1 + 3 * static_cast<double>(detail::partial_sums_for(smaller<Index>(count, Index{1} << 40)));
+  double const tracks = context.pacer != nullptr ? bodies * sizeof(Track) : 0;
+  context.budget.require(
+      "nbody with " + std::to_string(count) + " bodies",
+      {.device = bodies * values * bytes_of(precision) + tracks, .host = bodies * 30 * sizeof(double) + tracks});
 }
 
 Run simulate(Context const& context, State start, Settings const& settings, Checkpoint const& checkpoint) {
