@@ -21,9 +21,4 @@ inline void require_same_input(runtime::Ranks const& ranks, std::string const& n
 /// Ranks that see one and the same file share the work, and need not read it to know that they agree.
 void require_same_files(runtime::Ranks const& ranks, std::vector<std::string> const& paths);
 
-/// The same for the data files that an input names, whose readers check them for damage.
-inline void require_same_data(runtime::Ranks const& ranks, std::vector<std::string> const& paths) {
-  if (ranks.size() > 1) require_same_files(ranks, paths);
-}
-
 }  // namespace granary::app
