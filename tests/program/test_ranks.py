@@ -10,6 +10,7 @@ import sys
 import h5py
 import numpy as np
 import pytest
+from wilson_files import chroma_input, lime, measurements, random_links
 
 RANKS = [None, 2, 3, 4]
 
@@ -75,7 +76,9 @@ def on_own_disks(granary, *words):
     """Runs two ranks that each have a folder of their own, `0` and `1`."""
     launcher, _, _, *job = granary.command(*words, "--no-tune", ranks=1)
     first, second = (["-n", "1", "-wdir", str(granary.folder / rank), *job] for rank in "01")
-    return subprocess.run([launcher, *first, ":", *second], env=granary.environment, stdin=subprocess.DEVNULL,
+    # Open MPI would otherwise wait a second after each job that fails.
+    environment = {**granary.environment, "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+    return subprocess.run([launcher, *first, ":", *second], env=environment, stdin=subprocess.DEVNULL,
                           capture_output=True, text=True, timeout=100)
 
 
@@ -110,6 +113,17 @@ def test_ranks_take_true_copies_but_not_stale_ones(granary, own_disks):
         assert done.returncode == 2 and "run.h5 is not the same as for rank 0" in done.stderr, done.stderr
     shutil.copy(granary.folder / "0/run.h5", granary.folder / "1")
     assert on_own_disks(granary, "jacobi", "-i", "in.h5", "--iterations", 1).returncode == 0
+
+
+def test_ranks_refuse_gauge_fields_that_differ(granary, own_disks):
+    extents = [4, 2, 2, 2]
+    links = random_links(extents)
+    tasks = measurements({"t_srce": [0] * 4, "mass": 0.2, "boundary": [1] * 4})
+    for rank, field in [("0", links), ("1", links.conj())]:
+        (granary.folder / rank / "in.xml").write_text(chroma_input(extents, tasks, "SZINQIO", "field"))
+        (granary.folder / rank / "field").write_bytes(lime(field, "bare"))
+    done = on_own_disks(granary, "wilson", "-i", "in.xml", "-geom", 2, 1, 1, 1)
+    assert done.returncode == 2 and "field is not the same as for rank 0" in done.stderr, done.stderr
 
 
 def test_paths_may_have_a_colon_with_romio(granary):

@@ -106,7 +106,7 @@ class Wilson : public Kernel {
       if (input_) chroma_ = io::read_chroma_input(*input_);
       if (ranks.is_root()) require_safe_outputs();
     });
-    if (chroma_) require_same_input(ranks, *input_, chroma_->text);
+    if (chroma_ && chroma_->gauge_file) require_same_files(ranks, {*chroma_->gauge_file});
   }
 
   Outcome solve(Job const& job) override {
