@@ -45,6 +45,17 @@ bool may_be_decimal_commas(std::string_view text, Index skip) {
   return true;
 }
 
+/// Commas within quotes, as in "1,500.5", never stand between columns.
+std::string without_quoted_commas(std::string_view text) {
+  std::string plain;
+  bool quoted = false;
+  for (char const c : text) {
+    quoted = c != '\n' && quoted != (c == '"');
+    if (!quoted || c != ',') plain += c;
+  }
+  return plain;
+}
+
 Index count_columns(RightHandSideFile const& file, std::string_view text) {
   Index const apart = most_numbers_in_a_row(text, "; \t", file.skip);
   Index const with_commas = most_numbers_in_a_row(text, ",; \t", file.skip);
@@ -62,7 +73,7 @@ DenseMatrix read_table(RightHandSideFile const& file, std::string_view text) {
   if (lower_case(file.path).ends_with(".gz") || !std::filesystem::is_regular_file(file.path))
     throw InputError(file.path + ": only Matrix Market is read packed or from a pipe; save columns as a plain file");
   ColumnOptions options{{}, file.skip, file.decimal};
-  Index const count = count_columns(file, text);
+  Index const count = count_columns(file, without_quoted_commas(text));
   if (count == 0)
     throw InputError(file.path +
                      ": no line begins with a number, but Matrix Market, HDF5 or columns of numbers are wanted");

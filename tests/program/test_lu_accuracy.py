@@ -96,6 +96,12 @@ def test_units_of_rows_and_columns_cost_nothing(granary, mode, kind):
         assert np.allclose(granary.read("out.h5", "x") * columns, x, rtol=1e-6 if mode == "f32" else 1e-10, atol=0)
 
 
+def test_units_may_span_the_whole_range_of_f64(granary):
+    answer = solve(granary, np.array([[2e300, 1e-150], [1e200, 3e-250]]), [3e150, 4e50])["answer"]
+    assert np.allclose(granary.read("out.h5", "x"), [1e-150, 1e300], rtol=1e-14, atol=0)
+    assert answer["certain_digits"] >= 14
+
+
 def test_an_unknown_that_is_lost_in_b_draws_a_warning(granary):
     a = np.array([[1, 1e-20], [3, -2e-20]])
     result = solve(granary, a, a.sum(axis=1))
@@ -161,6 +167,7 @@ def own_b(granary):
     ("Loads\r\nfirst;second\r\n6,5;2\r\n20;4\r\n", "b.csv", [], [[3.25, 1], [5, 1]]),
     ("6,5\n20,4\n", "b.csv", ["--decimal", "comma"], [3.25, 5.1]),
     ("6,5\n20,4\n", "b.csv", ["--decimal", "point"], [[3, 2.5], [5, 1]]),
+    ('"1,500.5",2\n20,4\n', "b.csv", [], [[750.25, 1], [5, 1]]),
     ("2\n6\n20\n", "b.txt", ["--skip", 1], [3, 5])])
 def test_right_hand_sides_come_from_a_file_of_their_own(granary, own_b, content, name, more, x):
     result = granary.json(*own_b(content, name), *more, "-o", "out.h5")

@@ -62,8 +62,12 @@ void upload_columns(Exec const& exec, Scaling const& scaling, Index first, Matri
   std::vector<double> column(to.rows);
   slab.resize(to.columns * to.stride);
   for (Index j = 0; j < to.columns; ++j) {
-    scaling.copy_column(first + j, column);
-    std::copy(column.begin(), column.end(), slab.begin() + j * to.stride);
+    if constexpr (std::is_same_v<T, double>) {
+      scaling.copy_column(first + j, std::span(slab).subspan(j * to.stride, to.rows));
+    } else {
+      scaling.copy_column(first + j, column);
+      std::copy(column.begin(), column.end(), slab.begin() + j * to.stride);
+    }
   }
   upload<T>(exec, slab, to.data);
 }

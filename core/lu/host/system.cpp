@@ -12,10 +12,15 @@ namespace {
 
 constexpr int no_entry = std::numeric_limits<int>::min();
 
+/// For exponents from -1022 to 1022.
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+}
+
 /// std::ldexp is a library call, too slow for every entry of a large matrix.
 double times_power_of_two(double value, int exponent) {
   if (std::abs(exponent) > 1022) return std::ldexp(value, exponent);
-  return value * std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+  return value * power_of_two(exponent);
 }
 
 /// Raises `largest` to the exponent e that brings value / 2^(taken + e) to between 1/2 and 1.
@@ -76,6 +81,9 @@ Scaling::Scaling(System const& system, std::vector<int> const& column_units)
   columns_ = column_exponents(system.a, rows_);
   right_hand_sides_ = column_exponents(system.b, rows_);
   std::iota(order_.begin(), order_.end(), 0);
+  has_moderate_exponents_ = largest_size(std::vector<double>(rows_.begin(), rows_.end())) +
+                                largest_size(std::vector<double>(columns_.begin(), columns_.end())) <=
+                            1022;
 
   std::vector<double> column(n);
   for (Index j = 0; j < n; ++j) {
@@ -113,7 +121,15 @@ double Scaling::entry(Index row, Index column) const {
 }
 
 void Scaling::copy_column(Index column, std::span<double> to) const {
-  for (Index i = 0; i < system_.n; ++i) to[i] = entry(i, column);
+  Index const users = order_[column];
+  if (!has_moderate_exponents_) {
+    for (Index i = 0; i < system_.n; ++i) to[i] = entry(i, column);
+    return;
+  }
+  // Each step of refinement comes here for the whole matrix, and this loop vectorises.
+  auto const from = std::span(system_.a).subspan(users * system_.n, system_.n);
+  int const of_column = columns_[users];
+  for (std::size_t i = 0; i < from.size(); ++i) to[i] = from[i] * power_of_two(-rows_[i] - of_column);
 }
 
 std::vector<double> Scaling::right_hand_sides() const {

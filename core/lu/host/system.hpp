@@ -60,6 +60,7 @@ class Scaling {
  private:
   System const& system_;
   std::vector<int> rows_, columns_, right_hand_sides_;  ///< the exponents that are taken out
+  bool has_moderate_exponents_ = false;                 ///< so that each entry's factor is a normal double
   std::vector<Index> order_;
   std::vector<double> row_norms_;
   long double users_norm_ = 0;
