@@ -59,6 +59,25 @@ def test_sparse_rows_end_in_minima(granary, limit):
         assert_is_minimum(hard_fits.peak_statistic(row), *found)
 
 
+def test_a_background_that_sinks_until_a_bin_is_empty_is_held_at_zero(granary):
+    """Under a slow decay, b can go well below 0 before the model of the last bin does."""
+    granary.write(counts=np.random.default_rng(7).poisson(20 * np.exp(-X / 6), (40, len(X))), edges=EDGES)
+    words = ["fit", "-i", "in.h5", "--model", "a*exp(-x/t)+b", "--start", "a=10,t=5,b=1", "-o"]
+    granary.run(*words, "free.h5")
+    granary.run(*words, "limited.h5", "--limit", "b=0:")
+    free, limited = (granary.read(name, "fit/value") for name in ["free.h5", "limited.h5"])
+    is_negative = free[:, 2] < 0
+    assert is_negative.any() and (free[:, 2] == 0).any()
+    assert free[~is_negative] == pytest.approx(limited[~is_negative], abs=1e-3)
+    assert (granary.read("free.h5", "fit/statistic") < granary.read("limited.h5", "fit/statistic"))[is_negative].all()
+
+
+def test_zero_is_no_way_out_of_a_degenerate_model(granary):
+    granary.write(counts=np.random.default_rng(8).poisson(90 * np.exp(-X / 12), (20, len(X))), edges=EDGES)
+    answer = granary.answer("fit", "-i", "in.h5", "--model", "a*exp(-x/t)+b+c", "--start", "a=50,t=9,b=1,c=1", status=1)
+    assert answer["statuses"]["undetermined"] == 20
+
+
 @pytest.mark.parametrize("origin", [1e5, 1.7e9, 1.7e12])
 @pytest.mark.parametrize("rows", [(), (3,)], ids=["alone", "rows"])
 def test_a_line_far_from_the_origin(granary, origin, rows):

@@ -101,9 +101,11 @@ def study_peaks(granary, random, count, tally):
         rows = zip(*(granary.read("out.h5", f"fit/{name}") for name in ["value", "statistic", "status"]))
         for k, (values, minimum, status) in enumerate(rows):
             name = granary.write(f"peak{k}.h5", counts=counts[k], edges=hard_fits.EDGES)
-            result = run(granary, "fit", "-i", name, *hard_fits.PEAK, *flags)
-            alone = Found.of(result["answer"], hard_fits.PEAK_START, " ".join(result["failures"]))
-            for way, found in {"alone": alone, "as rows": Found(values, minimum, status == 0, status == 2)}.items():
+            ways = {"as rows": Found(values, minimum, status == 0, status == 2)}
+            if flags or k % 4 == 0:  # starting the program takes most of the time
+                result = run(granary, "fit", "-i", name, *hard_fits.PEAK, *flags)
+                ways["alone"] = Found.of(result["answer"], hard_fits.PEAK_START, " ".join(result["failures"]))
+            for way, found in ways.items():
                 tally.add(f"peaks {way}, {kind}", name, found, peers[k], objectives[k], limits)
 
 

@@ -96,9 +96,9 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
     auto const& parameter = rows->problem.parameters[i];
     bool const has_limit = std::isfinite(parameter.lower) || std::isfinite(parameter.upper);
     if (Index const count = rows->count_at_limit(i); count > 0)
-      job.context.warn(fmt::format(
-          "in {} of {} fits, {} ended {}, so their errors are those with it held there", count, status.size(),
-          parameter.name, has_limit ? "on its limit" : "at 0, where the model ends as if that were its limit"));
+      job.context.warn(fmt::format("in {} of {} fits, {} ended {}, so their errors are those with it held there", count,
+                                   status.size(), parameter.name,
+                                   has_limit ? "on its limit" : "at 0 (a lower value soon makes the fit undefined)"));
   }
   if (int const signal = rows->results.stop_signal; signal != 0)
     outcome.problems.push_back(

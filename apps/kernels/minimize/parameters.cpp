@@ -52,10 +52,9 @@ std::vector<std::string> limit_warnings(Json const& answer) {
   std::vector<std::string> warnings;
   for (auto const& [name, parameter] : answer["parameters"].items())
     if (parameter["at_limit"] == true)
-      warnings.push_back(fmt::format("{} ended {}, so the errors are those with it held there", name,
-                                     parameter.contains("held_at_zero")
-                                         ? "at 0, where the model ends as if that were its limit"
-                                         : "on its limit"));
+      warnings.push_back(fmt::format(
+          "{} ended {}, so the errors are those with it held there", name,
+          parameter.contains("held_at_zero") ? "at 0 (a lower value soon makes the fit undefined)" : "on its limit"));
   return warnings;
 }
 

@@ -28,16 +28,17 @@ void keep(RowResults& results, Index row, FitRow const& fit_row) {
   }
 }
 
-/// Calls work(first, end) for `count` rows, or until a signal comes. The batches grow from `size` until each takes a
-/// good part of a second.
+/// Collective. Calls work(first, end) for this rank's `count` rows, or until a signal comes. The batches grow from
+/// `size` until each takes a good part of a second.
 template <class Work>
 void in_batches(Context const& context, std::string const& stage, Index count, Index size, Work const& work) {
-  for (Index first = 0; first < count && context.caught_signal() == 0;) {
+  for (Index first = 0; context.ranks.max(first < count ? 1.0 : 0.0) > 0 && context.stop_signal() == 0;) {
     Index const end = std::min(first + size, count);
     Stopwatch const watch;
-    work(first, end);
-    if (watch.seconds() < 0.1 && size < count) size *= 4;
+    if (first < end) work(first, end);
+    if (context.ranks.max(watch.seconds()) < 0.1 && size < count) size *= 4;
     first = end;
+    if (count == 0) continue;
     context.progress(stage + ", " + std::to_string(end) + " of " + std::to_string(count),
                      static_cast<double>(end) / static_cast<double>(count));
   }

@@ -91,6 +91,12 @@ bool Descent::is_degenerate() const {
   return !dependent_in_curvature(position_).empty();
 }
 
+// Near a minimum the slope is tiny, so the fall alone would allow any distance.
+double Descent::edge_distance(std::size_t parameter) const {
+  return std::min(fall_beyond_zero * position_.unit() / std::abs(here_.at.gradient[parameter]),
+                  position_.reach(parameter, here_.at.curvature(parameter, parameter)));
+}
+
 // Near the minimum, rounding hides the fall of the objective long before it spoils the gradient. So the last steps are
 // judged by the distance that the gradient gives.
 bool Descent::polish() {
@@ -197,7 +203,7 @@ bool Descent::reach_zero_limit() {
 // If the objective has a cusp at the parameter's 0, or is undefined just below.
 bool Descent::adopt_zero_limit(std::size_t i, bool may_be_edge) {
   if (!(given_[i].lower < 0 && given_[i].upper > 0)) return false;
-  double const beyond = std::min(here_.values[i], 0.0) - fall_beyond_zero * position_.unit() / here_.at.gradient[i];
+  double const beyond = std::min(here_.values[i], 0.0) - edge_distance(i);
   bool const ends = may_be_edge && beyond > given_[i].lower && !position_.with(i, beyond);
   if (!ends && here_.values[i] < 0) return false;
   auto zero = position_.with(i, 0);
@@ -213,11 +219,11 @@ bool Descent::drop_zero_limit() {
   for (std::size_t i = 0; i < given_.size(); ++i) {
     double const slope = here_.at.gradient[i];
     if (zero_limits_[i] != ZeroLimit::adopted || here_.values[i] != 0 || !(slope > 0)) continue;
-    auto beyond = position_.with(i, std::max(-fall_beyond_zero * position_.unit() / slope, given_[i].lower));
-    if (!beyond || !(beyond->at.value < here_.at.value)) continue;
+    auto beyond = position_.with(i, std::max(-edge_distance(i), given_[i].lower));
+    if (!beyond) continue;
     zero_limits_[i] = ZeroLimit::dropped;
     position_.set_lower_limit(i, given_[i].lower);
-    move_to(std::move(*beyond));
+    if (beyond->at.value < here_.at.value) move_to(std::move(*beyond));
     return true;
   }
   return false;
@@ -239,6 +245,11 @@ Descent::End Descent::run(bool may_end_degenerate) {
   return end;
 }
 
+bool Descent::is_at_edge(std::size_t parameter) {
+  double const value = here_.values[parameter] - std::copysign(edge_distance(parameter), here_.at.gradient[parameter]);
+  return value > given_[parameter].lower && value < given_[parameter].upper && !position_.with(parameter, value);
+}
+
 std::optional<std::size_t> Descent::parameter_at_edge() {
   auto subset = position_.movable(here_);
   auto const& slope = here_.at.gradient;
@@ -246,10 +257,8 @@ std::optional<std::size_t> Descent::parameter_at_edge() {
   std::erase_if(subset, [&](std::size_t i) { return !(std::abs(slope[i]) * position_.size(i) > position_.unit()); });
   std::stable_sort(subset.begin(), subset.end(), [&](std::size_t a, std::size_t b) { return cost(a) < cost(b); });
   subset.resize(std::min<std::size_t>(subset.size(), 20));
-  for (std::size_t const i : subset) {
-    double const value = here_.values[i] - fall_beyond_zero * position_.unit() / slope[i];
-    if (value > given_[i].lower && value < given_[i].upper && !position_.with(i, value)) return i;
-  }
+  for (std::size_t const i : subset)
+    if (is_at_edge(i)) return i;
   return std::nullopt;
 }
 

@@ -26,7 +26,9 @@ class Descent {
   [[nodiscard]] bool needed_hessian() const { return needed_hessian_; }
   /// Whether it has time and again taken many steps for next to no gain, as on the way to infinity.
   [[nodiscard]] bool is_crawling() const { return crawls_ >= 3; }
-  /// A parameter along which the objective falls, but is undefined a little further on.
+  /// Whether the objective falls along a parameter, but is undefined a little further on.
+  [[nodiscard]] bool is_at_edge(std::size_t parameter);
+  /// One such parameter.
   [[nodiscard]] std::optional<std::size_t> parameter_at_edge();
   /// The parameter that the next step would change most, for its size.
   [[nodiscard]] std::size_t most_restless() const;
@@ -44,6 +46,8 @@ class Descent {
   [[nodiscard]] std::optional<Step> step_from(Point const& point, double damping) const;
   [[nodiscard]] bool within(double distance) const;
   [[nodiscard]] bool is_degenerate() const;
+  /// How far downhill along a parameter an edge may lie, for the point here to count as on it.
+  [[nodiscard]] double edge_distance(std::size_t parameter) const;
   void move_to(Point next);
   End descend(bool by_hessian, bool may_end_degenerate);
   std::optional<Point> back_into_valley(Point const& overshot, double damping);

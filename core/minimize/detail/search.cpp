@@ -37,6 +37,14 @@ Result Search::errors_at_start() {
   return result_of(options_.errors_from_curvature ? Inverse(position_) : Inverse(position_, position_.hessian()));
 }
 
+std::vector<std::size_t> Search::negative_parameters_at_edge() {
+  auto subset = position_.movable(here_);
+  std::erase_if(subset, [&](std::size_t i) {
+    return !(here_.values[i] < 0 && parameters_[i].value >= 0 && here_.at.gradient[i] > 0 && descent_.is_at_edge(i));
+  });
+  return subset;
+}
+
 std::optional<Result> Search::examine(Descent::End end) {
   bool const is_polished = end != Descent::End::degenerate && descent_.polish();
   bool const was_easy = is_polished && !was_misled_ && !descent_.needed_hessian();

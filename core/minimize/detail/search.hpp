@@ -14,6 +14,9 @@ class Search {
   Result run();
   /// Without a step.
   Result errors_at_start();
+  /// Those that have gone below 0 and on to where the objective is about to be undefined.
+  std::vector<std::size_t> negative_parameters_at_edge();
+  [[nodiscard]] double unit() const { return position_.unit(); }
 
  private:
   /// Nothing if it has moved on.

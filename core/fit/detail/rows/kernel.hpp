@@ -76,9 +76,10 @@ struct RowKernel : RowStatistic {
     return evaluate(fit.slots, fit.row, *fit.next);
   }
 
-  /// Whether the statistic is undefined before it can fall by 0.01 below parameter i's 0.
+  /// Whether the statistic is undefined below parameter i's 0, within one error and before it can fall by 0.01.
   KOKKOS_INLINE_FUNCTION bool is_undefined_below_zero(Fit const& fit, int i) const {
-    return !try_value(fit, i, larger(-0.01 / fit.here->gradient[i], free[i].lower));
+    double const distance = smaller(0.01 / fit.here->gradient[i], reach(*fit.here, i));
+    return !try_value(fit, i, larger(-distance, free[i].lower));
   }
 
   /// Sets the values of the next point, and returns the fall that the step promises: 0 if it is lost in rounding, and
