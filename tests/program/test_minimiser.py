@@ -78,6 +78,13 @@ def test_zero_is_no_way_out_of_a_degenerate_model(granary):
     assert answer["statuses"]["undetermined"] == 20
 
 
+def test_a_limit_that_leaves_a_parameter_without_effect_is_named(granary):
+    granary.write(x=X, y=1 + 0.01 * X)
+    done = granary.run("fit", "-i", "in.h5", "--model", "a*exp(-r*(x+1)^b)", "--start", "a=1,r=0.1,b=1",
+                       "--limit", "r=0:,b=0.5:2", status=1)
+    assert re.search(r"do not determine b: .* since r has ended at 0\. Fix b", done.stderr)
+
+
 @pytest.mark.parametrize("origin", [1e5, 1.7e9, 1.7e12])
 @pytest.mark.parametrize("rows", [(), (3,)], ids=["alone", "rows"])
 def test_a_line_far_from_the_origin(granary, origin, rows):

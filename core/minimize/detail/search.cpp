@@ -64,7 +64,7 @@ std::optional<Result> Search::examine(Descent::End end) {
   if (distance(inverse, here_) > near * position_.unit() && step_by(inverse)) return std::nullopt;
   if (!is_stationary(inverse))
     return no_minimum("no step lowers the objective, but its gradient shows that this is no minimum");
-  if (idle) return undetermined(*idle, no_effect);
+  if (idle) return undetermined(*idle, why_idle(*idle));
 
   auto const subset = position_.movable(here_);
   if (!was_easy || distance(inverse, here_) > 100 * exact * position_.unit()) polish_by(inverse);
@@ -98,6 +98,21 @@ std::optional<std::size_t> Search::idle_parameter() {
     if (probe && probe->at.value == here_.at.value) return i;
   }
   return std::nullopt;
+}
+
+// As a stretched exponent at a rate of 0, it may owe that to a parameter on a limit.
+std::string Search::why_idle(std::size_t idle) {
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    auto const& p = position_.parameters()[i];
+    double const value = here_.values[i];
+    if (i == idle || p.fixed || (value != p.lower && value != p.upper)) continue;
+    double const step = (value == p.lower ? 0.01 : -0.01) * position_.size(i);
+    auto const probe = position_.with(i, std::clamp(value + step, p.lower, p.upper));
+    if (probe && probe->at.gradient[idle] != 0)
+      return fmt::format("it has no effect, since {} has ended at {:g}. Fix {} to get the errors of the others", p.name,
+                         value, parameters_[idle].name);
+  }
+  return no_effect;
 }
 
 double Search::distance(Inverse const& inverse, Point const& point) const {

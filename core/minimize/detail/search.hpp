@@ -23,6 +23,7 @@ class Search {
   std::optional<Result> examine(Descent::End end);
   [[nodiscard]] bool may_be_held_by_symmetry() const;
   std::optional<std::size_t> idle_parameter();
+  std::string why_idle(std::size_t idle);
   [[nodiscard]] double distance(Inverse const& inverse, Point const& point) const;
   [[nodiscard]] bool is_stationary(Inverse const& inverse) const;
   bool step_by(Inverse const& inverse);
