@@ -1,11 +1,5 @@
 #include "apps/job/original_input.hpp"
 
-#include <fmt/format.h>
-
-#include <cerrno>
-#include <cstring>
-#include <granary/error.hpp>
-
 #include "io/results/output_file.hpp"
 
 namespace granary::app {
@@ -13,10 +7,7 @@ namespace {
 
 void write_stream_to_file(std::ifstream& from, std::string const& path) {
   io::OutputFile output(path);
-  std::ofstream to(output.path(), std::ios::binary);
-  // A copy that stops part way sets no error, and only shows in what is left.
-  if (!(to << from.rdbuf() << std::flush) || from.peek() != std::ifstream::traits_type::eof())
-    throw ResourceError(fmt::format("{} cannot be written: {}", path, std::strerror(errno)));
+  io::copy_stream(from, output.path(), path);
   output.commit();
 }
 

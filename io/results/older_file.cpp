@@ -2,27 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
+#include "io/results/output_file.hpp"
 #include "io/results/results.hpp"
 
 namespace granary::io {
-namespace {
-
-void copy_stream(std::ifstream& from, std::string const& to, std::string const& shown) {
-  std::ofstream copy(to, std::ios::binary);
-  std::vector<char> buffer(std::size_t{1} << 22U);
-  from.clear();
-  from.seekg(0);
-  while (copy && from) {
-    from.read(buffer.data(), std::ssize(buffer));
-    copy.write(buffer.data(), from.gcount());
-  }
-  copy.close();
-  if (!copy || !from.eof()) throw ResourceError(fmt::format("{} cannot be written: {}", shown, std::strerror(errno)));
-}
-
-}  // namespace
 
 void OlderFile::require_keepable(std::string const& path) {
   try {

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 #include <granary/error.hpp>
+#include <vector>
 
 namespace granary::io {
 
@@ -57,6 +58,19 @@ void OutputFile::fail(std::string const& why) const {
 bool same_file(std::filesystem::path const& a, std::filesystem::path const& b) {
   std::error_code error;
   return equivalent(a, b, error) || weakly_canonical(absolute(a), error) == weakly_canonical(absolute(b), error);
+}
+
+void copy_stream(std::istream& from, std::string const& to, std::string const& shown) {
+  std::ofstream copy(to, std::ios::binary);
+  std::vector<char> buffer(std::size_t{1} << 22U);
+  from.clear();
+  from.seekg(0);
+  while (copy && from) {
+    from.read(buffer.data(), std::ssize(buffer));
+    copy.write(buffer.data(), from.gcount());
+  }
+  copy.close();
+  if (!copy || !from.eof()) throw ResourceError(fmt::format("{} cannot be written: {}", shown, std::strerror(errno)));
 }
 
 void write_text_file(std::string const& path, std::string const& text) {

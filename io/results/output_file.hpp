@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <optional>
 #include <string>
 
@@ -45,6 +46,9 @@ class OutputFile {
 
 /// Also where they do not exist yet.
 bool same_file(std::filesystem::path const& a, std::filesystem::path const& b);
+
+/// Copies all of a stream, from its beginning. `shown` is the name for messages.
+void copy_stream(std::istream& from, std::string const& to, std::string const& shown);
 
 /// Through an OutputFile.
 void write_text_file(std::string const& path, std::string const& text);
