@@ -132,6 +132,13 @@ def test_amplitudes_leave_a_real_start(granary):
         assert abs(values[2::2]).max() > 1
 
 
+def test_a_real_start_finds_the_minimum_of_many_random_ones(granary):
+    """For these events, the steepest way down from the saddle ends in a higher one."""
+    cfg = hard_fits.Waves(np.random.default_rng(0)).write(granary, "waves")
+    lowest = granary.answer("amplitude", "-c", cfg, "-r", 20, "-rs", 1)["neg2lnL"]
+    assert granary.answer("amplitude", "-c", cfg)["neg2lnL"] == pytest.approx(lowest, abs=1e-3)
+
+
 def test_fits_log_their_iteration_and_distance(granary):
     granary.write(counts=bare_peaks(1)[0][0], edges=EDGES)
     cfg = hard_fits.Waves(np.random.default_rng(6)).write(granary, "waves")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/amplitude/detail/phases.hpp"
 #include "core/minimize/host/gradients.hpp"
 #include "core/runtime/host/stopwatch.hpp"
 
@@ -278,10 +279,20 @@ minimize::Result Likelihood::minimize(std::vector<double> values, int max_evalua
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
   fit_coefficients_first(parameters, values);
-  minimize::Options options{.max_evaluations = max_evaluations,
-                            .hessian = [&](auto... ends) { return hessian(ends...); }};
-  if (log) options.progress = minimize::logged_to(log, "-2 ln L");
-  auto result = minimize::minimize([&](std::span<double const> at) { return evaluate(at).at; }, parameters, options);
+  std::optional<bool> starts_on_saddle;
+  auto const objective = [&](std::span<double const> at) {
+    auto evaluation = evaluate(at).at;
+    if (!starts_on_saddle) starts_on_saddle = is_real_saddle(model, at, evaluation.gradient);
+    return evaluation;
+  };
+  auto const minimizer = [&](std::vector<minimize::Parameter> const& from, int evaluations) {
+    minimize::Options options{.max_evaluations = evaluations,
+                              .hessian = [&](auto... ends) { return hessian(ends...); }};
+    if (log) options.progress = minimize::logged_to(log, "-2 ln L");
+    return minimize::minimize(objective, from, options);
+  };
+  auto result = minimizer(parameters, max_evaluations);
+  if (*starts_on_saddle) result = best_of_other_phases(model, std::move(result), max_evaluations, minimizer);
   // Rounding may hide this from the minimiser.
   if (auto const sum = sum_with_free_phase(model); !sum.empty()) {
     result.converged = false;
