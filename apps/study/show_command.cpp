@@ -24,7 +24,7 @@ class Show : public Command {
     if (invocation.prints)
       print(json_  ? results_json(results)
             : csv_ ? results_csv(results)
-                   : results_text(results) + provenance_text(results.provenance));
+                   : results_text(results) + advice_text(remarks_of(results)) + provenance_text(results.provenance));
     // CSV has no room for them.
     if (csv_) Terminal(invocation.prints).repeat(remarks_of(results));
     return done;

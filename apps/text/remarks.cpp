@@ -9,6 +9,19 @@
 #include "io/text/text.hpp"
 
 namespace granary::app {
+namespace {
+
+std::string labelled_lines(char const* label, std::vector<std::string> const& lines) {
+  std::string text;
+  for (auto const& line : lines) text += fmt::format("{}: {}\n", label, io::excerpt(line, line.size()));
+  return text;
+}
+
+std::string as_paragraph(std::string const& lines) {
+  return lines.empty() ? "" : '\n' + lines;
+}
+
+}  // namespace
 
 std::vector<std::string> verification_failures(std::vector<Measurement> const& rates, std::size_t ranks) {
   std::vector<std::string> failures;
@@ -30,15 +43,12 @@ io::Remarks remarks_of(io::Results const& results) {
   return remarks;
 }
 
-std::string remarks_text(io::Remarks const& remarks) {
-  std::string text;
-  auto const add = [&](char const* kind, std::vector<std::string> const& lines) {
-    for (auto const& line : lines) text += fmt::format("{}: {}\n", kind, io::excerpt(line, line.size()));
-  };
-  add("FAILED", remarks.failures);
-  add("warning", remarks.warnings);
-  add("advice", remarks.advice);
-  return text.empty() ? "" : '\n' + text;
+std::string failures_and_warnings_text(io::Remarks const& remarks) {
+  return as_paragraph(labelled_lines("FAILED", remarks.failures) + labelled_lines("warning", remarks.warnings));
+}
+
+std::string advice_text(io::Remarks const& remarks) {
+  return as_paragraph(labelled_lines("advice", remarks.advice));
 }
 
 }  // namespace granary::app

@@ -11,7 +11,8 @@ std::vector<std::string> verification_failures(std::vector<Measurement> const& r
 /// Those that were stored. Format 1 stored none, so there they are the failures that its rates and its answer show.
 io::Remarks remarks_of(io::Results const& results);
 
-/// A line for each, after an empty one.
-std::string remarks_text(io::Remarks const& remarks);
+/// These give a line for each remark, after an empty one.
+std::string failures_and_warnings_text(io::Remarks const& remarks);
+std::string advice_text(io::Remarks const& remarks);
 
 }  // namespace granary::app

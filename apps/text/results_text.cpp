@@ -108,7 +108,8 @@ std::string provenance_text(io::Provenance const& provenance) {
 std::string results_text(io::Results const& results, bool with_remarks) {
   io::Remarks const remarks = remarks_of(results);
   Json const stored = stored_answer(results);
-  std::string const answer = presenter_of(stored).text(stored) + (with_remarks ? remarks_text(remarks) : "");
+  std::string const answer =
+      presenter_of(stored).text(stored) + (with_remarks ? failures_and_warnings_text(remarks) : "");
   std::string const rates = rates_text(results, remarks.failures.empty());
   if (!results.solved_input || answer.empty()) return rates + answer;
   return answer.substr(answer.starts_with('\n') ? 1 : 0) + '\n' + rates;

@@ -75,6 +75,8 @@ def test_advice_on_measuring_is_no_warning(granary):
     record = json.loads(done.stdout)
     assert record["warnings"] == record["failures"] == [] and "warning" not in done.stderr
     assert any("cache" in text and f"advice: {text}" in done.stderr for text in record["advice"])
+    assert "advice" not in granary.run("stream", "-n", 1000, "-o", "out.h5").stdout
+    assert all(f"advice: {text}" in granary.run("show", "out.h5").stdout for text in record["advice"])
 
 
 def test_remarks_stay_text_in_the_report(granary):

@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 OVER = ["-i", "in.h5", "-o", "in.h5", "--no-tune"]
+V110 = ("v110", "v110")  # h5py's own "latest" may be beyond the HDF5 that granary was built with
 LAYOUTS = {
-    "oldest": {}, "latest": {"libver": "latest", "track_order": True},
-    "user block": {"libver": "latest", "userblock_size": 1024},
-    "pages": {"libver": "latest", "fs_strategy": "page", "fs_persist": True},
-    "free space kept": {"libver": "latest", "fs_strategy": "fsm", "fs_persist": True},
+    "oldest": {}, "latest": {"libver": V110, "track_order": True},
+    "user block": {"libver": V110, "userblock_size": 1024},
+    "pages": {"libver": V110, "fs_strategy": "page", "fs_persist": True},
+    "free space kept": {"libver": V110, "fs_strategy": "fsm", "fs_persist": True},
 }
 
 
