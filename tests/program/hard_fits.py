@@ -40,6 +40,7 @@ RELAXATIONS = {
     "gaussian": ("simpleGss 3", lambda z: np.exp(-z**2 / 2), 0),
     "gaussian without a limit": ("simpleGss 3", lambda z: np.exp(-z**2 / 2), None),
 }
+FREE_EXPONENT = "free exponent"  # which has no effect at a rate of 0
 
 
 class Sample:
@@ -48,11 +49,15 @@ class Sample:
     TIME = 0.04 * np.arange(200)
 
     def __init__(self, random, relaxation, rate):
-        self.line, self.relaxation, least_rate = RELAXATIONS[relaxation]
+        self.line, self.relaxation, least_rate = \
+            ("generExpo 3 6", lambda z, beta: np.exp(-z**beta), 0) if relaxation == FREE_EXPONENT \
+            else RELAXATIONS[relaxation]
         # The start, the step and the limits.
         self.parameters = {"alpha": (1, 0.01, (None, None)), "asy": (0.2, 0.01, (0, 0.33)),
                            "rate": (rate, 0.05, (least_rate, None)), "phase": (0, 5, (None, None)),
                            "field": (101, 1, (None, None))}
+        if relaxation == FREE_EXPONENT:
+            self.parameters["beta"] = (1, 0.1, (0.5, 2))
         signal = self.precession(random.uniform(0.1, 0.26), random.uniform(-20, 20), random.uniform(100, 102))
         decays = random.uniform(2000, 20000) * np.exp(-self.TIME / musr_files.LIFETIME)
         self.counts = random.poisson([decays * (1 + signal), random.uniform(0.9, 1.1) * decays * (1 - signal)])
@@ -64,8 +69,8 @@ class Sample:
         return asymmetry * np.cos(2 * np.pi * 0.01355388094 * field * self.TIME + np.radians(phase))
 
     def chi_square(self, values):
-        alpha, asymmetry, rate, phase, field = values
-        signal = (self.relaxation(rate * self.TIME) * self.precession(asymmetry, phase, field))[1:-1]
+        alpha, asymmetry, rate, phase, field, *exponent = values
+        signal = (self.relaxation(rate * self.TIME, *exponent) * self.precession(asymmetry, phase, field))[1:-1]
         model = ((alpha + 1) * signal - (alpha - 1)) / ((alpha + 1) - (alpha - 1) * signal)
         return np.sum(((model - self.asymmetry) / self.sigma)**2)
 
@@ -75,7 +80,7 @@ class Sample:
         lines = [f"{k + 1} {key} {start} {step} none {'none' if lower is None else lower} {upper or 'none'}"
                  for k, (key, (start, step, (lower, upper))) in enumerate(self.parameters.items())]
         (folder / f"{name}.msr").write_text(musr_files.msr(
-            "\n".join([*lines, "6 low 0.5 0 none", "7 high 1.5 0 none"]),
+            "\n".join([*lines, "6 low 0.5 0 none", "7 high 1.5 0 none"] if len(lines) == 5 else lines),
             f"asymmetry 2\n{self.line}\nTFieldCos 4 fun1", "fun1 = gamma_mu * par5",
             "fittype 2\nalpha 1\nforward 1\nbackward 2\nbackgr.fix 0 0\ndata 1 199 1 199\nt0 0 0\n"
             "fit 0.02 7.94\npacking 1", f"{name} MUE4 PSI WKM", commands))

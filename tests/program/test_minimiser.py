@@ -1,11 +1,13 @@
 """Minima on limits, beyond saddles and in narrow valleys. tests/studies/minimiser.py tries many more of them."""
 
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import hard_fits
+import musr_files
 from hard_fits import EDGES, PEAK, X
 
 LIMITS = pytest.mark.parametrize("limit", [["--limit", "b=0:"], []], ids=["limit", "no limit"])
@@ -59,6 +61,18 @@ def test_sparse_rows_end_in_minima(granary, limit):
         assert_is_minimum(hard_fits.peak_statistic(row), *found)
 
 
+@LIMITS
+def test_the_lower_of_two_minima_near_a_limit_counts(granary, limit):
+    """Steps from the start alone end in the higher one. The lower ones are MIGRAD's, from tests/studies."""
+    lowest = {(1, 207): 10.938, (1, 773): 18.642, (2, 745): 19.424, (2, 811): 11.891}
+    counts = np.array([hard_fits.sparse_peaks(np.random.default_rng([seed, 0]), k + 1)[k] for seed, k in lowest])
+    granary.run("fit", "-i", granary.write(counts=counts, edges=EDGES), *PEAK, *limit, "-o", "out.h5")
+    assert granary.read("out.h5", "fit/statistic") == pytest.approx(list(lowest.values()), abs=0.002)
+    for row, minimum in zip(counts, lowest.values()):
+        answer = granary.answer("fit", "-i", granary.write(counts=row, edges=EDGES), *PEAK, *limit)
+        assert answer["statistic"] == pytest.approx(minimum, abs=0.002)
+
+
 def test_a_background_that_sinks_until_a_bin_is_empty_is_held_at_zero(granary):
     """Under a slow decay, b can go well below 0 before the model of the last bin does."""
     granary.write(counts=np.random.default_rng(7).poisson(20 * np.exp(-X / 6), (40, len(X))), edges=EDGES)
@@ -78,11 +92,42 @@ def test_zero_is_no_way_out_of_a_degenerate_model(granary):
     assert answer["statuses"]["undetermined"] == 20
 
 
-def test_a_limit_that_leaves_a_parameter_without_effect_is_named(granary):
-    granary.write(x=X, y=1 + 0.01 * X)
-    done = granary.run("fit", "-i", "in.h5", "--model", "a*exp(-r*(x+1)^b)", "--start", "a=1,r=0.1,b=1",
-                       "--limit", "r=0:,b=0.5:2", status=1)
-    assert re.search(r"do not determine b: .* since r has ended at 0\. Fix b", done.stderr)
+@pytest.mark.parametrize("model, start, limits, idle, cause", [
+    ("a*exp(-r*(x+1)^b)", "a=1,r=0.1,b=1", "r=0:,b=0.5:2", "b", "r"),
+    ("a-h*exp(-r*x)*(1+b^2*exp(-x))", "a=1,h=0,r=0.1,b=1", "h=:0,r=0.01:", "rb", "h")])
+@pytest.mark.parametrize("rows", [(), (3,)], ids=["alone", "rows"])
+def test_a_parameter_that_a_limit_leaves_without_effect_is_held(granary, model, start, limits, idle, cause, rows):
+    y = np.broadcast_to(1 + 0.01 * X, rows + X.shape)
+    granary.write(x=X, y=y, sigma=np.full(y.shape, 0.1))
+    result = granary.json("fit", "-i", "in.h5", "--model", model, "--start", start, "--limit", limits)
+    found = result["answer"]["parameters"]
+    assert [found["a"]["value"], found["a"]["error"]] == pytest.approx([y.mean(), 0.1 / np.sqrt(len(X))])
+    for name in idle:
+        assert found[name]["error"] is None and any(f"{name} is not determined" in line for line in result["warnings"])
+        assert rows or found[name]["undetermined_because_of"] == cause
+
+
+def test_a_free_exponent_at_a_rate_of_zero_is_no_failure(granary):
+    random = np.random.default_rng(5)
+    samples = [hard_fits.Sample(random, hard_fits.FREE_EXPONENT, 0.5) for _ in range(6)]
+    names = [sample.write(granary.folder, f"run{k}", "MINIMIZE\nMINOS") for k, sample in enumerate(samples)]
+    found = [answer["parameters"] for answer in granary.answer("fit", *names)["files"]]
+    assert {each["rate"]["value"] == 0 for each in found} == {True, False}
+    for each in found:
+        assert (each["beta"]["error"] is None) == (each["rate"]["value"] == 0)
+        assert each["asy"]["error"] > 0 and each["asy"]["minos_upper"] > 0
+
+
+@pytest.mark.parametrize("origin", [0, 1e5, 1.7e9, 1.7e12])
+def test_verification_allows_for_the_rounding_that_a_formula_has(granary, origin):
+    """A device may round a*x+c once where the host rounds twice."""
+    x = origin + np.arange(50) * 12.0
+    y = 1 + 0.03 * (x - origin) + np.random.default_rng(4).normal(0, 0.1, len(x))
+    result = granary.json("fit", "-i", granary.write(x=x, y=y), "--model", "a*x+c", "--start", "a=1,c=0")
+    a, c = column(result["answer"], "value", "ac")
+    once = np.array([float(Fraction(a) * Fraction(each) + Fraction(c)) for each in x])
+    difference = abs(np.sum((once - y)**2) / np.sum((a * x + c - y)**2) - 1)
+    assert 3 * difference < result["results"][0]["tolerance"] < max(1e-8, 2e-16 * origin)
 
 
 @pytest.mark.parametrize("origin", [1e5, 1.7e9, 1.7e12])
@@ -146,6 +191,24 @@ def test_fits_log_their_iteration_and_distance(granary):
         log = granary.run(*words, env={"GRANARY_PROGRESS_SECONDS": "0"}).stderr
         distances = re.findall(r"iteration \d+, .* distance to the minimum ([^;\s]+)", log)
         assert float(distances[0]) > 1 and float(distances[-1]) < 1e-5
+
+
+def test_a_signal_during_minos_keeps_the_minimum(granary):
+    """The log of so many profiles fills the pipe, so the job cannot end before the signal has come."""
+    (granary.folder / "points.dat").write_text("DATA\n1 1 1\n2 2 1\n3 2 1\n4 3 1\n")
+    runs = [f"fittype 8\nmap {k + 1}\nxy-data 1 2\nfit 0 5\npacking 1" for k in range(400)]
+    source = "points MUE4 PSI ASCII"
+    (granary.folder / "in.msr").write_text(musr_files.msr(
+        "\n".join(f"{k + 1} mean{k} 1 0.1" for k in range(400)), "const map1", "", f"\n\nRUN {source}\n".join(runs),
+        source, "MINIMIZE\nMINOS"))
+    result = granary.stopped("fit", "in.msr", "-o", "out.h5", "--msr-out", "out.msr", at="MINOS for mean2,")
+    assert result["answer"]["converged"] and len(result["failures"]) == 1 and "are kept" in result["failures"][0]
+    assert granary.read("out.h5", "fit/value") == pytest.approx(2)
+    assert granary.read("out.h5", "fit/error") == pytest.approx(0.5)
+    minos = granary.read("out.h5", "fit/minos")
+    assert minos[1] == pytest.approx([-0.5, 0.5], rel=1e-3) and np.isnan(minos[-1]).all()
+    text = (granary.folder / "out.msr").read_text()
+    assert re.search(r"mean1 +2.000 +-0.500 +0.500", text) and re.search(r"mean399 +2.000 +0.500 +none", text)
 
 
 def test_a_signal_keeps_the_finished_rows(granary):

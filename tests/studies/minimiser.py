@@ -1,8 +1,9 @@
 """Fits seeded hard problems with granary and with iminuit from the same starts. docs/minimiser.md has the result.
 
-    python3 tests/studies/minimiser.py [--seed N] [--peaks N] [--musr N] [--amplitudes N] [--keep FOLDER]
+    python3 tests/studies/minimiser.py [--seed N] [--peaks N] [--musr N] [--amplitudes N] [--exponents N]
+                                       [--keep FOLDER]
 
-It needs NumPy, h5py, pytest and iminuit, and exits with 1 if granary misses a minimum.
+It needs NumPy, h5py, pytest and iminuit, and exits with 1 if granary misses a minimum or ends in a higher one.
 """
 
 import argparse
@@ -109,16 +110,19 @@ def study_peaks(granary, random, count, tally):
                 tally.add(f"peaks {way}, {kind}", name, found, peers[k], objectives[k], limits)
 
 
-def study_musr(granary, random, count, tally):
-    relaxations = list(hard_fits.RELAXATIONS)
+def study_musr(granary, random, count, tally, kind="muSR", relaxations=tuple(hard_fits.RELAXATIONS)):
     samples = [hard_fits.Sample(random, relaxations[k % len(relaxations)], rate=random.choice([0, 0.05, 0.5]))
                for k in range(count)]
-    names = [sample.write(granary.folder, f"sample{k}") for k, sample in enumerate(samples)]
+    names = [sample.write(granary.folder, f"{relaxations[0][:4]}{k}") for k, sample in enumerate(samples)]
     answer = run(granary, "fit", *names)["answer"]
     for name, sample, each in zip(names, samples, answer.get("files", [answer])):
         start, steps, limits = zip(*sample.parameters.values())
         found = Found.of(each, sample.parameters, each.get("failure", ""))
-        tally.add("muSR", name, found, migrad(sample.chi_square, start, limits, steps), sample.chi_square, limits)
+        tally.add(kind, name, found, migrad(sample.chi_square, start, limits, steps), sample.chi_square, limits)
+
+
+def study_exponents(granary, random, count, tally):
+    study_musr(granary, random, count, tally, "muSR, free exponent", [hard_fits.FREE_EXPONENT])
 
 
 def study_amplitudes(granary, random, count, tally):
@@ -133,7 +137,7 @@ def study_amplitudes(granary, random, count, tally):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    for flag, default in {"--seed": 1, "--peaks": 1000, "--musr": 200, "--amplitudes": 100}.items():
+    for flag, default in {"--seed": 1, "--peaks": 1000, "--musr": 200, "--amplitudes": 100, "--exponents": 100}.items():
         parser.add_argument(flag, type=int, default=default, metavar="N", help=f"default: {default}")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the inputs in this folder")
     options = parser.parse_args()
@@ -141,12 +145,13 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         granary = Granary(options.keep or Path(temporary))
         granary.folder.mkdir(parents=True, exist_ok=True)
-        parts = [(study_peaks, options.peaks), (study_musr, options.musr), (study_amplitudes, options.amplitudes)]
+        parts = [(study_peaks, options.peaks), (study_musr, options.musr), (study_amplitudes, options.amplitudes),
+                 (study_exponents, options.exponents)]
         for number, (study, count) in enumerate(parts):
             if count > 0:
                 study(granary, np.random.default_rng([options.seed, number]), count, tally)
     print(tally.table())
-    return int(any(counts["missed"] for counts in tally.verdicts.values()))
+    return int(any(counts["missed"] + counts["higher"] for counts in tally.verdicts.values()))
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ void require_no_clash(Job const& job, std::string const& input, std::vector<std:
 }
 
 /// Collective.
-Fitted fit_file(Job const& job, std::string const& input, path const& destination) {
+Fitted fit_file(Job const& job, std::string const& input, path const& destination, bool is_alone) {
   std::string text;
   job.context.ranks.together([&] { text = io::read_text(input); });
   try {
@@ -118,7 +118,8 @@ Fitted fit_file(Job const& job, std::string const& input, path const& destinatio
     for (auto const& warnings : {file.warnings, musr::assumption_warnings(file.setup, spectra.runs)})
       for (auto const& warning : warnings) job.context.warn(fmt::format("{}: {}", input, warning));
     require_no_clash(job, input, spectra.files, destination);
-    Fitted result{musr::run_commands(job.context, file.setup, spectra.runs), {}, {}};
+    Fitted result{
+        musr::run_commands(job.context, file.setup, spectra.runs, is_alone ? catch_stop_signals : nullptr), {}, {}};
     result.text = io::updated_msr(file, result.fit);
     result.answer = answer_of(input, file, spectra.runs.front(), result.fit);
     return result;
@@ -142,11 +143,17 @@ void add_to_outcome(Job const& job, Fitted& fitted, path const& destination, Out
   auto const& fit = fitted.fit;
   auto const input = fitted.answer["file"].get<std::string>();
   outcome.rates.push_back(fit.run.rate);
+  if (fit.stop_signal != 0)
+    outcome.problems.push_back(
+        stopped_by(fit.stop_signal, fit.minimised ? "The minimum and the finished MINOS errors are kept; the other "
+                                                    "parameters have only their parabolic errors."
+                                                  : "The values of the last minimum are kept, without errors."));
   auto const doubts = fit.minimised ? minimum_warnings(fit.problem, fit.run) : std::vector<std::string>();
   for (auto const& warnings : {fit.warnings, limit_warnings(fitted.answer), doubts})
     for (auto const& warning : warnings) job.context.warn(fmt::format("{}: {}", input, warning));
   for (auto const& difference : fit.differences) job.context.warn("differs from musrfit in " + difference);
-  if (!fit.failure.empty()) outcome.problems.push_back({untrusted, fmt::format("{}: {}", input, fit.failure)});
+  if (!fit.failure.empty() && fit.stop_signal == 0)
+    outcome.problems.push_back({untrusted, fmt::format("{}: {}", input, fit.failure)});
   if (destination.empty() || !job.writes_files) return;
   if (!fit.failure.empty() || !fit.run.rate.verified()) {
     job.context.warn(fmt::format("{} is not written, since the fit cannot be trusted", destination.string()));
@@ -192,7 +199,7 @@ class Scan {
     std::size_t const k = files_.size();
     report_progress("reading", 0);
     try {
-      Fitted fitted = fit_file(each_, inputs_[k], outputs_[k]);
+      Fitted fitted = fit_file(each_, inputs_[k], outputs_[k], !is_scan_);
       if (is_scan_ && !hears_signals_) catch_stop_signals();  // from now on there is something to keep
       hears_signals_ = is_scan_;
       add_to_outcome(job_, fitted, outputs_[k], outcome_);

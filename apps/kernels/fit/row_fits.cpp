@@ -26,6 +26,18 @@ struct Rows {
     return std::count(results.status.begin(), results.status.end(), status);
   }
 
+  /// Whether a fit converged with a parameter that has no effect, since another is on its limit.
+  [[nodiscard]] bool is_idle(std::size_t row, std::size_t column) const {
+    return results.status[row] == RowStatus::converged &&
+           std::isnan(results.errors[row * problem.parameters.size() + column]);
+  }
+
+  [[nodiscard]] Index count_idle(std::size_t column) const {
+    Index found = 0;
+    for (std::size_t row = 0; row < results.status.size(); ++row) found += is_idle(row, column) ? 1 : 0;
+    return found;
+  }
+
   /// The fits that converged with a parameter held on a limit, or at the 0 that serves as one. In a perfect fit all
   /// errors may be 0.
   [[nodiscard]] Index count_at_limit(std::size_t column) const {
@@ -35,18 +47,19 @@ struct Rows {
       std::size_t const at = row * problem.parameters.size() + column;
       double const value = results.values[at];
       bool const is_at_zero = value == 0 && results.errors[at] == 0 && results.statistic[row] > 0;
-      if (results.status[row] == RowStatus::converged &&
+      if (results.status[row] == RowStatus::converged && !is_idle(row, column) &&
           (value == parameter.lower || value == parameter.upper || is_at_zero))
         ++found;
     }
     return found;
   }
 
-  /// Of one parameter, over the fits that converged.
-  [[nodiscard]] double median(std::vector<double> const& matrix, std::size_t column, std::size_t columns) const {
+  /// Over the fits that converged; for a parameter, over those that determine it.
+  [[nodiscard]] double median(std::vector<double> const& matrix, std::optional<std::size_t> column = {}) const {
     std::vector<double> values;
     for (std::size_t row = 0; row < results.status.size(); ++row)
-      if (results.status[row] == RowStatus::converged) values.push_back(matrix[row * columns + column]);
+      if (results.status[row] == RowStatus::converged && !(column && is_idle(row, *column)))
+        values.push_back(matrix[column ? row * problem.parameters.size() + *column : row]);
     return runtime::median(std::move(values));
   }
 
@@ -58,13 +71,13 @@ struct Rows {
     if (counts["not_fitted"] == 0) counts.erase("not_fitted");
     std::size_t const n = problem.parameters.size();
     for (std::size_t i = 0; i < n; ++i)
-      parameters[problem.parameters[i].name] = {{"value", median(results.values, i, n)},
-                                                {"error", median(results.errors, i, n)},
+      parameters[problem.parameters[i].name] = {{"value", median(results.values, i)},
+                                                {"error", median(results.errors, i)},
                                                 {"fixed", problem.parameters[i].fixed}};
     return {{"fits", problem.fits()},
             {"converged", counts["converged"] == problem.fits()},
             {"shown", "medians of the fits that converged; --csv and -o give each fit"},
-            {"statistic", median(results.statistic, 0, 1)},
+            {"statistic", median(results.statistic)},
             {"ndf", problem.ndf()},
             {"statistic_type", problem.statistic == fit::Statistic::poisson ? "poisson" : "chi2"},
             {"statuses", counts},
@@ -99,6 +112,11 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
       job.context.warn(fmt::format("in {} of {} fits, {} ended {}, so their errors are those with it held there", count,
                                    status.size(), parameter.name,
                                    has_limit ? "on its limit" : "at 0 (a lower value soon makes the fit undefined)"));
+    if (Index const count = rows->count_idle(i); count > 0)
+      job.context.warn(
+          fmt::format("in {} of {} fits, {} is not determined: it has no effect, since another parameter has ended on "
+                      "a limit. Its value there means nothing, and its error is NaN",
+                      count, status.size(), parameter.name));
   }
   if (int const signal = rows->results.stop_signal; signal != 0)
     outcome.problems.push_back(

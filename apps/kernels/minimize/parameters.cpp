@@ -14,7 +14,8 @@ std::vector<Row> parameter_rows(Json const& parameters) {
   for (auto const& [name, parameter] : parameters.items()) {
     if (!parameter.is_object()) continue;
     auto const field = [&, &parameter = parameter](char const* key) { return parameter.value(key, Json()); };
-    std::string const note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    std::string note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
+    if (parameter.contains("undetermined_because_of")) note = "not determined";
     auto const error = [&](char const* key, bool applies) {
       return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
     };
@@ -38,6 +39,8 @@ Json parameter_json(minimize::Parameter const& given, minimize::Result const& re
                  {"at_limit", !given.fixed && (value == given.lower || value == given.upper)}};
   if (std::count(result.held_at_zero.begin(), result.held_at_zero.end(), number) > 0)
     parameter.update({{"at_limit", true}, {"held_at_zero", true}});
+  for (auto const& idle : result.idle)
+    if (idle.parameter == number) parameter.update({{"at_limit", false}, {"undetermined_because_of", idle.cause}});
   return parameter;
 }
 
@@ -50,11 +53,17 @@ void add_covariance(Json& answer, Index n, std::span<double const> covariance) {
 
 std::vector<std::string> limit_warnings(Json const& answer) {
   std::vector<std::string> warnings;
-  for (auto const& [name, parameter] : answer["parameters"].items())
+  for (auto const& [name, parameter] : answer["parameters"].items()) {
+    if (parameter.contains("undetermined_because_of"))
+      warnings.push_back(fmt::format(
+          "{} is not determined: it has no effect, since {} has ended on a limit. Its value means nothing, and the "
+          "errors are those with it held there",
+          name, parameter["undetermined_because_of"].get<std::string>()));
     if (parameter["at_limit"] == true)
       warnings.push_back(fmt::format(
           "{} ended {}, so the errors are those with it held there", name,
           parameter.contains("held_at_zero") ? "at 0 (a lower value soon makes the fit undefined)" : "on its limit"));
+  }
   return warnings;
 }
 

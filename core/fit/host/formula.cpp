@@ -23,6 +23,40 @@ double dawson(double x) {
   return near ? std::exp(-x * x) * sum : sum;
 }
 
+struct Rounded {
+  double value, rounding;
+};
+
+/// What an operation passes on of its operands' rounding.
+double passed_on(Formula::Term const& term, Rounded a, Rounded b, double result) {
+  using Kind = Formula::Term::Kind;
+  if (term.kind == Kind::add || term.kind == Kind::subtract) return a.rounding + b.rounding;
+  if (term.kind == Kind::multiply) return a.rounding * std::abs(b.value) + b.rounding * std::abs(a.value);
+  if (term.kind == Kind::divide) return (a.rounding + b.rounding * std::abs(result)) / std::abs(b.value);
+  // The function may be undefined on one side.
+  auto const change = [&](double of_a, double of_b) {
+    if (of_a == 0 && of_b == 0) return 0.0;
+    double const most = std::fmax(std::abs(apply(term.function, a.value + of_a, b.value + of_b) - result),
+                                  std::abs(apply(term.function, a.value - of_a, b.value - of_b) - result));
+    return std::isnan(most) ? 0 : most;
+  };
+  bool const takes_two = term.function == Function::pow || term.function == Function::atan2;
+  return change(a.rounding, 0) + change(0, takes_two ? b.rounding : 0);
+}
+
+/// Adds the rounding of term `id` to that of the earlier ones. Both matrices have a row of `block` for each term.
+void follow_rounding(Formula::Term const& term, std::size_t id, std::size_t block, std::span<double const> rows,
+                     std::span<double> rounding) {
+  using Kind = Formula::Term::Kind;
+  if (term.kind <= Kind::parameter || term.kind == Kind::table || term.function == Function::kubo_toyabe) return;
+  for (std::size_t k = 0; k < block; ++k) {
+    auto const operand = [&](int other) { return Rounded{rows[other * block + k], rounding[other * block + k]}; };
+    double const result = rows[id * block + k];
+    double const all = passed_on(term, operand(term.a), operand(term.b), result) + 0x1p-52 * std::abs(result);
+    rounding[id * block + k] = std::isfinite(all) ? all : 0;
+  }
+}
+
 }  // namespace
 
 double apply(Function function, double a, double b) {
@@ -59,7 +93,14 @@ double apply(Function function, double a, double b) {
 Formula::Formula(std::string const& text) : root_(detail::parse(text, terms_, parameters_)) {}
 
 std::vector<double> Formula::evaluate(std::span<double const> x, std::span<double const> values) const {
-  if (x.empty()) return {};
+  return x.empty() ? std::vector<double>() : evaluate_to(root_, x, values, look_up(x, values));
+}
+
+std::vector<double> Formula::rounding(std::span<double const> x, std::span<double const> values) const {
+  return x.empty() ? std::vector<double>() : evaluate_to(root_, x, values, look_up(x, values), Wanted::rounding);
+}
+
+Formula::Columns Formula::look_up(std::span<double const> x, std::span<double const> values) const {
   Columns looked_up;
   for (int id = 0; id <= root_; ++id) {
     if (terms_[id].function != Function::kubo_toyabe) continue;
@@ -69,14 +110,15 @@ std::vector<double> Formula::evaluate(std::span<double const> x, std::span<doubl
                                       uniform(table.c)};
     looked_up[id] = polarisation(function, evaluate_to(terms_[id].a, x, values, looked_up));
   }
-  return evaluate_to(root_, x, values, looked_up);
+  return looked_up;
 }
 
 std::vector<double> Formula::evaluate_to(int last, std::span<double const> x, std::span<double const> values,
-                                         Columns const& looked_up) const {
+                                         Columns const& looked_up, Wanted wanted) const {
   std::size_t const block = std::min<std::size_t>(64, x.size());
   std::vector<double> result(x.size());
   std::vector<double> rows(terms_.size() * block);
+  std::vector<double> roundings(wanted == Wanted::rounding ? rows.size() : 0);
   for (std::size_t first = 0; first < x.size(); first += block) {
     std::size_t const count = std::min(block, x.size() - first);
     for (int id = 0; id <= last; ++id) {
@@ -103,8 +145,9 @@ std::vector<double> Formula::evaluate_to(int last, std::span<double const> x, st
             combine([&](double a, double b) { return apply(term.function, a, b); });
           }
       }
+      if (wanted == Wanted::rounding) follow_rounding(term, id, block, rows, roundings);
     }
-    std::copy_n(&rows[last * block], count, &result[first]);
+    std::copy_n(&(wanted == Wanted::rounding ? roundings : rows)[last * block], count, &result[first]);
   }
   return result;
 }

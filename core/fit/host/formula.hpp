@@ -40,12 +40,18 @@ class Formula {
 
   /// Evaluates the terms as they stand, on the host. The kernel's results are verified against this.
   [[nodiscard]] std::vector<double> evaluate(std::span<double const> x, std::span<double const> values) const;
+  /// How far two evaluations may differ that round otherwise, as with and without fused multiply-adds. Where terms
+  /// cancel, that is far more than the last digit of the value.
+  [[nodiscard]] std::vector<double> rounding(std::span<double const> x, std::span<double const> values) const;
 
  private:
   using Columns = std::map<int, std::vector<double>>;
-  /// The term `last`, with the values of the terms that look into tables given.
+  enum class Wanted { values, rounding };
+  /// The values of the terms that look into tables.
+  [[nodiscard]] Columns look_up(std::span<double const> x, std::span<double const> values) const;
+  /// Of the term `last`.
   [[nodiscard]] std::vector<double> evaluate_to(int last, std::span<double const> x, std::span<double const> values,
-                                                Columns const& looked_up) const;
+                                                Columns const& looked_up, Wanted wanted = Wanted::values) const;
 
   std::vector<Term> terms_;
   std::vector<std::string> parameters_;

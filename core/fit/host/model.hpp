@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <granary/statistic.hpp>
 #include <string>
 
@@ -26,6 +27,11 @@ enum class Errors {
 constexpr Errors usual_errors(Statistic statistic, bool has_sigma) {
   if (statistic == Statistic::poisson) return Errors::hessian;
   return has_sigma ? Errors::curvature : Errors::scaled_curvature;
+}
+
+/// The passes that a fit of counts may spend on a second minimum near a limit. A large fit is spared that.
+constexpr int passes_near_limits(std::int64_t bins, std::int64_t free) {
+  return bins <= 20000 && free <= 100 ? 500 : 0;
 }
 
 /// Their covariance matrix is dense.

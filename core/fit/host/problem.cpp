@@ -13,6 +13,8 @@ namespace {
 // The two evaluations round differently. This much of the size of each model value, of the curve as a whole where
 // terms cancel, allows for the 10^5 radians that a fast oscillation can reach.
 constexpr double model_rounding = 1e-10;
+// Where the formula's own rounding is more, this multiple of it counts, since the points add up in quadrature.
+constexpr double rounding_margin = 3;
 
 struct Tally {
   long double statistic = 0;
@@ -21,7 +23,8 @@ struct Tally {
   Index skipped_bins = 0;
   double skipped_cost = 0;
 
-  void add(Model const& model, DataSet const& data, std::span<double const> curve) {
+  /// `rounding` is that of the curve, or empty.
+  void add(Model const& model, DataSet const& data, std::span<double const> curve, std::span<double const> rounding) {
     bool const poisson = model.statistic == Statistic::poisson;
     for (std::size_t i = 0; i < curve.size(); ++i) {
       double const mu = curve[i];
@@ -33,13 +36,41 @@ struct Tally {
       }
       double const sigma = poisson ? std::sqrt(std::max(mu, 1.0)) : data.sigma.empty() ? 1 : data.sigma[i];
       double const pull = (mu - y) / sigma;
-      double const blur = model_rounding * (std::abs(mu) + std::abs(y)) / sigma;
+      // Where a count has a mean below 1, the statistic is steeper than the pull says.
+      double const scale = poisson && y > 0 && mu < 1 ? mu : sigma;
+      double const own_blur = rounding.empty() ? 0 : rounding_margin * rounding[i] / scale;
+      double const blur = std::max(model_rounding * (std::abs(mu) + std::abs(y)) / sigma, own_blur);
       statistic += poisson ? 2 * (mu - y + (y > 0 ? y * std::log(y / mu) : 0)) : pull * pull;
       variance += 4 * pull * pull * blur * blur;
-      floor += poisson ? 1e-15 * y : blur * blur;
+      floor += poisson ? 1e-15 * y + own_blur * own_blur : blur * blur;
     }
   }
 };
+
+Recomputed recompute(Problem const& problem, std::span<double const> values, double statistic, bool follows_rounding) {
+  Curves const curves(problem, values);
+  std::vector<Tally> tallies(problem.sets.size());
+  runtime::on_host_threads(tallies.size(), [&](std::size_t set) {
+    Tally own;
+    auto const& data = problem.sets[set];
+    own.add(curves.model(set), data, curves.at(set, data.x),
+            follows_rounding ? curves.rounding(set, data.x) : std::vector<double>());
+    tallies[set] = own;
+  });
+  Tally all;
+  for (auto const& tally : tallies)
+    all = {all.statistic + tally.statistic + tally.skipped_cost, all.variance + tally.variance, all.floor + tally.floor,
+           all.skipped_bins + tally.skipped_bins, all.skipped_cost + tally.skipped_cost};
+  double const reference = std::abs(static_cast<double>(all.statistic));
+  double const allowed = std::sqrt(all.variance) + all.floor + model_rounding * reference;
+  double const size = reference + allowed;
+  if (size == 0) return {{std::abs(statistic), 0}, 0, 0, all.skipped_bins};
+  return {{static_cast<double>(std::abs(statistic - all.statistic)) / size, std::isfinite(size) ? allowed / size : 0},
+          static_cast<double>(all.statistic),
+          allowed,
+          all.skipped_bins,
+          all.skipped_cost};
+}
 
 }  // namespace
 
@@ -87,27 +118,15 @@ void require_defined(Problem const& problem) {
   }
 }
 
+double host_statistic(Problem const& problem, std::span<double const> values) {
+  return recompute(problem, values, 0, false).statistic;
+}
+
+// Following the rounding takes several evaluations and can only allow more, so a large fit first tries without.
 Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic) {
-  Curves const curves(problem, values);
-  std::vector<Tally> tallies(problem.sets.size());
-  runtime::on_host_threads(tallies.size(), [&](std::size_t set) {
-    Tally own;
-    own.add(curves.model(set), problem.sets[set], curves.at(set, problem.sets[set].x));
-    tallies[set] = own;
-  });
-  Tally all;
-  for (auto const& tally : tallies)
-    all = {all.statistic + tally.statistic + tally.skipped_cost, all.variance + tally.variance, all.floor + tally.floor,
-           all.skipped_bins + tally.skipped_bins, all.skipped_cost + tally.skipped_cost};
-  double const reference = std::abs(static_cast<double>(all.statistic));
-  double const allowed = std::sqrt(all.variance) + all.floor + model_rounding * reference;
-  double const size = reference + allowed;
-  if (size == 0) return {{std::abs(statistic), 0}, 0, 0, all.skipped_bins};
-  return {{static_cast<double>(std::abs(statistic - all.statistic)) / size, std::isfinite(size) ? allowed / size : 0},
-          static_cast<double>(all.statistic),
-          allowed,
-          all.skipped_bins,
-          all.skipped_cost};
+  if (problem.bins() > 10000)
+    if (auto const plain = recompute(problem, values, statistic, false); plain.check.passed()) return plain;
+  return recompute(problem, values, statistic, true);
 }
 
 }  // namespace granary::fit

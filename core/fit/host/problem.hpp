@@ -40,6 +40,9 @@ class Curves {
   [[nodiscard]] std::vector<double> at(std::size_t set, std::span<double const> x) const {
     return map_.part_of(set).formula.evaluate(x, map_.values_in(set, values_));
   }
+  [[nodiscard]] std::vector<double> rounding(std::size_t set, std::span<double const> x) const {
+    return map_.part_of(set).formula.rounding(x, map_.values_in(set, values_));
+  }
   [[nodiscard]] Model const& model(std::size_t set) const { return map_.part_of(set).model; }
 
  private:
@@ -58,7 +61,10 @@ struct Recomputed {
   double skipped_cost = 0;  ///< their part of the statistic
 };
 
-/// Compares a statistic with the one that the formula gives on the host, term by term as it was written.
+/// The statistic that the formula gives on the host, term by term as it was written.
+double host_statistic(Problem const& problem, std::span<double const> values);
+
+/// Compares a statistic with that one.
 Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic);
 
 }  // namespace granary::fit

@@ -123,6 +123,7 @@ class Rows {
                              detail::scratch_level_for(on_device.slot_count),
                              static_cast<int>(problem_.parameters.size()),
                              problem_.errors(),
+                             on_device.is_poisson && passes_near_limits(on_device.bins, on_device.n) > 0,
                              0,
                              0,
                              starts_.data(),

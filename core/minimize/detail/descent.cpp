@@ -202,7 +202,7 @@ bool Descent::reach_zero_limit() {
 
 // If the objective has a cusp at the parameter's 0, or is undefined just below.
 bool Descent::adopt_zero_limit(std::size_t i, bool may_be_edge) {
-  if (!(given_[i].lower < 0 && given_[i].upper > 0)) return false;
+  if (position_.stays(i) || !(given_[i].lower < 0 && given_[i].upper > 0)) return false;
   double const beyond = std::min(here_.values[i], 0.0) - edge_distance(i);
   bool const ends = may_be_edge && beyond > given_[i].lower && !position_.with(i, beyond);
   if (!ends && here_.values[i] < 0) return false;
@@ -218,7 +218,7 @@ bool Descent::adopt_zero_limit(std::size_t i, bool may_be_edge) {
 bool Descent::drop_zero_limit() {
   for (std::size_t i = 0; i < given_.size(); ++i) {
     double const slope = here_.at.gradient[i];
-    if (zero_limits_[i] != ZeroLimit::adopted || here_.values[i] != 0 || !(slope > 0)) continue;
+    if (position_.stays(i) || zero_limits_[i] != ZeroLimit::adopted || here_.values[i] != 0 || !(slope > 0)) continue;
     auto beyond = position_.with(i, std::max(-edge_distance(i), given_[i].lower));
     if (!beyond) continue;
     zero_limits_[i] = ZeroLimit::dropped;
@@ -256,7 +256,7 @@ std::optional<std::size_t> Descent::parameter_at_edge() {
   auto const cost = [&](std::size_t i) { return std::abs(slope[i] * here_.values[i]); };
   std::erase_if(subset, [&](std::size_t i) { return !(std::abs(slope[i]) * position_.size(i) > position_.unit()); });
   std::stable_sort(subset.begin(), subset.end(), [&](std::size_t a, std::size_t b) { return cost(a) < cost(b); });
-  subset.resize(std::min<std::size_t>(subset.size(), 20));
+  if (subset.size() > 20) subset.erase(subset.begin() + 20, subset.end());
   for (std::size_t const i : subset)
     if (is_at_edge(i)) return i;
   return std::nullopt;

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <granary/minimize.hpp>
 
+#include "core/minimize/detail/other_side.hpp"
 #include "core/minimize/detail/search.hpp"
 
 namespace granary::minimize {
@@ -34,6 +36,20 @@ Result attempt(Objective const& objective, std::vector<Parameter> const& paramet
   return held;
 }
 
+void try_other_sides(Objective const& objective, std::vector<Parameter> const& parameters, Options options,
+                     Result& best) {
+  int const last =
+      best.evaluations + std::min(options.evaluations_near_limits, options.max_evaluations - best.evaluations);
+  for (std::size_t i = 0; i < parameters.size() && best.evaluations < last; ++i) {
+    options.max_evaluations = std::min(last - best.evaluations, 200);
+    auto const start = detail::lower_on_other_side(objective, parameters, best, i, options);
+    if (!start) continue;
+    Result other = attempt(objective, *start, options, 1e-3);
+    best.evaluations = other.evaluations += best.evaluations;
+    if (other.converged && other.minimum < best.minimum) best = std::move(other);
+  }
+}
+
 }  // namespace
 
 Result minimize(Objective const& objective, std::vector<Parameter> const& parameters, Options const& options) {
@@ -49,6 +65,7 @@ Result minimize(Objective const& objective, std::vector<Parameter> const& parame
     if (other.converged && other.minimum <= best.minimum) best = std::move(other);
     best.evaluations = evaluations;
   }
+  if (best.converged) try_other_sides(objective, parameters, options, best);
   return best;
 }
 

@@ -34,7 +34,7 @@ bool is_on_limit(Parameter const& parameter, double value) {
 }  // namespace
 
 Position::Position(Objective const& objective, std::vector<Parameter> parameters, Options const& options)
-    : objective_(objective), parameters_(std::move(parameters)), options_(options) {
+    : objective_(objective), parameters_(std::move(parameters)), options_(options), held_(parameters_.size()) {
   std::vector<double> start(parameters_.size());
   std::transform(parameters_.begin(), parameters_.end(), start.begin(), [](auto const& p) { return p.value; });
   auto first = evaluate(start);
@@ -98,7 +98,7 @@ std::vector<std::size_t> Position::movable(Point const& point) const {
     auto const& p = parameters_[i];
     double const slope = point.at.gradient[i];
     bool const is_pressed = (point.values[i] <= p.lower && slope >= 0) || (point.values[i] >= p.upper && slope <= 0);
-    if (!p.fixed && !is_pressed && !std::binary_search(point.singular.begin(), point.singular.end(), i))
+    if (!stays(i) && !is_pressed && !std::binary_search(point.singular.begin(), point.singular.end(), i))
       subset.push_back(i);
   }
   return subset;

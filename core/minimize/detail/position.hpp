@@ -31,6 +31,11 @@ class Position {
   std::optional<Point> with(std::size_t parameter, double value);
   void move_to(Point next);
   void set_lower_limit(std::size_t parameter, double limit) { parameters_[parameter].lower = limit; }
+  /// Keeps a free parameter where it is, although its slope is still computed.
+  void hold(std::size_t parameter) { held_[parameter] = true; }
+  void release(std::size_t parameter) { held_[parameter] = false; }
+  /// Fixed or held.
+  [[nodiscard]] bool stays(std::size_t parameter) const { return parameters_[parameter].fixed || held_[parameter]; }
 
   [[nodiscard]] Point const& here() const { return here_; }
   /// Their values are those of the start.
@@ -42,7 +47,7 @@ class Position {
 
   /// Tells the caller's `progress` of the fall that remains.
   void report(double fall) const;
-  /// The parameters that are neither fixed nor pressed against a limit.
+  /// The parameters that are neither fixed, held nor pressed against a limit.
   [[nodiscard]] std::vector<std::size_t> movable(Point const& point) const;
   /// Whether a parameter is on a limit there, but not here.
   [[nodiscard]] bool meets_new_limit(Point const& point) const;
@@ -66,6 +71,7 @@ class Position {
   Objective const& objective_;
   std::vector<Parameter> parameters_;
   Options const& options_;
+  std::vector<bool> held_;
   Point here_;
   bool guesses_curvature_ = false;
   int evaluations_ = 0;

@@ -96,6 +96,7 @@ Interval profile(Objective const& objective, std::vector<Parameter> const& param
   if (!best.converged || best.values.size() != parameters.size() || which >= parameters.size())
     throw InputError("a profile starts from a converged result for the same parameters");
   if (parameters[which].fixed) return {};
+  if (std::isnan(best.errors[which])) return {unknown, unknown};
   return {Profile(objective, parameters, best, which, options).crossing(-1),
           Profile(objective, parameters, best, which, options).crossing(1)};
 }

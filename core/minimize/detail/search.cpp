@@ -48,10 +48,11 @@ std::vector<std::size_t> Search::negative_parameters_at_edge() {
 std::optional<Result> Search::examine(Descent::End end) {
   bool const is_polished = end != Descent::End::degenerate && descent_.polish();
   bool const was_easy = is_polished && !was_misled_ && !descent_.needed_hessian();
-  auto const idle = idle_parameter();
-  if (idle && vary_idle_parameter(position_, *idle)) return std::nullopt;
+  auto const idle = idle_parameters();
+  for (std::size_t const i : idle)
+    if (!position_.is_exhausted() && vary_idle_parameter(position_, i)) return std::nullopt;
   // The curvature cannot tell a saddle from a minimum, but its steps end on one only by symmetry.
-  if (options_.errors_from_curvature && was_easy && !idle && !may_be_held_by_symmetry())
+  if (options_.errors_from_curvature && was_easy && idle.empty() && !may_be_held_by_symmetry())
     return result_of(Inverse(position_));
 
   auto const hessian = position_.hessian();
@@ -64,8 +65,24 @@ std::optional<Result> Search::examine(Descent::End end) {
   if (distance(inverse, here_) > near * position_.unit() && step_by(inverse)) return std::nullopt;
   if (!is_stationary(inverse))
     return no_minimum("no step lowers the objective, but its gradient shows that this is no minimum");
-  if (idle) return undetermined(*idle, why_idle(*idle));
+  return idle.empty() ? conclude(inverse, was_easy) : conclude_without(idle, hessian);
+}
 
+std::optional<Result> Search::conclude_without(std::vector<std::size_t> const& idle, Symmetric const& hessian) {
+  auto const causes = with_causes(idle);
+  for (auto const& each : causes)
+    if (each.cause.empty()) return undetermined(each.parameter, no_effect);
+  for (std::size_t const i : idle) position_.hold(i);
+  auto result = conclude(Inverse(position_, hessian), false);
+  for (std::size_t const i : idle) position_.release(i);
+  if (!result || !result->converged) return result;
+  for (std::size_t const i : idle) result->errors[i] = std::numeric_limits<double>::quiet_NaN();
+  result->idle = causes;
+  return result;
+}
+
+// At a stationary point.
+std::optional<Result> Search::conclude(Inverse const& inverse, bool was_easy) {
   auto const subset = position_.movable(here_);
   if (!was_easy || distance(inverse, here_) > 100 * exact * position_.unit()) polish_by(inverse);
   if (position_.movable(here_) != subset) return std::nullopt;
@@ -86,8 +103,9 @@ bool Search::may_be_held_by_symmetry() const {
   return std::any_of(subset.begin(), subset.end(), has_stayed) || !dependent_in_curvature(position_).empty();
 }
 
-// One that has no effect at all, even if it is on a limit.
-std::optional<std::size_t> Search::idle_parameter() {
+// Those that have no effect at all, even if they are on a limit.
+std::vector<std::size_t> Search::idle_parameters() {
+  std::vector<std::size_t> idle;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
     auto const& p = position_.parameters()[i];
     bool const has_no_slope =
@@ -95,24 +113,36 @@ std::optional<std::size_t> Search::idle_parameter() {
     if (p.fixed || p.lower == p.upper || !has_no_slope) continue;
     double const step = (here_.values[i] < p.upper ? 0.5 : -0.5) * position_.size(i);
     auto const probe = position_.with(i, std::clamp(here_.values[i] + step, p.lower, p.upper));
-    if (probe && probe->at.value == here_.at.value) return i;
+    if (probe && probe->at.value == here_.at.value) idle.push_back(i);
   }
-  return std::nullopt;
+  return idle;
 }
 
-// As a stretched exponent at a rate of 0, it may owe that to a parameter on a limit.
-std::string Search::why_idle(std::size_t idle) {
-  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+// As a stretched exponent at a rate of 0, they may owe that to parameters on limits. Those are moved off their limits
+// one after the other, since it can take several. An idle parameter that never gets a slope has no cause.
+std::vector<Idle> Search::with_causes(std::vector<std::size_t> const& idle) {
+  std::vector<Idle> found;
+  found.reserve(idle.size());
+  auto values = here_.values;
+  auto const move_off_limit = [&](std::size_t i) {
     auto const& p = position_.parameters()[i];
-    double const value = here_.values[i];
-    if (i == idle || p.fixed || (value != p.lower && value != p.upper)) continue;
-    double const step = (value == p.lower ? 0.01 : -0.01) * position_.size(i);
-    auto const probe = position_.with(i, std::clamp(value + step, p.lower, p.upper));
-    if (probe && probe->at.gradient[idle] != 0)
-      return fmt::format("it has no effect, since {} has ended at {:g}. Fix {} to get the errors of the others", p.name,
-                         value, parameters_[idle].name);
+    bool const is_singular = std::binary_search(here_.singular.begin(), here_.singular.end(), i);
+    if (p.fixed || (values[i] != p.lower && values[i] != p.upper && !is_singular)) return false;
+    values[i] = std::clamp(values[i] + (values[i] == p.upper ? -0.01 : 0.01) * position_.size(i), p.lower, p.upper);
+    return true;
+  };
+  for (std::size_t const i : idle) {
+    found.push_back({i, ""});
+    move_off_limit(i);
   }
-  return no_effect;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    if (std::binary_search(idle.begin(), idle.end(), i) || !move_off_limit(i)) continue;
+    auto const probe = position_.evaluate(values);
+    if (!probe) values[i] = here_.values[i];
+    for (auto& each : found)
+      if (probe && each.cause.empty() && probe->at.gradient[each.parameter] != 0) each.cause = parameters_[i].name;
+  }
+  return found;
 }
 
 double Search::distance(Inverse const& inverse, Point const& point) const {
@@ -182,7 +212,7 @@ std::optional<Result> Search::confirmed(Result result) {
   std::erase_if(subset, [&](std::size_t i) { return !(vagueness(i) > 1); });
   std::stable_sort(subset.begin(), subset.end(),
                    [&](std::size_t a, std::size_t b) { return vagueness(a) > vagueness(b); });
-  subset.resize(std::min<std::size_t>(subset.size(), 20));
+  if (subset.size() > 20) subset.erase(subset.begin() + 20, subset.end());
   for (std::size_t const i : subset)
     for (double const sign : {1.0, -1.0}) {
       auto probe = position_.along(std::span(result.covariance).subspan(i * n, n), 0.1 * sign / result.errors[i]);
@@ -213,7 +243,7 @@ Result Search::result_of(Inverse const& inverse) const {
   for (std::size_t i = 0; i < n; ++i) {
     auto const& p = parameters_[i];
     result.errors[i] = std::sqrt(result.covariance[i * n + i]);
-    if (!p.fixed && p.lower < here_.values[i] && here_.values[i] < p.upper &&
+    if (!position_.stays(i) && p.lower < here_.values[i] && here_.values[i] < p.upper &&
         !std::binary_search(subset.begin(), subset.end(), i))
       result.held_at_zero.push_back(i);
   }

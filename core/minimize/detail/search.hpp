@@ -22,8 +22,10 @@ class Search {
   /// Nothing if it has moved on.
   std::optional<Result> examine(Descent::End end);
   [[nodiscard]] bool may_be_held_by_symmetry() const;
-  std::optional<std::size_t> idle_parameter();
-  std::string why_idle(std::size_t idle);
+  std::vector<std::size_t> idle_parameters();
+  std::vector<Idle> with_causes(std::vector<std::size_t> const& idle);
+  std::optional<Result> conclude(Inverse const& inverse, bool was_easy);
+  std::optional<Result> conclude_without(std::vector<std::size_t> const& idle, Symmetric const& hessian);
   [[nodiscard]] double distance(Inverse const& inverse, Point const& point) const;
   [[nodiscard]] bool is_stationary(Inverse const& inverse) const;
   bool step_by(Inverse const& inverse);

@@ -65,7 +65,7 @@ bool leave_blind_limits(Position& position) {
     auto const& p = position.parameters()[i];
     bool const is_singular = std::binary_search(here.singular.begin(), here.singular.end(), i);
     bool const is_on_limit = here.values[i] == p.lower || here.values[i] == p.upper;
-    if (p.fixed || here.at.gradient[i] != 0 || !(is_singular || is_on_limit)) continue;
+    if (position.stays(i) || here.at.gradient[i] != 0 || !(is_singular || is_on_limit)) continue;
     for (double const sign : {1.0, -1.0}) {
       if (here.values[i] == (sign > 0 ? p.upper : p.lower)) continue;
       std::vector<double> direction(here.values.size());

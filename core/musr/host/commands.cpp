@@ -16,6 +16,8 @@ namespace {
 
 using Kind = Command::Kind;
 
+constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+
 void fill(fit::DataSet& set, Spectrum const& spectrum, Selection const& selection, Index line) {
   auto const part = [&](std::vector<double> const& all) {
     auto const first = all.begin() + (all.empty() ? 0 : selection.first);
@@ -33,11 +35,21 @@ void fill(fit::DataSet& set, Spectrum const& spectrum, Selection const& selectio
                                       set.sigma[i]));
 }
 
+/// Leaves the command that is under way.
+struct Stopped {};
+
 /// FIX, RELEASE, RESTORE and FIT_RANGE take effect at the next command that computes.
 class Session {
  public:
-  Session(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra)
-      : context_(context), setup_(setup), spectra_(spectra), problem_(fit_.problem) {
+  Session(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra,
+          std::function<void()> const& catch_signals)
+      : context_(context), setup_(setup), spectra_(spectra), catch_signals_(catch_signals), problem_(fit_.problem) {
+    context_.progress = [this, &context](std::string const& what, double done) {
+      context.progress(what, done);
+      if (!hears_signals_) return;
+      fit_.stop_signal = context.stop_signal();
+      if (fit_.stop_signal != 0) throw Stopped();
+    };
     problem_.parameters = setup.parameters;
     for (std::size_t k = 0; k < spectra.size(); ++k) {
       auto const [naming, phases] = model_of(setup, setup.runs[k], spectra[k].constants);
@@ -52,14 +64,21 @@ class Session {
     }
     set_ranges({});
   }
+  Session(Session const&) = delete;
+  Session& operator=(Session const&) = delete;
 
   Fit run() {
     for (auto const& command : setup_.commands) {
-      auto const failure = carry_out(command);
-      if (failure.empty()) continue;
-      fit_.failure = fmt::format("line {}: {}", command.line, failure);
-      break;
+      std::string failure;
+      try {
+        failure = carry_out(command);
+      } catch (Stopped const&) {
+        if (!best_) failure = "the command was stopped, and the values are those before it";
+      }
+      if (!failure.empty()) fit_.failure = fmt::format("line {}: {}", command.line, failure);
+      if (!failure.empty() || fit_.stop_signal != 0) break;
     }
+    hears_signals_ = false;
     if (!best_) best_ = without_errors();
     fit_.run = fitter_->conclude(*best_);
     fit_.run.seconds += earlier_seconds_;
@@ -85,11 +104,13 @@ class Session {
     bool const wants_minimum = command.kind != Kind::hesse;
     if (changed_ || (wants_minimum && !fit_.minimised)) {
       apply_changes();
+      best_.reset();
+      fit_.minimised = false;
+      fit_.minos.clear();
+      minos_warning_.clear();
       best_ = wants_minimum ? fitter_->minimize() : fitter_->errors();
       evaluations_ += best_->evaluations;
       fit_.minimised = wants_minimum;
-      fit_.minos.clear();
-      minos_warning_.clear();
       for (std::size_t i = 0; i < fixed_.size(); ++i) problem_.parameters[i].value = best_->values[i];
       if (!best_->converged) return (wants_minimum ? "the fit did not converge: " : "HESSE failed: ") + best_->failure;
     }
@@ -99,16 +120,21 @@ class Session {
 
   /// The minimum and its parabolic errors stand even where this fails.
   void minos(Index line) {
+    if (catch_signals_) catch_signals_();
+    hears_signals_ = static_cast<bool>(catch_signals_);
+    for (auto const& parameter : problem_.parameters)
+      fit_.minos.push_back(parameter.fixed ? minimize::Interval() : minimize::Interval{unknown, unknown});
     std::vector<std::string> failed;
     for (std::size_t i = 0; i < fixed_.size(); ++i) {
-      auto const [lower, upper] = fit_.minos.emplace_back(fitter_->profile(*best_, i));
-      if (std::isnan(lower + upper)) failed.push_back(problem_.parameters[i].name);
+      auto const [lower, upper] = fit_.minos[i] = fitter_->profile(*best_, i);
+      if (!std::isnan(lower + upper) || std::isnan(best_->errors[i])) continue;
+      failed.push_back(problem_.parameters[i].name);
+      minos_warning_ = fmt::format(
+          "line {}: MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby. "
+          "The "
+          "parabolic error stands in, and may be far too small",
+          line, fmt::join(failed, ", "));
     }
-    if (failed.empty()) return;
-    minos_warning_ = fmt::format(
-        "line {}: MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby. The "
-        "parabolic error stands in, and may be far too small",
-        line, fmt::join(failed, ", "));
   }
 
   void set_ranges(std::vector<Range> const& ranges) {
@@ -136,7 +162,6 @@ class Session {
   }
 
   minimize::Result without_errors() {
-    constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
     apply_changes();
     std::size_t const n = fixed_.size();
     return {problem_.start(), std::vector(n, unknown), std::vector(n * n, unknown), fitter_->statistic()};
@@ -167,9 +192,11 @@ class Session {
     }
   }
 
-  runtime::Context const& context_;
+  runtime::Context context_;  ///< whose progress also listens for signals
   Setup const& setup_;
   std::vector<Spectrum> const& spectra_;
+  std::function<void()> const& catch_signals_;
+  bool hears_signals_ = false;
   Fit fit_;
   fit::Problem& problem_;
   std::map<std::string, std::vector<std::size_t>> users_;  ///< the sets that use each parameter
@@ -187,8 +214,9 @@ class Session {
 
 }  // namespace
 
-Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra) {
-  return Session(context, setup, spectra).run();
+Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra,
+                 std::function<void()> const& catch_signals) {
+  return Session(context, setup, spectra, catch_signals).run();
 }
 
 }  // namespace granary::musr

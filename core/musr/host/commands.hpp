@@ -14,9 +14,12 @@ struct Fit {
   std::string failure;                    ///< of the command that stopped the rest
   std::vector<std::string> differences;   ///< from musrfit's result
   std::vector<std::string> warnings;
+  int stop_signal = 0;  ///< that ended the commands early
 };
 
-/// `spectra` has an entry for each RUN block.
-Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra);
+/// `spectra` has an entry for each RUN block. If `catch_signals` is given, it is called when MINOS begins. From then on
+/// a signal ends the commands, and what they have found is kept.
+Fit run_commands(runtime::Context const& context, Setup const& setup, std::vector<Spectrum> const& spectra,
+                 std::function<void()> const& catch_signals = {});
 
 }  // namespace granary::musr

@@ -42,7 +42,7 @@ runtime::Check check_rows(RowProblem const& problem, RowResults const& results) 
         auto const& parameter = problem.parameters[i];
         auto moved = values;
         moved[i] = std::clamp(values[i] + side * results.errors[fit * n + i], parameter.lower, parameter.upper);
-        double const fall = best.statistic - check_statistic(row, moved, 0).statistic;
+        double const fall = best.statistic - host_statistic(row, moved);
         if (fall > allowed) worst = runtime::worse(worst, {fall, allowed});
       }
   }

@@ -14,6 +14,7 @@ struct RowKernel : RowStatistic {
   int scratch_level;
   int parameters;  ///< the fixed ones included
   Errors errors_from;
+  bool tries_other_sides;
   Index first_row, end_row;
   double const* starts;
   double *values, *errors, *statistic;
@@ -25,6 +26,7 @@ struct RowKernel : RowStatistic {
     Index row;
     RowPoint *here, *next;
     unsigned ends_at_zero;  ///< the parameters for which 0 serves as a limit, since the statistic is undefined below
+    unsigned pinned;        ///< those that stay where they are for now
   };
 
   template <class Member>
@@ -39,17 +41,66 @@ struct RowKernel : RowStatistic {
         errors[row * parameters + p] = 0;
       }
       RowPoint points[2];
-      Fit fit{slots, row, points, points + 1, 0};
+      Fit fit{slots, row, points, points + 1, 0, 0};
       for (int i = 0; i < n; ++i) fit.here->values[i] = starts[row * parameters + free[i].number];
-      RowStatus outcome = evaluate(slots, row, *fit.here) ? descend(fit) : RowStatus::undefined_at_start;
-      if (outcome == RowStatus::converged) outcome = find_errors(fit);
-      for (int i = 0; i < n; ++i) {
-        values[row * parameters + free[i].number] = fit.here->values[i];
-        if (outcome != RowStatus::converged) errors[row * parameters + free[i].number] = __builtin_nan("");
-      }
-      statistic[row] = fit.here->statistic;
-      status[row] = outcome;
+      conclude(fit, evaluate(slots, row, *fit.here) ? descend(fit) : RowStatus::undefined_at_start);
+      for (int k = 0; k < 2 * n && tries_other_sides && status[row] == RowStatus::converged; ++k)
+        try_other_side(fit, k / 2, k % 2 == 0);
     }
+  }
+
+  /// Stores the point here as the row's result.
+  KOKKOS_INLINE_FUNCTION void conclude(Fit const& fit, RowStatus outcome) const {
+    if (outcome == RowStatus::converged) outcome = find_errors(fit);
+    for (int i = 0; i < n; ++i) {
+      values[fit.row * parameters + free[i].number] = fit.here->values[i];
+      if (outcome != RowStatus::converged) errors[fit.row * parameters + free[i].number] = __builtin_nan("");
+    }
+    statistic[fit.row] = fit.here->statistic;
+    status[fit.row] = outcome;
+  }
+
+  /// As core/minimize/detail/other_side.hpp describes, from the row's stored result.
+  KOKKOS_INLINE_FUNCTION void try_other_side(Fit fit, int i, bool from_limit) const {
+    if (!find_other_side(fit, i, from_limit)) return;
+    move_on(fit);
+    RowStatus outcome = RowStatus::no_minimum;
+    for (int stage = 0; stage < 2; ++stage) {
+      fit.pinned = stage == 0 ? 1U << i : 0;
+      outcome = descend(fit);
+    }
+    if (outcome == RowStatus::converged && fit.here->statistic < statistic[fit.row] - 1e-3) conclude(fit, outcome);
+  }
+
+  /// Makes the next point the one from which to look, if parameter i has ended on or near a limit.
+  KOKKOS_INLINE_FUNCTION bool find_other_side(Fit& fit, int i, bool from_limit) const {
+    for (int j = 0; j < n; ++j) fit.here->values[j] = values[fit.row * parameters + free[j].number];
+    double const value = fit.here->values[i];
+    double const error = errors[fit.row * parameters + free[i].number];
+    bool const ends_at_zero = lower(fit, i) < 0 && free[i].upper > 0 && ::fabs(value) < 3 * error &&
+                              !try_value(fit, i, larger(smaller(value, 0.0) - error, free[i].lower));
+    if (ends_at_zero && value >= 0) fit.ends_at_zero |= 1U << i;
+    double const sign = ends_at_zero || value - lower(fit, i) <= free[i].upper - value ? 1 : -1;
+    double const limit = ends_at_zero ? 0 : sign > 0 ? lower(fit, i) : free[i].upper;
+    if (!(::fabs(value - limit) <= 3 * error) || free[i].lower == free[i].upper) return false;
+    return from_limit ? sign * (value - limit) > 0 && try_value(fit, i, limit) : find_well_inside(fit, i, sign, error);
+  }
+
+  /// Makes the next point one where the statistic has risen by nearly 9 along parameter i.
+  KOKKOS_INLINE_FUNCTION bool find_well_inside(Fit const& fit, int i, double sign, double error) const {
+    RowPoint& here = *fit.here;
+    evaluate(fit.slots, fit.row, here);
+    double const room = sign > 0 ? free[i].upper - here.values[i] : here.values[i] - lower(fit, i);
+    double distance = smaller(error > 0 ? 3 * error : 8 / ::fabs(here.gradient[i]), room / 2);
+    for (int tries = 0; tries < 20; ++tries, distance /= 2)
+      if (try_value(fit, i, here.values[i] + sign * distance) && fit.next->statistic < here.statistic + 9) return true;
+    return false;
+  }
+
+  static KOKKOS_INLINE_FUNCTION void move_on(Fit& fit) {
+    RowPoint* const left = fit.here;
+    fit.here = fit.next;
+    fit.next = left;
   }
 
   [[nodiscard]] KOKKOS_INLINE_FUNCTION double unit(RowPoint const& point) const {
@@ -60,9 +111,9 @@ struct RowKernel : RowStatistic {
     return has_bit(fit.ends_at_zero, i) ? 0 : free[i].lower;
   }
 
-  /// The parameters that are pressed against a limit.
+  /// The parameters that are pinned, or pressed against a limit.
   [[nodiscard]] KOKKOS_INLINE_FUNCTION unsigned held(Fit const& fit, RowPoint const& point) const {
-    unsigned bits = 0;
+    unsigned bits = fit.pinned;
     for (int i = 0; i < n; ++i)
       if ((point.values[i] <= lower(fit, i) && point.gradient[i] >= 0) ||
           (point.values[i] >= free[i].upper && point.gradient[i] <= 0))
@@ -114,7 +165,7 @@ struct RowKernel : RowStatistic {
       bool const may_end_at_zero = falls && lower(fit, i) < 0 && here.values[i] >= 0;
       double const limit = may_end_at_zero ? 0 : falls ? lower(fit, i) : free[i].upper;
       double const room = here.values[i] - limit;
-      if (!(room * room * here.curvature(i, i) < 2)) continue;
+      if (has_bit(fit.pinned, i) || !(room * room * here.curvature(i, i) < 2)) continue;
       if (may_end_at_zero && !is_undefined_below_zero(fit, i)) continue;
       if (may_end_at_zero) fit.ends_at_zero |= 1U << i;
       if (room != 0 && try_value(fit, i, limit) && fit.next->statistic <= here.statistic &&
@@ -134,7 +185,7 @@ struct RowKernel : RowStatistic {
         for (int i = 0; i < n; ++i) scale[i] = larger(0.5 * scale[i], fit.here->curvature(i, i));
         distance = step(fit, 1e-13, scale);
       }
-      bool const has_arrived = distance <= 1e-8 * unit(*fit.here);
+      bool const has_arrived = distance <= (fit.pinned != 0 ? 1e-3 : 1e-8) * unit(*fit.here);
       moved = is_poisson && (has_arrived || pass % 4 == 3) && jump_to_limit(fit);
       if (!moved) {
         if (has_arrived) break;
@@ -142,10 +193,7 @@ struct RowKernel : RowStatistic {
                 fit.next->statistic < fit.here->statistic;
         damping = moved ? larger(0.1 * damping, 1e-12) : 8 * damping;
       }
-      if (!moved) continue;
-      RowPoint* const left = fit.here;
-      fit.here = fit.next;
-      fit.next = left;
+      if (moved) move_on(fit);
     }
     return distance <= 1e-6 * unit(*fit.here) ? RowStatus::converged : RowStatus::no_minimum;
   }

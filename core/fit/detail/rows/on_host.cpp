@@ -27,6 +27,7 @@ minimize::Result fit_on_host(RowProblem const& problem, RowStatistic const& stat
   options.max_evaluations = 1000;
   options.errors_from_curvature = problem.errors() != Errors::hessian;
   options.degrees_of_freedom = problem.errors() == Errors::scaled_curvature ? static_cast<double>(problem.ndf()) : 0;
+  if (statistic.is_poisson) options.evaluations_near_limits = passes_near_limits(statistic.bins, statistic.n);
   return minimize::minimize(objective, parameters, options);
 }
 

@@ -55,6 +55,15 @@ struct Options {
   Hessian hessian = {};
   /// Called before each step is tried. What it throws ends the minimisation.
   std::function<void(Progress const&)> progress = {};
+  /// Few counts can give one minimum on a limit and another near it. After a minimum of either kind, about this many
+  /// more evaluations may go into looking for the other.
+  int evaluations_near_limits = 0;
+};
+
+/// A parameter that has no effect, since another has ended on its limit.
+struct Idle {
+  std::size_t parameter = 0;
+  std::string cause;  ///< the other's name
 };
 
 struct Result {
@@ -69,6 +78,8 @@ struct Result {
   std::optional<std::size_t> undetermined = {};
   /// Parameters that ended at 0, where the objective ends or has a cusp. They are held as if 0 were their limit.
   std::vector<std::size_t> held_at_zero = {};
+  /// They are held for the others' errors, and their own are NaN.
+  std::vector<Idle> idle = {};
 };
 
 /// Levenberg-Marquardt steps within the limits; docs/minimiser.md has the method. Throws InputError if a start lies
