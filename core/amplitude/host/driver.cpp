@@ -172,10 +172,10 @@ void fit_random_starts(Context const& context, Likelihood& likelihood, Settings 
     auto what = "random starts, start " + std::to_string(start) + " (" + std::to_string(settings.starts - start - 1) +
                 " to follow)";
     if (start > 0) what += ", best -2 ln L so far " + std::to_string(run.best.result.minimum);
+    what += ", ";
     // All ranks report every step, so this is also where a signal can stop them.
     auto const progress = [&](std::string const& figures, double done) {
-      context.progress(what + ", " + figures,
-                       (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
+      context.progress(what + figures, (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
       if (int const signal = start > 0 ? context.stop_signal() : 0; signal != 0) throw StartsStopped{signal};
     };
     auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);

@@ -238,7 +238,8 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
   Index const left = std::count(results.status.begin(), results.status.end(), RowStatus::not_fitted);
   if (left > 0) results.stop_signal = context.stop_signal();
   auto const fitted = static_cast<double>(fits - left);
-  auto const row_bytes = static_cast<double>((problem.y.size() + problem.sigma.size()) / fits * sizeof(double));
+  auto const row_bytes =
+      static_cast<double>((problem.y.size() + problem.sigma.size()) * sizeof(double)) / static_cast<double>(fits);
   finish_measurement(results.rate, std::move(seconds), {fitted / 1e6, fitted * row_bytes},
                      check_rows(problem, results));
   return results;
