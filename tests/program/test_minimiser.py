@@ -118,6 +118,14 @@ def test_a_free_exponent_at_a_rate_of_zero_is_no_failure(granary):
         assert each["asy"]["error"] > 0 and each["asy"]["minos_upper"] > 0
 
 
+def test_an_exponent_on_one_limit_is_also_tried_on_the_other(granary):
+    """Steps from the start alone end at 0.5, with 191.48. The lower minimum is MIGRAD's, from tests/studies."""
+    random = np.random.default_rng([1, 3])
+    samples = [hard_fits.Sample(random, hard_fits.FREE_EXPONENT, random.choice([0, 0.05, 0.5])) for _ in range(7)]
+    answer = granary.answer("fit", samples[-1].write(granary.folder, "run"))
+    assert answer["parameters"]["beta"]["value"] == 2 and answer["statistic"] == pytest.approx(191.41, abs=0.002)
+
+
 @pytest.mark.parametrize("origin", [0, 1e5, 1.7e9, 1.7e12])
 def test_verification_allows_for_the_rounding_that_a_formula_has(granary, origin):
     """A device may round a*x+c once where the host rounds twice."""

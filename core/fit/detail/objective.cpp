@@ -129,8 +129,8 @@ minimize::Options Objective::options(Errors errors, Index points, Index free) {
   minimize::Options result;
   result.errors_from_curvature = errors != Errors::hessian;
   result.degrees_of_freedom = errors == Errors::scaled_curvature ? static_cast<double>(points - free) : 0;
-  for (auto const& part : map_.parts())
-    if (part.model.statistic == Statistic::poisson) result.evaluations_near_limits = passes_near_limits(points, free);
+  // Those are the fits of counts: by Poisson's statistic, or of a .msr file.
+  if (errors == Errors::hessian) result.evaluations_near_limits = passes_near_limits(points, free);
   result.hessian = [this](auto values, auto below, auto above) { return hessian(values, below, above); };
   return result;
 }

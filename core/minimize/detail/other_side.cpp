@@ -9,6 +9,12 @@
 namespace granary::minimize::detail {
 namespace {
 
+/// Here but for one parameter, if the objective is less than three standard deviations higher there.
+std::optional<Point> within_reach(Position& position, std::size_t i, double value) {
+  auto point = std::isfinite(value) ? position.with(i, value) : std::nullopt;
+  return point && point->at.value < position.here().at.value + 9 * position.unit() ? point : std::nullopt;
+}
+
 /// Where the objective has risen by nearly three standard deviations, with the others held.
 std::optional<Point> well_inside(Position& position, std::size_t i, double sign, double error) {
   auto const& p = position.parameters()[i];
@@ -16,10 +22,8 @@ std::optional<Point> well_inside(Position& position, std::size_t i, double sign,
   double distance = error > 0 ? 3 * error : 8 * position.unit() / std::abs(here.at.gradient[i]);
   if (!std::isfinite(distance)) distance = position.size(i);
   distance = std::min(distance, (sign > 0 ? p.upper - here.values[i] : here.values[i] - p.lower) / 2);
-  for (int tries = 0; tries < 20; ++tries, distance /= 2) {
-    auto point = position.with(i, here.values[i] + sign * distance);
-    if (point && point->at.value < here.at.value + 9 * position.unit()) return point;
-  }
+  for (int tries = 0; tries < 20; ++tries, distance /= 2)
+    if (auto point = within_reach(position, i, here.values[i] + sign * distance)) return point;
   return std::nullopt;
 }
 
@@ -32,7 +36,7 @@ bool is_near_limit(Parameter const& p, double error) {
 }
 
 /// The points from which to look. A 0 that serves as a limit becomes one.
-std::array<std::optional<Point>, 2> other_sides(Position& position, std::size_t i, double error) {
+std::array<std::optional<Point>, 3> other_sides(Position& position, std::size_t i, double error) {
   Parameter const p = position.parameters()[i];
   bool const ends_at_zero =
       is_near_zero(p, error) && !position.with(i, std::max(std::min(p.value, 0.0) - error, p.lower));
@@ -40,7 +44,8 @@ std::array<std::optional<Point>, 2> other_sides(Position& position, std::size_t 
   if (ends_at_zero && p.value >= 0) position.set_lower_limit(i, 0);
   double const sign = ends_at_zero || p.value - p.lower <= p.upper - p.value ? 1 : -1;
   double const limit = ends_at_zero ? 0 : sign > 0 ? p.lower : p.upper;
-  return {sign * (p.value - limit) > 0 ? position.with(i, limit) : std::nullopt, well_inside(position, i, sign, error)};
+  return {sign * (p.value - limit) > 0 ? position.with(i, limit) : std::nullopt, well_inside(position, i, sign, error),
+          within_reach(position, i, sign > 0 ? p.upper : p.lower)};
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ struct RowKernel : RowStatistic {
     status[fit.row] = outcome;
   }
 
-  /// As core/minimize/detail/other_side.hpp describes, from the row's stored result.
+  /// As core/minimize/detail/other_side.hpp describes, from the row's stored result, but not from the opposite limit.
   KOKKOS_INLINE_FUNCTION void try_other_side(Fit fit, int i, bool from_limit) const {
     if (!find_other_side(fit, i, from_limit)) return;
     move_on(fit);
