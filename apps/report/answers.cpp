@@ -41,10 +41,12 @@ void add_answer(Page& page, std::string const& path, io::Results const& results,
   // The answer says whose output this is. An output that replaced its input may also hold what other commands wrote.
   Presenter const& presenter = presenter_of(answer);
   Finding const finding = presenter.finding(answer);
-  io::Remarks const remarks = remarks_of(results);
+  io::Remarks remarks = remarks_of(results);
+  // In format 1, the finding may itself be the failure.
+  bool const finding_is_failure = std::erase(remarks.failures, finding.sentence) > 0;
+  if (finding_is_failure) page.conclude(Tone::bad, whose + finding.sentence);
   add_remarks(page, remarks, whose);
-  bool const said = std::count(remarks.failures.begin(), remarks.failures.end(), finding.sentence) > 0;
-  if (!finding.sentence.empty() && !said)
+  if (!finding.sentence.empty() && !finding_is_failure)
     page.conclude(remarks.failures.empty() ? Tone::main : Tone::plain, whose + finding.sentence);
   if (file.has("checkpoint") && file["checkpoint"].number_or("remaining", 0) > 0)
     page.conclude(Tone::main, fmt::format("{}This is a checkpoint of an unfinished run, after {:.0f} steps.", whose,
