@@ -23,7 +23,8 @@ struct Box {
     for (int axis = 0; axis < axes; ++axis) product *= extent(axis);
     return product;
   }
-  [[nodiscard]] bool empty() const { return cells() == 0; }
+  /// Also of a box whose cells are too many to count.
+  [[nodiscard]] bool empty() const { return extent(0) == 0 || extent(1) == 0 || extent(2) == 0; }
 };
 
 inline Box intersection(Box a, Box const& b) {
