@@ -8,6 +8,7 @@
 #include "apps/text/presenter.hpp"
 #include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
+#include "io/results/input_file.hpp"
 #include "io/results/output_file.hpp"
 #include "io/text/text.hpp"
 

@@ -32,6 +32,13 @@ def test_a_light_body_is_judged_by_its_own_path(granary, mass, ranks):
     assert result["answer"]["energy_error"] < 1e-6 and "body 1 " in warning and "near time 3.1" in warning
 
 
+def test_a_look_in_the_middle_of_an_encounter_changes_no_verdict(granary):
+    name = comet(granary)
+    warnings = run(granary, name, 1e-3, 6283)["warnings"]
+    for steps in range(3137, 3150):
+        assert run(granary, name, 1e-3, 6283, "--checkpoint-every", steps, "-o", "out.h5")["warnings"] == warnings
+
+
 def test_the_comet_returns_without_a_warning_on_short_steps(granary):
     assert not run(granary, comet(granary), 1e-4, 62832, "-o", "out.h5")["warnings"]
     assert np.linalg.norm(granary.read("out.h5", "position")[1]) == pytest.approx(1.99, abs=1e-3)

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/wilson/host/partition.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::app {

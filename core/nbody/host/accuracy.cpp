@@ -145,6 +145,17 @@ class BodyFaults {
   double least_speed_ = 0;
 };
 
+/// Whether the body's acceleration has changed by over 5% in the last step.
+bool is_in_encounter(Track const& track) {
+  double change = 0;
+  double size = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    change = std::hypot(change, track.last_pull[axis] - track.earlier_pull[axis]);
+    size = std::hypot(size, track.last_pull[axis]);
+  }
+  return change > 0.05 * size;
+}
+
 std::string rounding_warning(Suspects const& bodies, Precision precision) {
   return fmt::format(
       "rounding in {} swallows about {:.0f}% of each step of {}. {} the bodies to the origin and to rest as a whole, "
@@ -183,13 +194,19 @@ Verdict Judge::verdict(State const& now, std::span<double const> potentials, std
     return fmt::format("too long for {}, most of all near time {:.6g}", bodies.text(),
                        time_of(tracks[bodies.worst].worst_step));
   };
-  if (change > 0.5 * std::max(scale, past_.binding / 2)) {
+  // Leapfrog's energy swings far out during an encounter, and mostly comes back. So a run that has steps left is not
+  // given up in the middle of one.
+  auto const may_recover = [&](Suspects const& bodies) {
+    return steps < settings_.steps && bodies.count > 0 && is_in_encounter(tracks[bodies.worst]);
+  };
+  if (change > 0.5 * std::max(scale, past_.binding / 2) && !may_recover(faults.unresolved)) {
     verdict.failure = fmt::format(
         "the run blew up: by time {:.6g} the energy had gone from {:.4g} to {:.4g}. {}{}",
         time_of(static_cast<double>(steps)), past_.energy,
         past_.energy + (end.internal_energy - *past_.internal_energy),
         faults.unresolved.count > 0 ? "The step is " + too_long_for(faults.unresolved) + ". " : "", shorter_steps);
-  } else if (faults.thrown_out.count > 0 && 100 * faults.thrown_out.count >= now.count()) {
+  } else if (faults.thrown_out.count > 0 && 100 * faults.thrown_out.count >= now.count() &&
+             !may_recover(faults.thrown_out)) {
     Index const body = faults.thrown_out.worst;
     verdict.failure =
         fmt::format("the run blew up: the step is {}. That body's energy per mass went from {:.4g} to {:.4g}. {}",
