@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "apps/job/profile.hpp"
 #include "apps/job/provenance.hpp"
@@ -20,6 +21,7 @@
 #include "io/results/output_file.hpp"
 #include "io/results/tuning_cache.hpp"
 #include "io/text/text.hpp"
+#include "io/xdmf/xdmf.hpp"
 
 namespace granary::app {
 namespace {
@@ -99,6 +101,21 @@ Flag Computation::as_input(Flag flag) {
   return flag;
 }
 
+std::string Computation::take_array_path(runtime::Ranks const& ranks) {
+  std::string path = *std::exchange(output_, std::nullopt);
+  auto others = other_inputs_;
+  for (auto const& other : {input_, profile_})
+    if (other) others.push_back(*other);
+  ranks.together([&] {
+    if (!ranks.is_root()) return;
+    for (auto const& other : others)
+      if (io::same_file(other, path) || io::same_file(other, failed_name(path)))
+        throw InputError(fmt::format("the solution would replace {}; give -o another name", other));
+    io::OutputFile::require_writable(path);
+  });
+  return path;
+}
+
 bool Computation::output_replaces_input() const {
   std::error_code absent;
   return input_ && output_ && std::filesystem::equivalent(*input_, *output_, absent);
@@ -142,6 +159,16 @@ std::string Computation::printed_form(Job const& job, Outcome const& outcome) co
 
 bool Computation::is_older_file(std::string const& path) const {
   return path != unfinished_ && std::filesystem::exists(path);
+}
+
+void Computation::remove_stale_xdmf(Outcome const& outcome) const {
+  auto const beside = io::xdmf_path(*output_);
+  auto const& written = outcome.extra_outputs;
+  if (output_replaces_input() || std::any_of(written.begin(), written.end(), [&](auto& e) { return e.path == beside; }))
+    return;
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(beside, ignored) && io::is_xdmf_of(beside, *output_))
+    std::filesystem::remove(beside, ignored);
 }
 
 void Computation::save_unfinished(Job const& job, Outcome outcome) {
@@ -189,7 +216,9 @@ Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, T
   bool const unchanged = outcome.already_in && output_replaces_input();
   if (output_ && !unchanged && (!outcome.rates.empty() || outcome.is_written_without_rates))
     try_to_write([&] {
-      write(job, outcome, destination(*output_));
+      auto const path = destination(*output_);
+      write(job, outcome, path);
+      if (job.writes_files && path == output_) remove_stale_xdmf(outcome);
       std::error_code ignored;
       if (unfinished_ && unfinished_ != output_) std::filesystem::remove(*unfinished_, ignored);
     });

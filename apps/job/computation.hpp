@@ -36,6 +36,9 @@ class Computation : public Command {
   Flag as_input(Flag flag);
   /// If so, the user wants an answer more than a rate.
   [[nodiscard]] bool has_input() const { return input_ || has_other_input_; }
+  /// Collective, for a command whose -o names an array of another format. Returns that path, and leaves the job without
+  /// an HDF5 output. Throws InputError if the array could replace one of the command's other files.
+  std::string take_array_path(runtime::Ranks const& ranks);
   /// Collective.
   void write(Job const& job, Outcome const& outcome, std::string const& path) const;
 
@@ -45,6 +48,8 @@ class Computation : public Command {
   void require_outputs() const;
   /// Collective. Decides the warnings and failures, writes the outputs, and prints.
   Status conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const;
+  /// One that an earlier run left beside the output would describe datasets that are gone.
+  void remove_stale_xdmf(Outcome const& outcome) const;
   void save_unfinished(Job const& job, Outcome outcome);
   /// Whether a file is there that this job has not written.
   [[nodiscard]] bool is_older_file(std::string const& path) const;

@@ -65,6 +65,13 @@ bool is_own_xdmf(std::string const& path) {
   return line.find(xdmf_mark) != std::string::npos;
 }
 
+bool is_xdmf_of(std::string const& path, std::string const& hdf5_path) {
+  pugi::xml_document document;
+  if (!is_own_xdmf(path) || !document.load_file(path.c_str())) return false;
+  std::string_view const dataset = document.select_node("//DataItem[@Format='HDF']").node().text().get();
+  return dataset.starts_with(std::filesystem::path(hdf5_path).filename().string() + ":/");
+}
+
 std::string grid_xdmf(std::string const& hdf5_path, std::vector<Index> const& shape,
                       std::vector<std::string> const& datasets) {
   XdmfDocument const xdmf(hdf5_path);

@@ -11,8 +11,11 @@ namespace granary::io {
 /// out.h5 becomes out.xdmf.
 std::string xdmf_path(std::string const& hdf5_path);
 
-/// Whether one of the next two wrote the file.
+/// Whether `grid_xdmf` or `snapshots_xdmf` wrote the file.
 bool is_own_xdmf(std::string const& path);
+
+/// Whether one of them wrote it for this HDF5 file.
+bool is_xdmf_of(std::string const& path, std::string const& hdf5_path);
 
 /// For datasets of one 2-D or 3-D shape, slowest axis first, on points that are 1 apart.
 std::string grid_xdmf(std::string const& hdf5_path, std::vector<Index> const& shape,

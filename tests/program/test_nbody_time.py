@@ -111,6 +111,15 @@ def test_ranks_that_share_the_sources_agree_with_one(granary):
     assert followed(granary, "-n", 5000, "--time", 0.01, ranks=3)[1] == pytest.approx(alone, abs=1e-11)
 
 
+def test_an_output_without_snapshots_takes_its_old_xdmf_file_away(granary):
+    flags = ["nbody", "-i", "examples/figure-eight.h5", "--time", 0.1, "-o"]
+    granary.run(*flags, "out.h5", "--snapshot-every", 0.1)
+    granary.run(*flags, "out.hdf5")
+    assert (granary.folder / "out.xdmf").exists()
+    granary.run(*flags, "out.h5")
+    assert not (granary.folder / "out.xdmf").exists()
+
+
 def test_snapshots_and_going_on_from_an_output(granary):
     flags = ["-i", "examples/figure-eight.h5", "--G", 1.01]
     granary.run("nbody", *flags, "--time", 0.3, "--snapshot-every", 0.1, "-o", "first.h5")

@@ -158,6 +158,8 @@ def test_npy_files(granary, shape, order, ranks):
                 ranks=ranks)
     assert np.load(granary.folder / "out.npy") == pytest.approx(direct_solution(**fields), abs=1e-7)
     assert "would replace" in granary.refusal("poisson", "--f", "f.npy", "-o", "f.npy")
+    (granary.folder / "f.npy").rename(granary.folder / "out.failed.npy")
+    assert "would replace" in granary.refusal("poisson", "--f", "out.failed.npy", "-o", "out.npy")
 
 
 def test_an_output_keeps_its_problem_and_describes_itself(granary):

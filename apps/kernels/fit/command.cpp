@@ -2,6 +2,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
+#include "apps/job/table_flags.hpp"
 #include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/msr_fits.hpp"
 #include "apps/kernels/fit/parameter_flags.hpp"
@@ -102,8 +103,8 @@ class Fit : public Kernel {
         list_flag("--each", "A,...", "Parameters that each data set under /sets has for itself", parameters_.each),
         choice_flag("--statistic", {"poisson", "chi2"}, "Default: poisson for /counts, else chi2", statistic_),
         list_flag("--columns", "X,Y[,SIGMA]", "Of a text file, by number from 1 or by name (default: 1,2)", columns_),
-        integer_flag("--skip", "LINES", "Lines to pass over; titles and headers need none", skip_, 0),
-        choice_flag("--decimal", {"point", "comma"}, "The decimal mark, where the file leaves it in doubt", decimal_),
+        table_.skip_flag(),
+        table_.decimal_flag(),
         integer_flag("-n", "BINS", "Bins in each of the benchmark's 16 histograms (default: 409600)", bins_, 1000),
         integer_flag("--rows", "FITS", "Time so many generated peak fits of 64 bins instead", rows_, 1),
         precision_flag("Fits run in f64 only", precision_)};
@@ -158,11 +159,9 @@ class Fit : public Kernel {
   [[nodiscard]] Flag::Words msr_inputs() const { return input_ && is_msr(*input_) ? Flag::Words{*input_} : files_; }
 
   [[nodiscard]] std::optional<io::ColumnOptions> text_options() const {
-    if (columns_.empty() && !skip_ && !decimal_) return std::nullopt;
-    io::ColumnOptions options;
+    if (columns_.empty() && !table_.are_given()) return std::nullopt;
+    auto options = table_.options();
     if (!columns_.empty()) options.columns = columns_;
-    options.skip = skip_.value_or(0);
-    if (decimal_) options.decimal = decimal_ == "comma" ? ',' : '.';
     return options;
   }
 
@@ -200,10 +199,11 @@ class Fit : public Kernel {
     return file;
   }
 
-  std::optional<std::string> model_, statistic_, decimal_, msr_out_;
+  std::optional<std::string> model_, statistic_, msr_out_;
+  TableFlags table_;
   ParameterFlags parameters_;
   Flag::Words files_, columns_;
-  std::optional<Index> skip_, bins_, rows_;
+  std::optional<Index> bins_, rows_;
 };
 
 }  // namespace

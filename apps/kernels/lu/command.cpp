@@ -4,6 +4,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
+#include "apps/job/table_flags.hpp"
 #include "apps/kernels/lu/answer.hpp"
 #include "apps/kernels/lu/presenter.hpp"
 #include "core/lu/host/driver.hpp"
@@ -63,9 +64,8 @@ class Lu : public Kernel {
         as_input(text_flag("-b", "FILE",
                            "The right-hand sides for -i: Matrix Market, .npy, columns of text, or HDF5 with /b",
                            b_path_)),
-        integer_flag("--skip", "LINES", "Lines of a text file of -b to pass over; titles and headers need none", skip_,
-                     0),
-        choice_flag("--decimal", {"point", "comma"}, "The decimal mark, where that file leaves it in doubt", decimal_),
+        table_.skip_flag(),
+        table_.decimal_flag(),
         integer_flag("-n", "N", "The order of a generated matrix (default: 4500)", order_, 1),
         share_flag("--memory-share", "Instead of -n: fill so much of the free memory, as in 0.8, and give lu.hpl",
                    memory_share_),
@@ -91,7 +91,7 @@ class Lu : public Kernel {
     if (input_ && (order_ || condition_))
       throw InputError("-n and --condition are for a generated matrix, so they do not go with -i");
     if (b_path_ && !input_) throw InputError("-b gives the right-hand side for a matrix, so it needs -i");
-    if (!b_path_ && (skip_ || decimal_)) throw InputError("--skip and --decimal are for the file of -b");
+    if (!b_path_ && table_.are_given()) throw InputError("--skip and --decimal are for the file of -b");
     if (!b_path_) return;
     bool const b_is_in_input = io::same_file(*b_path_, *input_);
     for (auto const& written : {output_, profile_})
@@ -164,22 +164,12 @@ class Lu : public Kernel {
   void take_solution_path(runtime::Ranks const& ranks) {
     if (output_ && io::lower_case(*output_).ends_with(".gz"))
       throw InputError(*output_ + ": an output is not packed; name it .h5, .npy or .mtx");
-    if (!output_ || !io::is_solution_name(*output_)) return;
-    std::string const path = *(solution_path_ = std::exchange(output_, std::nullopt));
-    ranks.together([&] {
-      if (!ranks.is_root()) return;
-      for (auto const& other : {input_, b_path_, profile_})
-        if (other && (io::same_file(*other, path) || io::same_file(*other, failed_name(path))))
-          throw InputError(fmt::format("the solution would replace {}; give -o another name", *other));
-      io::OutputFile::require_writable(path);
-    });
+    if (output_ && io::is_solution_name(*output_)) solution_path_ = take_array_path(ranks);
   }
 
   [[nodiscard]] std::optional<io::RightHandSideFile> b_file() const {
     if (!b_path_) return std::nullopt;
-    io::RightHandSideFile file{*b_path_, skip_.value_or(0)};
-    if (decimal_) file.decimal = decimal_ == "comma" ? ',' : '.';
-    return file;
+    return io::RightHandSideFile{*b_path_, table_.options().skip, table_.options().decimal};
   }
 
   [[nodiscard]] Outcome solve_generated(Job const& job, Index n, Precision precision, bool estimates_condition) const {
@@ -218,8 +208,9 @@ class Lu : public Kernel {
     return result;
   }
 
-  std::optional<std::string> b_path_, decimal_, solution_path_;
-  std::optional<Index> order_, skip_, block_;
+  std::optional<std::string> b_path_, solution_path_;
+  TableFlags table_;
+  std::optional<Index> order_, block_;
   std::optional<double> condition_, memory_share_;
   std::vector<Index> geometry_;
   bool mixed_ = false, distribute_ = false;

@@ -2,6 +2,7 @@
 
 #include "apps/commands.hpp"
 #include "apps/job/stepping.hpp"
+#include "apps/job/table_flags.hpp"
 #include "apps/job/xdmf_output.hpp"
 #include "apps/kernels/nbody/bodies_file.hpp"
 #include "apps/kernels/nbody/journey_file.hpp"
@@ -67,8 +68,8 @@ class Nbody : public Stepping {
   Flags run_flags() override {
     return {
         input_flag("HDF5 with /position, /velocity and /mass, an earlier output, or a table of mass x y z vx vy vz"),
-        integer_flag("--skip", "LINES", "Lines of a table to pass over; titles and headers need none", skip_, 0),
-        choice_flag("--decimal", {"point", "comma"}, "The decimal mark, where a table leaves it in doubt", decimal_),
+        table_.skip_flag(),
+        table_.decimal_flag(),
         integer_flag("-n", "N", "Bodies in a generated Plummer sphere (default: 32768)", count_, 1),
         real_flag("--G", "G", "The gravitational constant (default: an earlier output's, else 1)", gravity_, 0),
         real_flag("--time", "T", "Take adaptive Hermite steps up to this time", end_time_),
@@ -125,12 +126,6 @@ class Nbody : public Stepping {
   }
 
  private:
-  [[nodiscard]] io::ColumnOptions table_options() const {
-    io::ColumnOptions options{.skip = skip_.value_or(0)};
-    if (decimal_) options.decimal = decimal_ == "comma" ? ',' : '.';
-    return options;
-  }
-
   [[nodiscard]] nbody::Plan plan_from(Clock const& clock) const {
     nbody::Plan const plan{clock.time,
                            end_time_.value_or(0),
@@ -152,7 +147,7 @@ class Nbody : public Stepping {
     auto const journey = std::make_shared<nbody::Journey>();
     nbody::Plan plan;
     job.context.ranks.together([&] {
-      journey->state = read_bodies(*input_, table_options(), [&](Clock const& clock, Index count) {
+      journey->state = read_bodies(*input_, table_.options(), [&](Clock const& clock, Index count) {
                          plan = resumed_plan ? *resumed_plan : plan_from(clock);
                          nbody::require_memory(job.context, count, plan);
                        }).state;
@@ -206,7 +201,7 @@ class Nbody : public Stepping {
     InitialBodies start{
         {}, precision_.value_or(Precision::f64), resumed_ ? resumed_->remaining : steps_.value_or(input_steps)};
     job.context.ranks.together([&] {
-      auto bodies = read_bodies(*input_, table_options(), [&](Clock const&, Index count) {
+      auto bodies = read_bodies(*input_, table_.options(), [&](Clock const&, Index count) {
         nbody::require_memory(job.context, count, start.precision);
       });
       start.state = std::move(bodies.state);
@@ -278,9 +273,9 @@ class Nbody : public Stepping {
     return result;
   }
 
-  std::optional<Index> count_, steps_, skip_;
+  std::optional<Index> count_, steps_;
   std::optional<double> dt_, softening_, gravity_, end_time_, accuracy_, snapshot_every_;
-  std::optional<std::string> decimal_;
+  TableFlags table_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <utility>
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
@@ -133,13 +132,7 @@ class Poisson : public Kernel {
       if (io::same_file(path, *output_) && !(input_ && io::same_file(path, *input_)))
         throw InputError(
             fmt::format("{}: the output would replace the file of --{}; give -o another name", path, name));
-    if (!io::lower_case(*output_).ends_with(".npy")) return;
-    std::string const path = *(npy_path_ = std::exchange(output_, std::nullopt));
-    if (input_ && io::same_file(*input_, path))
-      throw InputError(path + ": the solution would replace the input; give -o another name");
-    ranks.together([&] {
-      if (ranks.is_root()) io::OutputFile::require_writable(path);
-    });
+    if (io::lower_case(*output_).ends_with(".npy")) npy_path_ = take_array_path(ranks);
   }
 
   Outcome solve(Job const& job) override {
