@@ -1,4 +1,4 @@
-"""Checks the two rules of the layout in docs/architecture.md, and prints each line that breaks one.
+"""Checks the rules of the layout in docs/architecture.md, and prints each line that breaks one.
 
     python3 ci/layers.py [ROOT]
 """
@@ -96,6 +96,8 @@ def faults(root: Path) -> Iterator[str]:
                     continue  # another project's, or one that the build writes
             if not fault and is_shared_program_code(path):
                 fault = naming_fault(code, header, kernels)
+            if source.suffix == ".hpp" and re.search(r"\bKOKKOS_(CLASS_)?LAMBDA\b", code):
+                fault = "a kernel in a header must be a struct: nvcc's lambdas can crash when several files share one"
             if fault:
                 yield f"{path}:{number}: {fault}"
 

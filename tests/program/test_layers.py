@@ -30,6 +30,7 @@ def check(folder, path, line):
     ("core/lu/include/granary/a.hpp", '#include "core/lu/host/driver.hpp"', "only installed headers"),
     ("core/fft/host/a.cpp", "#include <granary/lu.hpp>", "only the shared ones"),
     ("core/fft/host/a.cpp", '#include "../../lu/detail/strip.hpp"', "from the root"),
+    ("core/lu/detail/a.hpp", "launch(KOKKOS_LAMBDA(Index i) {});", "must be a struct"),
     ("apps/text/a.cpp", '#include "apps/kernels/lu/presenter.hpp"', "belongs to a kernel"),
     ("apps/text/a.cpp", '#include "io/lu/matrix_file.hpp"', "belongs to a kernel"),
     ("apps/text/a.cpp", 'if (name == "lu") return;', "names the kernel lu"),

@@ -35,13 +35,38 @@ inline std::pair<Vector<Weight>, Vector<Weight>> weights_along(Exec const& exec,
   return {to_device(exec, "granary::fft::weights", direct), to_device(exec, "granary::fft::weights", transformed)};
 }
 
+template <class T>
+struct LargestPart {
+  T const* values;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, Index /*y*/, Index /*z*/, double& worst) const {
+    note_error(worst, values[i]);
+  }
+};
+
 /// Collective. The largest real or imaginary part of any rank's `points`; infinite if one is not finite.
 template <class T>
 double largest_part(Exec const& exec, Ranks const& ranks, T const* values, Index points) {
-  return ranks.max(halo::max_cells(
-      "granary::fft::largest", exec, {{}, {2 * points, 1, 1}},
-      KOKKOS_LAMBDA(Index i, Index, Index, double& worst) { note_error(worst, values[i]); }));
+  return ranks.max(halo::max_cells("granary::fft::largest", exec, {{}, {2 * points, 1, 1}}, LargestPart<T>{values}));
 }
+
+template <class T>
+struct WeightedSums {
+  halo::Layout layout;
+  T const *in, *out;
+  double in_unit, unit;
+  Weight const *x_in, *y_in, *z_in;
+  Weight const *x_out, *y_out, *z_out;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index x, Index y, Index z, Sums<5>& total) const {
+    Index const at = 2 * layout(x, y, z);
+    Weight const after(unit * out[at], unit * out[at + 1]);
+    Weight const found = after * x_out[x] * (y_out[y] * z_out[z]);
+    Weight const expected = Weight(in_unit * in[at], in_unit * in[at + 1]) * x_in[x] * (y_in[y] * z_in[z]);
+    total += Sums<5>{{found.real(), found.imag(), expected.real(), expected.imag(),
+                      after.real() * after.real() + after.imag() * after.imag()}};
+  }
+};
 
 /// Collective. The arrays hold this rank's planes.
 template <class T>
@@ -60,21 +85,10 @@ Check check_transform(Exec const& exec, Ranks const& ranks, Grid const& grid, T 
     auto const wx = weights_along(exec, grid.nx, part, sign);
     auto const wy = weights_along(exec, grid.ny, 1 - part, sign);
     auto const wz = weights_along(exec, grid.nz, part / 2, sign);
-    Weight const* x_out = wx.first.data();
-    Weight const* y_out = wy.first.data();
-    Weight const* z_out = wz.first.data();
-    Weight const* x_in = wx.second.data();
-    Weight const* y_in = wy.second.data();
-    Weight const* z_in = wz.second.data();
-    auto sums = halo::sum_cells<5>(
-        "granary::fft::check", exec, box, KOKKOS_LAMBDA(Index x, Index y, Index z, Sums<5> & total) {
-          Index const at = 2 * layout(x, y, z);
-          Weight const after(unit * out[at], unit * out[at + 1]);
-          Weight const found = after * x_out[x] * (y_out[y] * z_out[z]);
-          Weight const expected = Weight(in_unit * in[at], in_unit * in[at + 1]) * x_in[x] * (y_in[y] * z_in[z]);
-          total += Sums<5>{{found.real(), found.imag(), expected.real(), expected.imag(),
-                            after.real() * after.real() + after.imag() * after.imag()}};
-        });
+    auto sums =
+        halo::sum_cells<5>("granary::fft::check", exec, box,
+                           WeightedSums<T>{layout, in, out, in_unit, unit, wx.second.data(), wy.second.data(),
+                                           wz.second.data(), wx.first.data(), wy.first.data(), wz.first.data()});
     ranks.sum(sums.term);
     double const difference = std::hypot(sums.term[0] - sums.term[2], sums.term[1] - sums.term[3]);
     double const size = std::sqrt(sums.term[4]) + std::hypot(sums.term[2], sums.term[3]);

@@ -57,14 +57,15 @@ struct CellItems {
     Index const end = runtime::smaller(first + stretch, box.hi[0]);
     for (Index x = first; x < end; ++x) visit(x, y, z, total...);
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const { each(item); }
 };
 
 /// Calls visit(x, y, z) for each cell.
 template <class Visit>
 void for_cells(std::string const& label, Exec const& exec, Box const& box, Visit const& visit) {
   CellItems<Visit> const cells{box, visit};
-  Kokkos::parallel_for(
-      label, runtime::Range(exec, 0, cells.items()), KOKKOS_LAMBDA(Index item) { cells.each(item); });
+  Kokkos::parallel_for(label, runtime::Range(exec, 0, cells.items()), cells);
 }
 
 template <class Visit, class Total>
@@ -97,12 +98,21 @@ double max_cells(std::string const& label, Exec const& exec, Box const& box, Vis
 }
 
 template <class From, class To>
+struct CopyCell {
+  From const* from;
+  Layout from_layout;
+  To* to;
+  Layout to_layout;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index x, Index y, Index z) const {
+    to[to_layout(x, y, z)] = static_cast<To>(from[from_layout(x, y, z)]);
+  }
+};
+
+template <class From, class To>
 void copy_cells(std::string const& label, Exec const& exec, Box const& box, From const* from, Layout from_layout,
                 To* to, Layout to_layout) {
-  for_cells(
-      label, exec, box, KOKKOS_LAMBDA(Index x, Index y, Index z) {
-        to[to_layout(x, y, z)] = static_cast<To>(from[from_layout(x, y, z)]);
-      });
+  for_cells(label, exec, box, CopyCell<From, To>{from, from_layout, to, to_layout});
 }
 
 }  // namespace granary::halo

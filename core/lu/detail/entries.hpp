@@ -8,19 +8,27 @@ namespace granary::lu::detail {
 
 using runtime::MatrixBlock;
 
-/// Calls visit(row, column) on the device. A CPU's thread takes a stretch of a column, and a GPU's one entry.
+template <class Visit>
+struct EntryItems {
+  /// A CPU's thread takes a stretch of a column, and a GPU's one entry.
+  static constexpr Index stretch = runtime::on_gpu ? 1 : 4096;
+  Index rows, stretches;
+  Visit visit;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
+    Index const column = item / stretches;
+    Index const first = (item - column * stretches) * stretch;
+    Index const end = runtime::smaller(first + stretch, rows);
+    for (Index row = first; row < end; ++row) visit(row, column);
+  }
+};
+
+/// Calls visit(row, column) on the device.
 template <class Visit>
 void for_each_entry(std::string const& label, Exec const& exec, Index rows, Index columns, Visit const& visit) {
-  constexpr Index stretch = runtime::on_gpu ? 1 : 4096;
-  Index const stretches = runtime::divide_up(rows, stretch);
+  Index const stretches = runtime::divide_up(rows, EntryItems<Visit>::stretch);
   if (stretches * columns == 0) return;
-  Kokkos::parallel_for(
-      label, runtime::Range(exec, 0, stretches * columns), KOKKOS_LAMBDA(Index item) {
-        Index const column = item / stretches;
-        Index const first = (item - column * stretches) * stretch;
-        Index const end = runtime::smaller(first + stretch, rows);
-        for (Index row = first; row < end; ++row) visit(row, column);
-      });
+  Kokkos::parallel_for(label, runtime::Range(exec, 0, stretches * columns), EntryItems<Visit>{rows, stretches, visit});
 }
 
 template <class To, class From>

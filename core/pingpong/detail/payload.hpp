@@ -13,6 +13,22 @@ KOKKOS_FORCEINLINE_FUNCTION Word word_of(int sender, Index place) {
   return (2 * static_cast<Word>(place) + static_cast<Word>(sender)) * 2 * 0x9e3779b97f4a7c15U + 1;
 }
 
+struct FillWords {
+  Word* data;
+  int sender;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { data[i] = sender < 0 ? 0 : word_of(sender, i); }
+};
+
+struct CountWrongWords {
+  Word const* data;
+  int sender;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, Index& count) const {
+    count += data[i] != word_of(sender, i) ? 1 : 0;
+  }
+};
+
 /// In the memory space `Space`, worked on by `Where`.
 template <class Space, class Where>
 struct Payload {
@@ -28,19 +44,15 @@ struct Payload {
 
   /// With a sender's words, or for a negative one with zeros.
   void fill(int sender, Index bytes) const {
-    Word* const data = words.data();
-    Kokkos::parallel_for(
-        "granary::pingpong::fill", Words(0, bytes / Index{sizeof(Word)}),
-        KOKKOS_LAMBDA(Index i) { data[i] = sender < 0 ? 0 : word_of(sender, i); });
+    Kokkos::parallel_for("granary::pingpong::fill", Words(0, bytes / Index{sizeof(Word)}),
+                         FillWords{words.data(), sender});
     Kokkos::fence();
   }
 
   [[nodiscard]] Index wrong_words(int sender, Index bytes) const {
-    Word const* const data = words.data();
     Index wrong = 0;
-    Kokkos::parallel_reduce(
-        "granary::pingpong::check", Words(0, bytes / Index{sizeof(Word)}),
-        KOKKOS_LAMBDA(Index i, Index & count) { count += data[i] != word_of(sender, i) ? 1 : 0; }, wrong);
+    Kokkos::parallel_reduce("granary::pingpong::check", Words(0, bytes / Index{sizeof(Word)}),
+                            CountWrongWords{words.data(), sender}, wrong);
     return wrong;
   }
 };

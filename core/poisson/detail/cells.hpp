@@ -117,13 +117,20 @@ double sum_over_cells(char const* label, Exec const& exec, Cells const& cells, T
   return total;
 }
 
+template <class T>
+struct LargestSize {
+  T const* values;
+  Layout layout;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index x, Index y, Index z, double& largest) const {
+    note_error(largest, values[layout(x, y, z)]);
+  }
+};
+
 /// Of this rank's values.
 template <class T>
 double largest_size(Exec const& exec, Cells const& cells, T const* values) {
-  Layout const layout = cells.layout;
-  return halo::max_cells(
-      "granary::poisson::largest", exec, cells.box(),
-      KOKKOS_LAMBDA(Index x, Index y, Index z, double& largest) { note_error(largest, values[layout(x, y, z)]); });
+  return halo::max_cells("granary::poisson::largest", exec, cells.box(), LargestSize<T>{values, cells.layout});
 }
 
 }  // namespace granary::poisson::detail

@@ -22,31 +22,50 @@ KOKKOS_INLINE_FUNCTION double input_b(Index i) {
 }
 
 template <class T>
+struct FillInputs {
+  Vector<T> a, b;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    a(i) = static_cast<T>(input_a(i));
+    b(i) = static_cast<T>(input_b(i));
+  }
+};
+
+template <class T>
 void fill_inputs(Exec const& exec, Vector<T> const& a, Vector<T> const& b) {
-  Kokkos::parallel_for(
-      "granary::stream::fill", runtime::Range(exec, 0, a.size()), KOKKOS_LAMBDA(Index i) {
-        a(i) = static_cast<T>(input_a(i));
-        b(i) = static_cast<T>(input_b(i));
-      });
+  Kokkos::parallel_for("granary::stream::fill", runtime::Range(exec, 0, a.size()), FillInputs<T>{a, b});
 }
+
+template <class T>
+struct Poison {
+  Vector<T> out;
+  T nan;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { out(i) = nan; }
+};
 
 template <class T>
 void poison(Exec const& exec, Vector<T> const& out) {
   T const nan = std::numeric_limits<T>::quiet_NaN();
-  Kokkos::parallel_for(
-      "granary::stream::poison", runtime::Range(exec, 0, out.size()), KOKKOS_LAMBDA(Index i) { out(i) = nan; });
+  Kokkos::parallel_for("granary::stream::poison", runtime::Range(exec, 0, out.size()), Poison<T>{out, nan});
 }
+
+template <class T>
+struct CheckElement {
+  Vector<T> out;
+  double weight_a, weight_b;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, double& worst) const {
+    runtime::note_error(worst, out(i) / (weight_a * input_a(i) + weight_b * input_b(i)) - 1);
+  }
+};
 
 /// The largest relative difference of any element from weight_a a + weight_b b.
 template <class T>
 runtime::Check check_elements(Exec const& exec, Vector<T> const& out, double weight_a, double weight_b) {
   double error = 0;
-  Kokkos::parallel_reduce(
-      "granary::stream::check", runtime::Range(exec, 0, out.size()),
-      KOKKOS_LAMBDA(Index i, double& worst) {
-        runtime::note_error(worst, out(i) / (weight_a * input_a(i) + weight_b * input_b(i)) - 1);
-      },
-      Kokkos::Max<double>(error));
+  Kokkos::parallel_reduce("granary::stream::check", runtime::Range(exec, 0, out.size()),
+                          CheckElement<T>{out, weight_a, weight_b}, Kokkos::Max<double>(error));
   return {runtime::larger(error, 0.0), 2 * std::numeric_limits<T>::epsilon()};
 }
 

@@ -84,6 +84,18 @@ struct Padded {
   }
 };
 
+struct PackPlainFaces {
+  Complex const* field;
+  Complex* out;
+  int width, face, stride, extent;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
+    Index const on_face = item % face;
+    Index const site = (on_face / stride * extent + (item < face ? 0 : extent - 1)) * stride + on_face % stride;
+    for (int k = 0; k < width; ++k) out[item * width + k] = field[site * width + k];
+  }
+};
+
 /// Fetches the faces of fields with `width` numbers for each site.
 class Padder {
  public:
@@ -104,12 +116,8 @@ class Padder {
       int const stride = sites.stride[mu];
       int const extent = sites.extent[mu];
       auto* const out = reinterpret_cast<Complex*>(messenger_.outgoing()) + start;
-      Kokkos::parallel_for(
-          "granary::wilson::pad", runtime::Range(domain_.exec, 0, 2 * face), KOKKOS_LAMBDA(Index item) {
-            Index const on_face = item % face;
-            Index const site = (on_face / stride * extent + (item < face ? 0 : extent - 1)) * stride + on_face % stride;
-            for (int k = 0; k < width; ++k) out[item * width + k] = field[site * width + k];
-          });
+      Kokkos::parallel_for("granary::wilson::pad", runtime::Range(domain_.exec, 0, 2 * face),
+                           PackPlainFaces{field, out, width, face, stride, extent});
       padded.faces[mu] = reinterpret_cast<Complex const*>(messenger_.incoming()) + start;
       start += Index{2} * face * width;
     }

@@ -50,15 +50,21 @@ void for_nodes(char const* label, Exec const& exec, Index count, Visit const& vi
   Kokkos::parallel_for(label, Range(exec, 0, count), visit);
 }
 
+struct SumCountsBefore {
+  Index* counts;
+  Index last;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i, Index& sum, bool is_final) const {
+    Index const own = i < last ? counts[i] : 0;
+    if (is_final) counts[i] = sum;
+    sum += own;
+  }
+};
+
 /// Turns counts, and one more element after them, into the sums of the counts before each. Returns the total.
 inline Index counts_to_starts(Exec const& exec, Vector<Index> const& counts) {
   auto const last = static_cast<Index>(counts.size()) - 1;
-  Kokkos::parallel_scan(
-      "granary::poisson::number", Range(exec, 0, last + 1), KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
-        Index const own = i < last ? counts(i) : 0;
-        if (is_final) counts(i) = sum;
-        sum += own;
-      });
+  Kokkos::parallel_scan("granary::poisson::number", Range(exec, 0, last + 1), SumCountsBefore{counts.data(), last});
   Index total = 0;
   download<Index>(exec, counts.data() + last, {&total, 1});
   return total;

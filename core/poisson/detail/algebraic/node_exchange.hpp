@@ -4,6 +4,24 @@
 
 namespace granary::poisson::detail {
 
+template <class T>
+struct PackNodes {
+  T const* values;
+  int const* sent;
+  double* outgoing;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { outgoing[i] = values[sent[i]]; }
+};
+
+template <class From, class T>
+struct UnpackNodes {
+  From const* from;
+  int const* received;
+  T* values;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { values[received[i]] = static_cast<T>(from[i]); }
+};
+
 /// Gives the ghosts of a graph the values of their nodes.
 class NodeExchange {
  public:
@@ -23,11 +41,8 @@ class NodeExchange {
   template <class T>
   void fill(T* values) {
     if (messages_.empty()) return;
-    int const* const sent = sent_.data();
-    double* const outgoing = messenger_.outgoing();
-    for_nodes(
-        "granary::halo::pack", exec_, static_cast<Index>(sent_.size()),
-        KOKKOS_LAMBDA(Index i) { outgoing[i] = values[sent[i]]; });
+    for_nodes("granary::halo::pack", exec_, static_cast<Index>(sent_.size()),
+              PackNodes<T>{values, sent_.data(), messenger_.outgoing()});
     messenger_.start(messages_);
     messenger_.finish();
     unpack(messenger_.incoming(), values);
@@ -40,10 +55,8 @@ class NodeExchange {
   /// Writes to the ghosts, in that order.
   template <class From, class T>
   void unpack(From const* from, T* values) const {
-    int const* const received = received_.data();
-    for_nodes(
-        "granary::halo::unpack", exec_, static_cast<Index>(received_.size()),
-        KOKKOS_LAMBDA(Index i) { values[received[i]] = static_cast<T>(from[i]); });
+    for_nodes("granary::halo::unpack", exec_, static_cast<Index>(received_.size()),
+              UnpackNodes<From, T>{from, received_.data(), values});
   }
 
  private:
