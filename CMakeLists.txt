@@ -30,6 +30,7 @@ include(GNUInstallDirs)
 include(GranaryBackend)
 include(GranaryDependencies)
 include(GranaryFft)
+include(GranaryFormats)
 include(GranaryOptions)
 include(GranarySources)
 

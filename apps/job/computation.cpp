@@ -123,7 +123,8 @@ bool Computation::output_replaces_input() const {
 
 void Computation::require_outputs() const {
   if (output_replaces_input() && !io::hdf5::is_hdf5(*input_))
-    throw InputError(fmt::format("{}: the HDF5 output would replace this text input; give -o another name", *output_));
+    throw InputError(
+        fmt::format("{}: the HDF5 output would replace this input of another format; give -o another name", *output_));
   if (output_replaces_input()) io::OlderFile::require_keepable(*input_);
   if (profile_ && !io::lower_case(*profile_).ends_with(".csv") && std::filesystem::exists(*profile_))
     throw InputError(fmt::format("--profile would replace {}, which is no .csv file", *profile_));

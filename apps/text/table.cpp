@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "io/text/text.hpp"
 
@@ -91,6 +92,34 @@ std::string csv_line(Row const& row) {
     cell = quoted + '"';
   }
   return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+std::string csv_with_all_columns(std::vector<Cells> const& rows) {
+  Row header;
+  std::map<std::string, std::size_t> columns;
+  for (auto const& row : rows)
+    for (auto const& cell : row)
+      if (columns.try_emplace(cell.first, header.size()).second) header.push_back(cell.first);
+  std::string text = csv_line(header);
+  for (auto const& row : rows) {
+    Row cells(header.size());
+    for (auto const& [heading, cell] : row) cells[columns[heading]] = cell;
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+std::string value_to_its_error(double value, double error) {
+  if (!(error > 0) || !std::isfinite(error) || !std::isfinite(value)) return fmt::format("{:.12g}", value);
+  auto const magnitude = [](double number) { return static_cast<int>(std::floor(std::log10(number))); };
+  int const first = magnitude(std::max(std::abs(value), error));
+  // An error of 0.0996 is shown as 0.10.
+  int const last = std::max(magnitude(error / 0.995) - 1, first - 15);
+  if (first < -5 || last > 4)
+    return fmt::format("{:.{}e}", value, value == 0 ? 0 : std::max(0, magnitude(std::abs(value)) - last));
+  double const place = std::pow(10.0, last);
+  double const rounded = std::round(value / place) * place;
+  return fmt::format("{:.{}f}", rounded == 0 ? 0 : last > 0 ? rounded : value, std::max(0, -last));
 }
 
 std::string exact_text(double value) {

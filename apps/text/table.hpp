@@ -29,6 +29,12 @@ std::string table_markdown(Table const& table);
 /// A line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
 std::string csv_line(Row const& row);
 
+/// Lines of CSV, under a header with the headings that any row has.
+std::string csv_with_all_columns(std::vector<Cells> const& rows);
+
+/// To the place of the error's second digit. Without an error above 0, with twelve digits.
+std::string value_to_its_error(double value, double error);
+
 /// With all its digits; empty for NaN.
 std::string exact_text(double value);
 

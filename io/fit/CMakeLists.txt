@@ -1,1 +1,1 @@
-granary_sources(granary_io common fit_file.cpp fit_output.cpp)
+granary_sources(granary_io fit fit_file.cpp fit_output.cpp function_file.cpp point_choice.cpp spe.cpp spectrum_files.cpp)

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace granary::io {
 namespace {
@@ -53,36 +55,84 @@ void write_own_model(Node const& group, fit::DataSet const& set) {
   for (auto const& [name, value] : set.constants) constants.set_number(name, value);
 }
 
+/// Those that are not made from the bins.
+std::vector<std::string> given_variables(FitFile const& fit, fit::Variables const& variables) {
+  auto names = fit::names_of_variables(variables);
+  bool const has_y = fit.is_binned(0) && !fit.binnings[0].edges_y.empty();
+  std::erase_if(names, [&](auto const& name) {
+    return name == fit::bin_width_x || name == fit::bin_width_y || (name == "y" && has_y);
+  });
+  return names;
+}
+
+/// `Points` has x, y, sigma and variables. Returns the shape of y.
+template <class Points>
+hdf5::Extents write_points(Node const& group, FitFile const& fit, std::size_t k, Points const& points) {
+  bool const is_binned = fit.is_binned(k);
+  auto const of_row = is_binned ? fit.binnings[k].shape() : hdf5::Extents{std::ssize(points.x)};
+  auto shape = of_row;
+  if (fit.rows > 0) shape.insert(shape.begin(), fit.rows);
+  group.store(is_binned ? "edges" : "x", is_binned ? fit.binnings[k].edges : points.x);
+  if (of_row.size() == 2) group.store("edges_y", fit.binnings[k].edges_y);
+  group.store(is_binned ? "counts" : "y", points.y, shape);
+  if (!points.sigma.empty() && !fit.derived_sigma) group.store("sigma", points.sigma, shape);
+  if (auto const names = given_variables(fit, points.variables); !names.empty()) {
+    Node const variables = group.add_group("variables");
+    for (auto const& name : names) variables.store(name, points.variables.at(name), of_row);
+  }
+  return shape;
+}
+
+void write_choices(Node const& group, FitFile const& fit, fit::Variables const& variables) {
+  auto const& problem = fit.problem;
+  group.set_text("ranges", fmt::format("{}", fmt::join(fit.choice.ranges, ",")));
+  group.set_integer("skips_missing", fit.choice.skips_missing ? 1 : 0);
+  group.set_integer("integrates", fit.choice.integrates ? 1 : 0);
+  group.set_text("variables", fmt::format("{}", fmt::join(given_variables(fit, variables), ",")));
+  group.set_integer("constraints", std::ssize(problem.constraints));
+  if (problem.constraints.empty()) return;
+  std::vector<double> pairs(2 * problem.parameters.size());
+  for (auto const map = problem.map(); auto const& [parameter, mean, sigma] : map.constraints()) {
+    pairs[2 * parameter] = mean;
+    pairs[2 * parameter + 1] = sigma;
+  }
+  group.store("constraint", pairs, {std::ssize(problem.parameters), 2});
+}
+
 }  // namespace
 
-void write_fit(Node const& file, FitFile const& fit, minimize::Result const& result) {
+void write_fit(Node const& file, FitFile const& fit, fit::Run const& run) {
   auto const& problem = fit.problem;
+  auto const& result = run.result;
   fit::Curves const curves(problem, result.values);
   for (std::size_t k = 0; k < problem.sets.size(); ++k) {
-    auto const& set = problem.sets[k];
+    auto const& set = fit.whole.empty() ? problem.sets[k] : fit.whole[k];
     Node const group = problem.sets.size() > 1 || set.model ? file.add_group(fmt::format("sets/{}", k)) : file;
-    bool const binned = k < fit.edges.size() && !fit.edges[k].empty();
-    group.store(binned ? "edges" : "x", binned ? fit.edges[k] : set.x);
-    group.store(binned ? "counts" : "y", set.y);
-    if (!set.sigma.empty() && !fit.derived_sigma) group.store("sigma", set.sigma);
-    group.store("model", curves.at(k, set.x));
+    auto model = curves.at(k);
+    if (!fit.whole.empty()) {
+      auto const fitted = std::exchange(model, std::vector(set.x.size(), std::nan("")));
+      for (std::size_t i = 0; i < fitted.size(); ++i) model[fit.kept[k][i]] = fitted[i];
+    }
+    group.store("model", model, write_points(group, fit, k, set));
     if (set.model) write_own_model(group, set);
   }
   Node const group = write_model(file, problem.formula, curves.model(0).statistic, problem.parameters, fit.each);
+  write_choices(group, fit, problem.sets.front().variables);
   group.set_integer("uncounted", problem.uncounted);
   group.store("value", result.values);
   group.store("error", result.errors);
   group.store("covariance", result.covariance, {std::ssize(result.values), std::ssize(result.values)});
+  std::vector<double> ends;
+  for (auto const& interval : run.minos) ends.insert(ends.end(), {interval.lower, interval.upper});
+  if (!ends.empty()) group.store("minos", ends, {std::ssize(run.minos), 2});
 }
 
-void write_row_fits(Node const& file, fit::RowProblem const& problem, std::vector<double> const& edges,
-                    bool derived_sigma, fit::RowResults const& results) {
-  hdf5::Extents const points{problem.fits(), problem.bins()};
+void write_row_fits(Node const& file, FitFile const& fit, fit::RowProblem const& problem,
+                    fit::RowResults const& results) {
+  fit.whole.empty() ? write_points(file, fit, 0, problem) : write_points(file, fit, 0, fit.whole.front());
   hdf5::Extents const values{problem.fits(), std::ssize(problem.parameters)};
-  file.store(edges.empty() ? "x" : "edges", edges.empty() ? problem.x : edges);
-  file.store(edges.empty() ? "y" : "counts", problem.y, points);
-  if (!problem.sigma.empty() && !derived_sigma) file.store("sigma", problem.sigma, points);
   Node const group = write_model(file, problem.formula, problem.statistic, problem.parameters, {});
+  write_choices(group, fit, problem.variables);
   group.store("value", results.values, values);
   group.store("error", results.errors, values);
   group.store("statistic", results.statistic);

@@ -1,15 +1,16 @@
 #pragma once
 
+#include "core/fit/host/driver.hpp"
 #include "core/fit/host/rows.hpp"
 #include "io/fit/fit_file.hpp"
 
 namespace granary::io {
 
-/// Into a file, or a group of one.
-void write_fit(hdf5::Node const& file, FitFile const& fit, minimize::Result const& result);
+/// Into a file, or a group of one. All of the data are written; the model is NaN at the points that were left out.
+void write_fit(hdf5::Node const& file, FitFile const& fit, fit::Run const& run);
 
-/// `edges` is empty for x-y data.
-void write_row_fits(hdf5::Node const& file, fit::RowProblem const& problem, std::vector<double> const& edges,
-                    bool derived_sigma, fit::RowResults const& results);
+/// The points that were fitted are in `problem`, and all else about them is in `fit`.
+void write_row_fits(hdf5::Node const& file, FitFile const& fit, fit::RowProblem const& problem,
+                    fit::RowResults const& results);
 
 }  // namespace granary::io

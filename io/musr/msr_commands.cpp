@@ -20,6 +20,7 @@ std::set<std::string> const switches{"max_likelihood", "chi_square", "scale_n0_b
 /// They choose musrfit's back end, steer Minuit or write its log, and change no result.
 std::set<std::string> const harmless{"cuda",        "opencl-gpu", "opencl-cpu", "openmp", "strategy",
                                      "print_level", "save",       "set",        "end"};
+/// Most explore a minimum, or print more about it. None changes where it lies.
 std::set<std::string> const unsupported{"scan",
                                         "contours",
                                         "mnplot",
@@ -91,7 +92,9 @@ void read_commands(BlockLines const& block, MsrFile& file) {
   auto& setup = file.setup;
   for (auto const& line : block) {
     auto const key = line.key();
-    if (unsupported.contains(key)) line.fail(fmt::format("the command {} is not supported", upper_case(key)));
+    if (unsupported.contains(key))
+      file.warnings.push_back(fmt::format("line {}: the command {} is not supported, and the fit goes on without it",
+                                          line.number, upper_case(key)));
     if (!is_command(key)) line.fail(fmt::format("'{}' is not known in a COMMANDS block", excerpt(line.text)));
     if (steps.contains(key)) setup.commands.push_back(read_step(line, setup));
     if (sets_minuit(line)) {

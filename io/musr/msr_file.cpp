@@ -96,9 +96,17 @@ void read_function(Line const& line, musr::Setup& setup) {
     line.fail(fmt::format("line {} has already defined fun{}", setup.functions[number].line, number));
 }
 
+musr::TheoryLine read_user_function(Line const& line, musr::Setup const& setup, bool begins_summand) {
+  auto const words = line.words(" \t,");
+  if (words.size() < 3 || !fit::is_plain_name(words[2])) line.unexpected(line.text, "userFcn library class arguments");
+  musr::TheoryLine result{&musr::user_function, {}, begins_summand, line.number, words[2]};
+  for (std::size_t k = 3; k < words.size(); ++k) result.arguments.push_back(line.reference(words[k], setup));
+  return result;
+}
+
 musr::TheoryLine read_theory_line(Line const& line, musr::Setup const& setup, bool begins_summand) {
   auto const key = line.key();
-  if (key == "userfcn" || key == "u") line.fail("userFcn is not supported, since it needs ROOT");
+  if (key == "userfcn" || key == "u") return read_user_function(line, setup, begins_summand);
   auto const all = musr::theory_functions();
   auto const function = std::find_if(all.begin(), all.end(),
                                      [&](auto const& f) { return key == lower_case(f.name) || key == f.short_name; });
@@ -145,6 +153,7 @@ MsrFile parse_msr(std::string text) {
   msr::read_runs(blocks, file.setup);
   for (auto& warning : msr::unused_line_warnings(blocks, file.setup)) file.warnings.push_back(std::move(warning));
   msr::read_commands(blocks.commands, file);
+  if (file.without_effect.contains("FOURIER")) msr::read_fourier(blocks.fourier, file);
   return file;
 }
 

@@ -19,6 +19,7 @@ struct MsrFile {
   std::vector<std::string> warnings;
   /// Its blocks and commands that steer musrfit's own displays, logs and minimiser, and change no result.
   std::set<std::string> without_effect = {};
+  std::vector<std::string> fourier_warnings = {};  ///< which matter only if the spectrum is computed
 };
 
 /// Errors name the line, but not the file.

@@ -100,6 +100,7 @@ class Sorter {
       into_ = nullptr;
     }
     if (into_ != nullptr) into_->push_back(line);
+    if (block_ == "fourier" && !unknown_) blocks_.fourier.push_back(line);
     if (block_ == "statistic" && !unknown_) file_.statistic_lines.push_back(line.number);
   }
 

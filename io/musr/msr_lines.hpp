@@ -29,7 +29,7 @@ using BlockLines = std::vector<Line>;
 /// Each without its opening line, but for the runs.
 struct Blocks {
   std::string title;
-  BlockLines parameters, theory, functions, global, commands;
+  BlockLines parameters, theory, functions, global, commands, fourier;
   std::vector<BlockLines> runs;
 };
 
@@ -39,6 +39,7 @@ Blocks blocks_of(MsrFile& file);
 /// These two need the setup's parameters and functions; the commands also its runs.
 void read_runs(Blocks const& blocks, musr::Setup& setup);
 void read_commands(BlockLines const& block, MsrFile& file);
+void read_fourier(BlockLines const& block, MsrFile& file);
 
 /// Of the lines of GLOBAL and RUN blocks that the fit does not use, wholly or in part. `setup` has their runs.
 std::vector<std::string> unused_line_warnings(Blocks const& blocks, musr::Setup const& setup);

@@ -93,10 +93,10 @@ class Values {
 
 FitType fit_type(Line const& line, std::string const& word) {
   Index const type = line.integer(word, 0);
-  static std::map<Index, char const*> const others{
-      {1, " (single histogram in a rotating frame)"}, {3, " (asymmetry in a rotating frame)"}, {5, " (beta-NMR)"}};
-  if (type != 0 && type != 2 && type != 4 && type != 8)
-    line.fail(fmt::format("fittype {}{} is not supported; 0, 2, 4 and 8 are", type,
+  static std::map<Index, char const*> const others{{1, " (single histogram in a rotating frame)"},
+                                                   {3, " (asymmetry in a rotating frame)"}};
+  if (type != 0 && type != 2 && type != 4 && type != 5 && type != 8)
+    line.fail(fmt::format("fittype {}{} is not supported; 0, 2, 4, 5 and 8 are", type,
                           others.contains(type) ? others.at(type) : ""));
   return static_cast<FitType>(type);
 }
@@ -181,9 +181,12 @@ void require_complete(RunBlock const& run) {
   }
   need(!run.forward.value.empty(), "a forward histogram");
   need(run.type != FitType::histogram || run.references.contains("norm"), "a norm");
-  if (run.type != FitType::asymmetry) return;
+  if (!run.has_two_sides()) return;
   need(!run.backward.value.empty(), "a backward histogram");
-  need(run.references.contains("alpha"), "an alpha");
+  bool const has_helicities = run.type == FitType::beta_nmr;
+  need(has_helicities || run.references.contains("alpha"), "an alpha");
+  need(!has_helicities || (run.forward.value.size() == 2 && run.backward.value.size() == 2),
+       "two forward and two backward histograms: for the positive helicity, then the negative");
   need(run.data.value.size() != 2, "four bins in `data`: forward, then backward");
   need(run.background.value.size() != 2 || !run.fixed_background.empty(),
        "four bins in `background`: forward, then backward");

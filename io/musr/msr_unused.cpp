@@ -8,19 +8,20 @@
 namespace granary::io::msr {
 namespace {
 
-bool type_uses(musr::FitType type, std::string const& key) {
+bool type_uses(musr::RunBlock const& run, std::string const& key) {
   using musr::FitType;
+  FitType const type = *run.type;
   if (key.starts_with("rrf_")) return false;
   if (key == "norm" || key == "lifetime" || key == "backgr.fit") return type == FitType::histogram;
-  if (key == "alpha" || key == "beta" || key == "backward") return type == FitType::asymmetry;
-  if (key == "background" || key == "backgr.fix") return type == FitType::histogram || type == FitType::asymmetry;
+  if (key == "alpha" || key == "beta" || key == "backward") return run.has_two_sides();
+  if (key == "background" || key == "backgr.fix") return type == FitType::histogram || run.has_two_sides();
   if (key == "forward" || key == "data" || key == "t0") return type != FitType::xy;
   return key != "xy-data" || type == FitType::xy;
 }
 
 /// How many values of a line with this key the block can use; nothing if any number will do.
 std::optional<std::size_t> usable_values(musr::RunBlock const& run, std::string const& key) {
-  std::size_t const sides = run.type == musr::FitType::asymmetry ? 2 : 1;
+  std::size_t const sides = run.has_two_sides() ? 2 : 1;
   if (key == "data" || key == "background") return 2 * sides;
   if (key == "backgr.fix") return sides;
   if (key != "t0" && key != "addt0") return std::nullopt;
@@ -30,7 +31,7 @@ std::optional<std::size_t> usable_values(musr::RunBlock const& run, std::string 
 /// Why a line of a RUN block is not used in full; empty if it is.
 std::string why_unused(Line const& line, musr::RunBlock const& run) {
   auto const key = line.key();
-  if (!type_uses(*run.type, key))
+  if (!type_uses(run, key))
     return fmt::format("`{}` is ignored, since fittype {} has no use for it", key, static_cast<int>(*run.type));
   bool const fits_background = run.type == musr::FitType::histogram && run.references.contains("backgr.fit");
   if ((key == "background" || key == "backgr.fix") && fits_background)

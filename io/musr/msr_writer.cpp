@@ -23,8 +23,8 @@ std::string parameter_line(std::string_view old, musr::Fit const& fit, std::size
   double const error = fit.run.result.errors[i];
   if (std::isnan(error) || (parameter.fixed && value == parse_number(words[2]))) return std::string(old);
 
-  bool const has_minos = !fit.minos.empty() && fit.minos[i].lower < 0 && !std::isnan(fit.minos[i].upper);
-  double const step = has_minos ? fit.minos[i].lower : error;
+  bool const has_minos = !fit.run.minos.empty() && fit.run.minos[i].lower < 0 && !std::isnan(fit.run.minos[i].upper);
+  double const step = has_minos ? fit.run.minos[i].lower : error;
   int const decimals = step == 0 ? 0 : std::max(0, 2 - static_cast<int>(std::floor(std::log10(std::abs(step)))));
   auto const rounded = [&](double number) {
     return decimals > 30 ? fmt::format("{}", number) : fmt::format("{:.{}f}", number, decimals);
@@ -33,7 +33,7 @@ std::string parameter_line(std::string_view old, musr::Fit const& fit, std::size
   bool const exact = step == 0 || shown < parameter.lower || shown > parameter.upper;
   auto line = fmt::format(
       "{:>9} {:<11} {:<9} {:<9} {:<11}", words[0], words[1], exact ? fmt::format("{}", value) : rounded(value),
-      step == 0 ? std::string(words[3]) : rounded(step), has_minos ? rounded(fit.minos[i].upper) : "none");
+      step == 0 ? std::string(words[3]) : rounded(step), has_minos ? rounded(fit.run.minos[i].upper) : "none");
   for (std::size_t k = 5; k < words.size(); ++k) line += fmt::format(" {:<7}", words[k]);
   line.resize(line.find_last_not_of(' ') + 1);
   return comment.empty() ? line : fmt::format("{}  {}", line, comment);

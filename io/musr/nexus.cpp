@@ -1,4 +1,4 @@
-// ISIS's NeXus, versions 1 and 2, in HDF5.
+// ISIS's NeXus, versions 1 and 2. A `Node` here is a group or dataset of HDF5 or of HDF4.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "io/hdf4/hdf4.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/hdf5/isolated.hpp"
 #include "io/musr/data_formats.hpp"
@@ -14,8 +15,7 @@
 namespace granary::io {
 namespace {
 
-using hdf5::Node;
-
+template <class Node>
 std::vector<double> values_of(Node const& dataset) {
   double count = 1;
   for (Index const extent : dataset.shape()) count *= static_cast<double>(extent);
@@ -23,12 +23,14 @@ std::vector<double> values_of(Node const& dataset) {
   return dataset.read(std::nullopt, false);
 }
 
+template <class Node>
 Quantity quantity(Node const& dataset, double value) {
   Quantity result(dataset.has_attribute("units") ? dataset.text("units") : "");
   result.value = value;
   return result;
 }
 
+template <class Node>
 double nanoseconds(Node const& dataset, double value, char const* usual_unit) {
   try {
     return quantity(dataset, value).nanoseconds(usual_unit);
@@ -38,6 +40,7 @@ double nanoseconds(Node const& dataset, double value, char const* usual_unit) {
 }
 
 /// For what a fit can do without: the values of the first of these datasets that can be read, or else one 0.
+template <class Node>
 std::vector<double> optional_values(Node const& group, std::initializer_list<std::string_view> paths) {
   for (auto const path : paths) {
     try {
@@ -52,6 +55,7 @@ std::vector<double> optional_values(Node const& group, std::initializer_list<std
 }
 
 /// The groups in which the versions, and the programs that write them, keep the counts and their time axis.
+template <class Node>
 class Detector {
  public:
   explicit Detector(Node const& entry) {
@@ -83,14 +87,15 @@ class Detector {
   }
 
  private:
-  [[nodiscard]] std::vector<Node>::const_iterator group_with(char const* name) const {
+  [[nodiscard]] typename std::vector<Node>::const_iterator group_with(char const* name) const {
     return std::find_if(groups_.begin(), groups_.end(), [&](Node const& group) { return group.has(name); });
   }
 
   std::vector<Node> groups_;
 };
 
-double bin_nanoseconds(Detector const& detector) {
+template <class Node>
+double bin_nanoseconds(Detector<Node> const& detector) {
   for (auto const& [name, unit] : {std::pair{"histogram_resolution", "ns"}, {"resolution", "ps"}})
     if (detector.has(name)) return nanoseconds(detector[name], values_of(detector[name]).front(), unit);
   Node const axis =
@@ -104,8 +109,10 @@ struct TimeZero {
   double rival = 0;          ///< a t0_bin that contradicts them
 };
 
-/// The attribute t0_bin comes last, since some files count it from 1.
-TimeZero time_zero(Detector const& detector, double bin_width) {
+/// The attribute t0_bin comes last, since some files count it from 1. In HDF4 it comes first: there time_zero can be a
+/// value that was never set for the run.
+template <class Node>
+TimeZero time_zero(Detector<Node> const& detector, double bin_width) {
   auto const is_recorded = [](std::vector<double> const& bins) {
     return std::any_of(bins.begin(), bins.end(), [](double bin) { return bin > 0; });
   };
@@ -113,7 +120,7 @@ TimeZero time_zero(Detector const& detector, double bin_width) {
     if (auto bins = detector.has(name) ? values_of(detector[name]) : std::vector<double>(); is_recorded(bins))
       return {std::move(bins)};
   double const attribute = detector.bin_attribute("t0_bin");
-  if (!detector.has("time_zero")) return {{attribute}};
+  if (!detector.has("time_zero") || (std::is_same_v<Node, hdf4::Node> && attribute > 0)) return {{attribute}};
   Node const times = detector["time_zero"];
   auto bins = values_of(times);
   // In single precision, a time on the edge of a bin can fall just short of it.
@@ -124,6 +131,7 @@ TimeZero time_zero(Detector const& detector, double bin_width) {
 }
 
 /// For each histogram, or one for all. ISIS gives dead times in microseconds.
+template <class Node>
 std::vector<double> dead_shares_per_count(Node const& entry, double bin_width, double periods) {
   auto const dead_times = optional_values(
       entry, {"instrument/detector_1/dead_time", "detector_1/dead_time", "instrument/detector/deadtimes"});
@@ -135,7 +143,7 @@ std::vector<double> dead_shares_per_count(Node const& entry, double bin_width, d
 }
 
 /// Of the first dataset that the entry's sample has; NaN if none.
-template <class Convert>
+template <class Node, class Convert>
 double condition(Node const& entry, std::string const& name, Convert const& convert) {
   for (auto const& each : {name + "_1", name})
     if (entry.has("sample") && entry["sample"].has(each))
@@ -147,6 +155,7 @@ double condition(Node const& entry, std::string const& name, Convert const& conv
 enum Mark { t0_mark, first_good_mark, last_good_mark, dead_share_mark, mark_count };
 enum Trailer { width, field, temperature, rival_t0, histogram_count, trailer_size };
 
+template <class Node>
 Node entry_of(Node const& file) {
   if (!file.has("raw_data_1") && !file.has("run"))
     file.fail("has neither /raw_data_1 nor /run, so it is not ISIS's NeXus of version 2 or 1");
@@ -157,13 +166,10 @@ Node entry_of(Node const& file) {
   return entry;
 }
 
-std::vector<double> read_values(std::string const& path) {
-  if (!hdf5::is_hdf5(path))
-    throw InputError(path +
-                     ": this is not HDF5. NeXus files in HDF4 or XML are not supported; any2many converts them.");
-  Node const file = Node::open(path);
+template <class Node>
+std::vector<double> values_in(Node const& file) {
   Node const entry = entry_of(file);
-  Detector const detector(entry);
+  Detector<Node> const detector(entry);
   Node const counts = detector["counts"];
   auto const shape = counts.shape();
   bool const has_periods = shape.size() == 3;
@@ -185,6 +191,13 @@ std::vector<double> read_values(std::string const& path) {
                 {nanoseconds, condition(entry, "magnetic_field", [](auto const& q) { return q.gauss(); }),
                  condition(entry, "temperature", [](auto const& q) { return q.value; }), t0.rival, histograms});
   return values;
+}
+
+std::vector<double> read_values(std::string const& path) {
+  if (hdf5::is_hdf5(path)) return values_in(hdf5::Node::open(path));
+  if (hdf4::is_hdf4(path)) return values_in(hdf4::Node::open(path));
+  throw InputError(path +
+                   ": this is neither HDF5 nor HDF4. NeXus files in XML are not supported; any2many converts them.");
 }
 
 IsolatedReader const read_values_in_child("nexus", read_values);

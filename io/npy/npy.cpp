@@ -128,7 +128,7 @@ std::string NpyFile::place_of(Index value) const {
   return fmt::format("[{}]", fmt::join(place, ", "));
 }
 
-void NpyFile::read(Index first, std::span<double> values) {
+void NpyFile::read(Index first, std::span<double> values, bool finite) {
   bytes_.resize(values.size() * value_bytes_);
   if (!file_.seekg(data_start_ + first * value_bytes_).read(bytes_.data(), std::ssize(bytes_)))
     fail("it cannot be read to its end");
@@ -136,7 +136,7 @@ void NpyFile::read(Index first, std::span<double> values) {
     char* const bytes = &bytes_[i * value_bytes_];
     if (swaps_bytes_) std::reverse(bytes, bytes + value_bytes_);
     values[i] = convert_(bytes);
-    if (!std::isfinite(values[i]))
+    if (finite && !std::isfinite(values[i]))
       fail(fmt::format("it has {} at {}, but finite numbers are wanted", values[i], place_of(first + i)));
   }
 }

@@ -21,16 +21,16 @@ class NpyFile {
   [[nodiscard]] std::vector<Index> const& shape() const { return shape_; }
   /// Whether the first index changes fastest.
   [[nodiscard]] bool is_column_major() const { return is_column_major_; }
-  /// From the value `first` on, in the file's order. NaN and infinity are refused.
-  void read(Index first, std::span<double> values);
+  /// From the value `first` on, in the file's order. NaN and infinity are refused if they must be `finite`.
+  void read(Index first, std::span<double> values, bool finite = true);
 
+  /// As in "[3, 7]".
+  [[nodiscard]] std::string place_of(Index value) const;
   [[noreturn]] void fail(std::string const& why) const;
 
  private:
   void read_header(std::string_view header);
   void read_type(std::string_view type);
-  /// As in "[3, 7]".
-  [[nodiscard]] std::string place_of(Index value) const;
 
   std::string path_;
   std::ifstream file_;

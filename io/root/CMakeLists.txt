@@ -1,1 +1,1 @@
-granary_sources(granary_io musr records.cpp)
+granary_sources(granary_io musr histogram.cpp records.cpp)

@@ -3,7 +3,16 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <span>
+
 #include "io/text/text.hpp"
+
+#ifdef GRANARY_HAVE_LZ4
+#include <lz4.h>
+#endif
+#ifdef GRANARY_HAVE_ZSTD
+#include <zstd.h>
+#endif
 
 namespace granary::io::root {
 namespace {
@@ -73,6 +82,31 @@ Records listed_records(Bytes const& file, Index list_place) {
   return records;
 }
 
+/// Returns whether the block gave exactly so many bytes.
+bool unpack_block(std::string_view method, Bytes const& block, std::span<char> to) {
+  auto const packed = block.view();
+  if (method == "ZL") {
+    uLongf found = to.size();
+    int const status = uncompress(reinterpret_cast<Bytef*>(to.data()), &found,
+                                  reinterpret_cast<Bytef const*>(packed.data()), packed.size());
+    return status == Z_OK && found == to.size();
+  }
+#ifdef GRANARY_HAVE_LZ4
+  if (method == "L4") {
+    auto const rest = block.part(8, block.size() - 8).view();  // after a checksum
+    return LZ4_decompress_safe(rest.data(), to.data(), static_cast<int>(rest.size()), static_cast<int>(to.size())) ==
+           std::ssize(to);
+  }
+#endif
+#ifdef GRANARY_HAVE_ZSTD
+  if (method == "ZS") return ZSTD_decompress(to.data(), to.size(), packed.data(), packed.size()) == to.size();
+#endif
+  throw InputError(fmt::format("a block is compressed as '{}', {}. ROOT's `hadd -f101` converts it to zlib.",
+                               excerpt(method),
+                               method == "L4" || method == "ZS" ? "and granary was built without that library"
+                                                                : "but only zlib, LZ4 and Zstandard are read"));
+}
+
 }  // namespace
 
 Records records_of(std::string_view file_bytes) {
@@ -107,18 +141,11 @@ std::string unpack(Record const& record) {
   std::string whole;
   for (Index place = 0; std::ssize(whole) < record.unpacked_size;) {
     io::Bytes<std::endian::little> const header(record.payload.part(place, header_bytes).view());
-    if (!header.view().starts_with("ZL"))
-      throw InputError(
-          fmt::format("a block is compressed as '{}', but only zlib (ZL) is read. ROOT's `hadd -f101` converts it.",
-                      excerpt(header.view().substr(0, 2))));
     Bytes const packed = record.payload.part(place + header_bytes, header.at<std::uint32_t>(2) >> 8);
-    uLongf const wanted = header.at<std::uint32_t>(5) >> 8;
-    uLongf found = wanted;
     std::size_t const start = whole.size();
-    whole.resize(start + wanted);
-    int const status = uncompress(reinterpret_cast<Bytef*>(whole.data() + start), &found,
-                                  reinterpret_cast<Bytef const*>(packed.view().data()), packed.size());
-    if (status != Z_OK || found != wanted) throw InputError("the file is damaged: a compressed block does not unpack");
+    whole.resize(start + (header.at<std::uint32_t>(5) >> 8));
+    if (!unpack_block(header.view().substr(0, 2), packed, std::span(whole).subspan(start)))
+      throw InputError("the file is damaged: a compressed block does not unpack");
     place += header_bytes + packed.size();
   }
   return whole;

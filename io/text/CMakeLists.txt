@@ -1,1 +1,1 @@
-granary_sources(granary_io common columns.cpp text.cpp)
+granary_sources(granary_io common columns.cpp mapped_file.cpp text.cpp)

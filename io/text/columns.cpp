@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/text/text.hpp"
@@ -19,8 +20,17 @@ bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+/// What a spreadsheet writes for a formula that failed looks like a comment, but stands for a value.
+bool begins_with_error_value(std::string_view text) {
+  constexpr std::array errors{"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NUM!",  "#NAME?",
+                              "#NULL!", "#NV",     "#WERT!",  "#ZAHL!", "#BEZUG!"};
+  return text.starts_with('#') &&
+         std::find(errors.begin(), errors.end(), text.substr(0, text.find_first_of(";,\t \""))) != errors.end();
+}
+
 bool is_comment(std::string_view line) {
   line = trimmed(line);
+  if (begins_with_error_value(line.substr(line.starts_with('"') ? 1 : 0))) return false;
   return line.starts_with('#') || line.starts_with('%') || line.starts_with("//") || line.starts_with("\"#");
 }
 
@@ -37,7 +47,7 @@ Cells cells_of(std::string_view line, char separator) {
     start = i + 1;
     if (spaces && cell.empty()) continue;
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') cell = trimmed(cell.substr(1, cell.size() - 2));
-    if (spaces && cell.starts_with('#')) break;
+    if (spaces && cell.starts_with('#') && !begins_with_error_value(cell)) break;
     cells.push_back(cell);
   }
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
@@ -69,6 +79,13 @@ bool is_number(std::string_view cell) {
   return number_in(cell, '.') || number_in(cell, ',');
 }
 
+/// As spreadsheets, R, pandas and people mark a value that they lack.
+bool marks_missing(std::string_view cell) {
+  constexpr std::array marks{"", "-", "--", "\u2013", "\u2014", "?", ".", "na", "n/a", "n.a.", "<na>", "null", "none"};
+  return begins_with_error_value(cell) ||
+         (cell.size() <= 4 && std::find(marks.begin(), marks.end(), lower_case(cell)) != marks.end());
+}
+
 /// How the file reads under one separator.
 struct Dialect {
   char separator;
@@ -80,6 +97,14 @@ struct Dialect {
   [[nodiscard]] std::size_t numbers_in(Cells const& cells) const {
     return std::count_if(columns.begin(), columns.end(),
                          [&](std::size_t c) { return c < cells.size() && is_number(cells[c]); });
+  }
+  [[nodiscard]] bool is_row_with_gaps(Cells const& cells) const {
+    auto const gaps = std::count_if(columns.begin(), columns.end(),
+                                    [&](std::size_t c) { return c >= cells.size() || marks_missing(cells[c]); });
+    if (numbers_in(cells) + gaps != columns.size()) return false;
+    if (columns.size() != 1) return numbers_in(cells) > 0;
+    return (columns[0] < cells.size() && !cells[columns[0]].empty()) ||
+           std::all_of(cells.begin(), cells.end(), [](auto cell) { return cell.empty() || is_number(cell); });
   }
 };
 
@@ -100,15 +125,17 @@ std::vector<std::size_t> resolve(std::vector<std::string> const& wanted, Cells c
 
 class ColumnReader {
  public:
-  ColumnReader(std::string path, ColumnOptions const& options)
-      : path_(std::move(path)), options_(options), text_(read_text(path_)) {}
+  ColumnReader(std::string path, ColumnOptions options, ColumnLeeway leeway)
+      : path_(std::move(path)), options_(std::move(options)), leeway_(leeway), text_(read_text(path_)) {}
 
   ColumnTable read() {
-    Dialect dialect = survey(';');
-    for (char const separator : {'\t', ',', ' '})
-      if (Dialect other = survey(separator);
-          other.rows > dialect.rows || (dialect.columns.empty() && dialect.rows == 0))
-        dialect = std::move(other);
+    Dialect dialect = best_dialect(options_.columns);
+    if (dialect.rows == 0 && leeway_.allows_lone_column) {
+      Dialect const lone = best_dialect({"1"});
+      bool is_lone = lone.rows > 0;
+      if (is_lone) for_rows(lone, [&](Index /*line*/, Cells const& cells) { is_lone = is_lone && cells.size() == 1; });
+      if (is_lone) dialect = lone;
+    }
     if (dialect.rows == 0) fail_without_rows(dialect);
     char const decimal = options_.decimal ? *options_.decimal : decimal_mark(dialect);
 
@@ -117,15 +144,21 @@ class ColumnReader {
     std::size_t width = 0;
     bool has_more_numbers = true;
     for_rows(dialect, [&](Index line, Cells const& cells) {
+      bool has_gap = false;
       for (std::size_t k = 0; k < dialect.columns.size(); ++k) {
         std::size_t const column = dialect.columns[k];
         std::string_view const cell = column < cells.size() ? cells[column] : "";
         auto const value = number_in(cell, decimal);
-        if (!value || !std::isfinite(*value))
-          fail(line, fmt::format("column {} {}, but a finite number is wanted", column + 1,
-                                 cell.empty() ? "is empty" : fmt::format("holds '{}'", excerpt(cell))));
-        result.values[k].push_back(*value);
+        bool const is_gap = value ? !std::isfinite(*value) : marks_missing(cell);
+        if (is_gap ? !leeway_.allows_missing : !value)
+          fail(line, fmt::format("column {} {}, but a finite number is wanted{}", column + 1,
+                                 cell.empty() ? "is empty" : fmt::format("holds '{}'", excerpt(cell)),
+                                 is_gap ? leeway_.advice_on_missing : ""));
+        result.values[k].push_back(is_gap ? std::nan("") : *value);
+        has_gap = has_gap || is_gap;
       }
+      result.lines.push_back(line);
+      if (has_gap) return;
       // Between spaces, a missing cell would shift the others into its place.
       std::size_t const leading =
           std::find_if_not(cells.begin() + static_cast<Index>(last_wanted), cells.end(), is_number) - cells.begin();
@@ -133,7 +166,6 @@ class ColumnReader {
         fail(line, fmt::format("there are {} columns, but {} in the rows above", leading, width));
       width = leading;
       has_more_numbers = has_more_numbers && leading > last_wanted + 1;
-      result.lines.push_back(line);
     });
     require_plausible_start(dialect, result);
     return {std::move(result), has_more_numbers};
@@ -152,22 +184,37 @@ class ColumnReader {
     throw InputError(fmt::format("{}: no row{} has numbers in all of the columns {}", path_, where, wanted));
   }
 
-  [[nodiscard]] Dialect survey(char separator) const {
+  [[nodiscard]] Dialect best_dialect(std::vector<std::string> const& wanted) const {
+    Dialect dialect = survey(';', wanted);
+    for (char const separator : {'\t', ',', ' '})
+      if (Dialect other = survey(separator, wanted);
+          other.rows > dialect.rows || (dialect.columns.empty() && dialect.rows == 0))
+        dialect = std::move(other);
+    return dialect;
+  }
+
+  [[nodiscard]] Dialect survey(char separator, std::vector<std::string> const& wanted) const {
     constexpr Index enough = 1000;
-    Dialect dialect{separator, resolve(options_.columns, {})};
+    Dialect dialect{separator, resolve(wanted, {})};
+    Index gaps_from = 0;  // the line, if rows with gaps come just before the first whole one
     bool const named = dialect.columns.empty();
+    // The rows of a single column are numbered, so a gap that passed for a header would shift them all.
+    bool const begins_at_gaps = leeway_.allows_missing || (leeway_.has_channels && wanted.size() == 1);
     Lines lines(text_);
     for (auto line = lines.next(); line && (dialect.rows == 0 || lines.number() < dialect.first_line + enough);
          line = lines.next()) {
       bool const comment = is_comment(*line);
       auto const cells = cells_of(comment ? trimmed(*line).substr(1) : *line, separator);
-      if (auto columns = named && dialect.rows == 0 ? resolve(options_.columns, cells) : std::vector<std::size_t>();
+      if (auto columns = named && dialect.rows == 0 ? resolve(wanted, cells) : std::vector<std::size_t>();
           !columns.empty()) {
         dialect.columns = std::move(columns);
         dialect.header_cells = cells.size();
       } else if (!comment && lines.number() > options_.skip && !dialect.columns.empty() &&
                  dialect.numbers_in(cells) == dialect.columns.size()) {
-        if (dialect.rows++ == 0) dialect.first_line = lines.number();
+        if (dialect.rows++ == 0) dialect.first_line = gaps_from > 0 ? gaps_from : lines.number();
+      } else if (begins_at_gaps && !comment && !cells.empty() && lines.number() > options_.skip) {
+        if (gaps_from == 0) gaps_from = lines.number();
+        if (!dialect.is_row_with_gaps(cells)) gaps_from = 0;
       }
     }
     return dialect;
@@ -207,7 +254,9 @@ class ColumnReader {
                        excerpt(certain[1].cell), excerpt(certain[0].cell), certain[0].line));
     if (certain[0].line != 0 || certain[1].line != 0) return certain[0].line != 0 ? '.' : ',';
     char const custom = dialect.separator == ';' ? ',' : '.';
-    if (Seen const& odd = doubtful[custom == ',' ? 0 : 1]; odd.line != 0)
+    bool const has_no_custom = leeway_.has_channels && dialect.columns.size() == 1;
+    bool const doubts_comma = custom == '.' || (has_no_custom && doubtful[0].line == 0);
+    if (Seen const& odd = doubtful[doubts_comma ? 1 : 0]; odd.line != 0)
       fail(odd.line,
            fmt::format("'{}' may have a decimal mark or a thousands separator; say which with --decimal point or "
                        "--decimal comma",
@@ -258,17 +307,18 @@ class ColumnReader {
   }
 
   std::string path_;
-  ColumnOptions const& options_;
+  ColumnOptions options_;
+  ColumnLeeway leeway_;
   std::string text_;
 };
 
 }  // namespace
 
-ColumnTable read_column_table(std::string const& path, ColumnOptions const& options) {
+ColumnTable read_column_table(std::string const& path, ColumnOptions const& options, ColumnLeeway leeway) {
   for (auto const& column : options.columns)
     if (parse_integer(column).value_or(1) < 1)
       throw InputError(fmt::format("columns count from 1, so there is no column {}", column));
-  return ColumnReader(path, options).read();
+  return ColumnReader(path, options, leeway).read();
 }
 
 Columns read_columns(std::string const& path, ColumnOptions const& options) {

@@ -30,7 +30,7 @@ Seen watch_all_kernels(int repeat) {
   stream::benchmark(with, 1000, precision);
   nbody::simulate(with, nbody::plummer_sphere(600), {repeat, 1e-3, 0.01, precision});
   jacobi::relax(with, jacobi::Domain({300, 300}, {}, 1), std::nullopt, {.iterations = repeat});
-  fit::run_fit(with, fit::MuonBenchmark(1000).problem);
+  for (auto problem : {fit::MuonBenchmark(1000).problem, fit::peaks_on_a_slope(3, 1000)}) fit::run_fit(with, problem);
   lu::factor_and_solve(with, std::nullopt, {300});
   amplitude::DalitzBenchmark const dalitz(5000);
   amplitude::analyse(with, dalitz.model, dalitz.sources, {.projects = true});

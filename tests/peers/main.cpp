@@ -31,7 +31,7 @@ using runtime::Precision;
 struct Pair {
   Measurement ours;
   double theirs;
-  std::string rival = {};  ///< where a rate has several peers
+  std::string remark = {};  ///< such as which peer, where a rate has several
 };
 using Pairs = std::vector<Pair>;
 
@@ -110,7 +110,7 @@ Contest mixed_contest(std::string title, lu::Settings const& settings) {
 }
 
 Pairs fit_round(Context const& context) {
-  fit::MuonBenchmark const benchmark(fit::MuonBenchmark::default_bins);
+  fit::MuonBenchmark benchmark(fit::MuonBenchmark::default_bins);
   auto const ours = fit::run_fit(context, benchmark.problem);
   auto const& v = ours.result.values;
   std::vector<double> counts;
@@ -129,6 +129,26 @@ Pairs fit_round(Context const& context) {
   }
   peers::require(std::abs(statistic / ours.result.minimum - 1) < 1e-10, "fit");
   return {{ours.rate, 1e-9 * static_cast<double>(counts.size()) / seconds}};
+}
+
+Pairs peaks_round(Context const& context, int peaks) {
+  constexpr Index bins = 4'000'000;
+  auto problem = fit::peaks_on_a_slope(peaks, bins);
+  auto const ours = fit::run_fit(context, problem);
+  if (!ours.result.converged) throw std::runtime_error("the fit did not converge: " + ours.result.failure);
+  std::vector<double> sums;
+  double const seconds = peers::peaks(problem.sets.front().y, ours.result.values, sums);
+  peers::require(std::abs(sums.back() / ours.result.minimum - 1) < 1e-10, "peaks");
+  // At the minimum there is no slope, and the curvature is close to the inverse of the covariance.
+  std::size_t const n = problem.parameters.size();
+  for (std::size_t i = 0; i < n; ++i) {
+    double product = 0;
+    for (std::size_t j = 0; j < n; ++j)
+      product += sums[std::max(i, j) * (n + 1) + std::min(i, j)] * ours.result.covariance[i * n + j];
+    peers::require(std::pow(sums[n * (n + 1) + i], 2) < 1e-4 * sums[i * (n + 2)] && std::abs(product - 1) < 0.02,
+                   "peaks");
+  }
+  return {{ours.rate, 1e-9 * bins / seconds, fmt::format("whole fit {:.3g} s", ours.seconds)}};
 }
 
 /// hypre has no threads, so these run on several ranks of one thread each.
@@ -182,6 +202,9 @@ std::vector<Contest> contests(bool gpu) {
       {"nbody-f64", [=](auto const& c) { return nbody_round<double>(c, bodies); }},
       {"fit", fit_round},
   };
+  for (int const peaks : {3, 6, 12})
+    all.push_back(
+        {fmt::format("fit-{}-parameters", 3 * peaks + 2), [=](auto const& c) { return peaks_round(c, peaks); }});
   for (Index const n : gpu ? std::vector<Index>{1000, 2000, 4500, 8192, 16384, 45000} : std::vector<Index>{4500})
     all.push_back({fmt::format("lu-{}", n), [n](auto const& c) { return lu_round(c, n); }});
 #ifndef PEERS_WITHOUT_FFT
@@ -215,7 +238,8 @@ std::vector<app::Row> run(Contest const& contest, Context const& context, Index 
     auto const& ours = median.ours;
     rows.push_back({contest.title, ours.name, ours.size, ours.precision, app::rate_text(ours.value),
                     app::rate_text(median.theirs), ours.unit, fmt::format("{:.3f}", ratio(median)),
-                    fmt::format("{:.3f}-{:.3f}", ratio(pairs.front()), ratio(pairs.back())), ours.shape, median.rival});
+                    fmt::format("{:.3f}-{:.3f}", ratio(pairs.front()), ratio(pairs.back())), ours.shape,
+                    median.remark});
   }
   return rows;
 }

@@ -59,6 +59,11 @@ inline constexpr int fit_parameters = 6;
 inline constexpr int fit_sums = 28;
 double fit(std::vector<double> const& counts, std::vector<double> const& parameters, std::vector<double>& sums);
 
+/// The same for 3, 6 or 12 Gaussians on an exponential. The parameters are the level and the decay, and each peak's
+/// height, centre and width. `sums` is the lower triangle of a square matrix whose last row is the gradient, and then
+/// the statistic. On a GPU it needs f64 tensor cores.
+double peaks(std::vector<double> const& counts, std::vector<double> const& parameters, std::vector<double>& sums);
+
 /// `run` must wait for its work. Each sample follows a call of `prepare`.
 template <class Prepare, class Run>
 double median_seconds(int samples, Prepare const& prepare, Run const& run) {

@@ -1,5 +1,6 @@
 """Writes muSR data in each format, and .msr files."""
 
+import ctypes.util
 import io
 import struct
 import zlib
@@ -79,9 +80,26 @@ def root_text(value):
     return bytes([len(value)]) + value.encode()
 
 
+def lz4_block(part):
+    """After the room for ROOT's checksum: literals, a match for the zeros at the end, and five more of those."""
+    def length(value):
+        return b"\xff" * ((value - 15) // 255) + bytes([(value - 15) % 255])
+
+    start = part.rstrip(b"\0") + b"\0"
+    match = b"\1\0" + length(len(part) - len(start) - 9)
+    return bytes(8) + b"\xff" + length(len(start)) + start + match + b"\x50" + bytes(5)
+
+
+def zstd_raw_frame(part):
+    """One block as it is, and then one that repeats the zeros at its end."""
+    start = part.rstrip(b"\0")[:len(part) - 1]
+    return (b"\x28\xb5\x2f\xfd\xa0" + len(part).to_bytes(4, "little") + (len(start) << 3).to_bytes(3, "little") + start
+            + ((len(part) - len(start)) << 3 | 3).to_bytes(3, "little") + part[-1:])
+
+
 def root_packed(body, method=b"ZL"):
     def block(part):
-        packed = zlib.compress(part)
+        packed = {b"L4": lz4_block, b"ZS": zstd_raw_frame}.get(method, zlib.compress)(part)
         return method + b"\x08" + len(packed).to_bytes(3, "little") + len(part).to_bytes(3, "little") + packed
 
     return b"".join(block(body[at:at + 20000]) for at in range(0, len(body), 20000))
@@ -183,6 +201,45 @@ def isis_nexus(counts, version=2, attributes={"t0_bin": T0[0]}, **datasets):
         detector.update(counts=counts[None] if version == 2 else counts, resolution=[BIN_NS * 1000], **datasets)
         detector["counts"].attrs.update(attributes)
     return image.getvalue()
+
+
+def hdf4_nexus(path, counts):
+    """ISIS's version 1, written by the HDF4 library. Returns False if that is absent."""
+    name = ctypes.util.find_library("mfhdfalt") or ctypes.util.find_library("mfhdf")
+    if not name:
+        return False
+    for part in [ctypes.util.find_library("dfalt" if "alt" in name else "df"), name]:
+        ctypes.CDLL(part, ctypes.RTLD_GLOBAL)
+    library = ctypes.CDLL(None)
+    datasets = library.SDstart(bytes(path), 4)
+    file = library.Hopen(bytes(path), 3, 0)
+    library.Vinitialize(file)
+
+    def group(name, *members):
+        made = library.Vattach(file, -1, b"w")
+        library.Vsetname(made, name)
+        for member in members:
+            library.Vaddtagref(made, *member)
+        reference = library.VQueryref(made)
+        library.Vdetach(made)
+        return 1965, reference
+
+    def dataset(name, values, t0=None):
+        values = np.asarray(values, "f4" if name == b"resolution" else "i4")
+        extents = (ctypes.c_int * values.ndim)(*values.shape)
+        made = library.SDcreate(datasets, name, 5 if values.dtype == "f4" else 24, values.ndim, extents)
+        library.SDwritedata(made, (ctypes.c_int * values.ndim)(), None, extents, values.tobytes())
+        if t0:
+            library.SDsetattr(made, b"t0_bin", 24, 1, struct.pack("i", t0))
+        return 720, library.SDidtoref(made)
+
+    histograms = group(b"histogram_data_1", dataset(b"counts", counts, T0[0]),
+                       dataset(b"resolution", [BIN_NS * 1000]), dataset(b"time_zero", [1]))
+    group(b"run", dataset(b"idf_version", [1]), histograms, group(b"sample", dataset(b"temperature", [12])))
+    library.SDend(datasets)
+    library.Vfinish(file)
+    library.Hclose(file)
+    return True
 
 
 def wkm(counts):

@@ -64,7 +64,7 @@ def test_tables_as_users_save_them(granary, word, text, columns):
     ("PSI-BIN", "run.bin", files.psi_bin(COUNTS)[:-400], "truncated"),
     ("PSI-BIN", "run.bin", files.psi_bin(-COUNTS), "has the count -"),
     ("MUD", "run.msr", files.mud(COUNTS)[:-1], "truncated"),
-    ("MUSR-ROOT", "run.root", files.musr_root(COUNTS, method=b"ZS"), "compressed as 'ZS'"),
+    ("MUSR-ROOT", "run.root", files.musr_root(COUNTS, method=b"XZ"), "compressed as 'XZ'"),
     ("NEXUS", "run.nxs", b"\x0e\x03\x13\x01", "HDF4"),
     ("NEXUS", "run.nxs", files.nexus(COUNTS)[:-400], "truncated"),
 ], ids=lambda value: value if isinstance(value, str) else "")

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/fourier.hpp"
 #include "apps/kernels/fit/spectrum.hpp"
 #include "apps/report/datasets.hpp"
 #include "io/results/results.hpp"
@@ -31,7 +32,7 @@ bool drop_noisy_end(std::vector<Bin>& bins) {
 }
 
 void add_spectrum(Page& page, Spectrum const& s, std::string const& title, bool alone) {
-  std::string const x = s.asymmetry ? "time (µs)" : "x";
+  std::string const x = s.asymmetry ? "time (µs)" : s.axis;
   std::string y = s.counts ? "counts in a bin" : "y";
   if (s.asymmetry) y = "asymmetry";
   std::size_t const points = s.x.size();
@@ -135,8 +136,14 @@ void add_fit(Page& page, Node const& group, std::string const& title, std::size_
   bool const alone = sets.size() == 1 && most_sets > 1;
   for (std::size_t k = 0; k < std::min(sets.size(), most_sets) && !page.full(); ++k) {
     auto const which = fit.has_attribute("msr") ? fmt::format("RUN {}", k + 1) : fmt::format("set {}", k);
-    add_spectrum(page, Spectrum::read(sets[k], fit), sets.size() == 1 ? title : fmt::format("{}: {}", title, which),
-                 alone);
+    auto const own_title = sets.size() == 1 ? title : fmt::format("{}: {}", title, which);
+    if (sets[k].has("edges_y")) {
+      for (auto const& summed : Spectrum::read_projections(sets[k], fit))
+        add_spectrum(page, summed, fmt::format("{}, summed for each {}", own_title, summed.axis), false);
+    } else {
+      add_spectrum(page, Spectrum::read(sets[k], fit), own_title, alone);
+    }
+    add_fourier_chart(page, sets[k], own_title);
   }
   if (sets.size() > most_sets && most_sets > 1)
     page.say(fmt::format("These are the first {} of {} sets.", most_sets, sets.size()));

@@ -16,7 +16,8 @@ using minimize::Parameter;
 using fit::most_parameters;
 
 std::vector<std::string> names_in(fit::Problem const& problem) {
-  if (!problem.sets.front().model) return fit::Formula(problem.formula).parameters();
+  auto const& first = problem.sets.front();
+  if (!first.model) return fit::Formula(problem.formula, {fit::names_of_variables(first.variables)}).parameters();
   std::vector<std::string> names;
   names.reserve(problem.parameters.size());
   for (auto const& parameter : problem.parameters) names.push_back(parameter.name);
@@ -113,7 +114,21 @@ void set_parameters(fit::Problem& problem, ParameterFlags const& flags) {
     parameter.upper = limit_in(value->substr(colon + 1), Parameter().upper);
     if (!(parameter.lower < parameter.upper)) throw InputError("the lower limit must be below the upper");
   });
+  builder.apply("--constrain", flags.constrain, [&](Parameter& parameter, Value value) {
+    auto const colon = value.value_or("").find(':');
+    if (colon == std::string_view::npos) throw InputError("NAME=MEAN:SIGMA is wanted");
+    fit::Constraint const constraint{parameter.name, finite_number(io::trimmed(value->substr(0, colon))),
+                                     finite_number(io::trimmed(value->substr(colon + 1)))};
+    if (!(constraint.sigma > 0)) throw InputError("the sigma must be above 0; to hold a parameter, use --fix");
+    std::erase_if(problem.constraints, [&](auto const& earlier) { return earlier.parameter == parameter.name; });
+    problem.constraints.push_back(constraint);
+    if (std::isnan(parameter.value)) parameter.value = constraint.mean;
+  });
   problem.parameters = builder.finish();
+  std::erase_if(problem.constraints, [&](auto const& earlier) {
+    return std::none_of(problem.parameters.begin(), problem.parameters.end(),
+                        [&](Parameter const& parameter) { return parameter.name == earlier.parameter; });
+  });
 }
 
 bool ParameterFlags::gives_value(std::string const& name) const {

@@ -1,4 +1,4 @@
-// From the flags --start, --fix, --limit and --each to a fit's parameters.
+// From the flags --start, --fix, --limit, --constrain and --each to a fit's parameters.
 #pragma once
 
 #include "apps/cli/flag.hpp"
@@ -7,10 +7,11 @@
 namespace granary::app {
 
 struct ParameterFlags {
-  Flag::Words start;  ///< a=1
-  Flag::Words fix;    ///< a, or a=1
-  Flag::Words limit;  ///< a=0:1, with either end left out
-  Flag::Words each;   ///< a, which becomes a_0, a_1, ...
+  Flag::Words start;      ///< a=1
+  Flag::Words fix;        ///< a, or a=1
+  Flag::Words limit;      ///< a=0:1, with either end left out
+  Flag::Words each;       ///< a, which becomes a_0, a_1, ...
+  Flag::Words constrain;  ///< a=MEAN:SIGMA
 
   [[nodiscard]] bool gives_value(std::string const& name) const;
 };

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/charts.hpp"
+#include "apps/kernels/fit/fourier.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
 #include "apps/study/study.hpp"
 #include "apps/text/answer_text.hpp"
@@ -24,28 +24,15 @@ std::string fit_text(Json const& answer) {
   if (answer.contains("statuses"))
     for (auto const& [status, count] : answer["statuses"].items())
       if (count != 0) rows.push_back({"status " + status, value_text(count)});
-  return values_text(rows) + parameters_text(answer);
+  return values_text(rows) + parameters_text(answer) + fourier_text(answer);
 }
 
 /// For an answer about a `file`, or several `files`: a row for each, with the columns that any of them has.
 std::string files_csv(Json const& answer) {
-  Row header;
-  std::map<std::string, std::size_t> columns;
-  std::vector<Row> rows;
-  for (auto const& file : answer.value("files", Json::array({answer}))) {
-    Row& row = rows.emplace_back();
-    for (auto const& [key, text] : answer_cells(file)) {
-      if (columns.try_emplace(key, header.size()).second) header.push_back(key);
-      row.resize(header.size());
-      row[columns[key]] = text;
-    }
-  }
-  std::string text = csv_line(header);
-  for (Row& row : rows) {
-    row.resize(header.size());
-    text += csv_line(row);
-  }
-  return text;
+  std::vector<Cells> rows;
+  for (auto const& file : without_run_numbers(answer.value("files", Json::array({answer}))))
+    rows.push_back(answer_cells(file));
+  return csv_with_all_columns(rows);
 }
 
 Finding scan_finding(Json const& answers) {
@@ -58,11 +45,19 @@ Finding scan_finding(Json const& answers) {
 }
 
 /// Each file's answer, and then how the scan went.
-std::string scan_text(Json const& answers) {
+std::string scan_text(Json const& scan) {
+  auto const& answers = scan["files"];
   std::string text;
   for (auto const& file : answers)
     if (file.is_object()) text += fit_text(file);
-  return fmt::format("{}\n{}\n", text, scan_finding(answers).sentence);
+  bool const has_table = scan.contains("table") && ScanCounts(answers).converged > 0;
+  return fmt::format("{}\n{}{}\n", text, scan_finding(answers).sentence,
+                     has_table ? " Their parameters are in " + text_in(scan, "table") + '.' : "");
+}
+
+/// A global fit has its runs under `files` too.
+bool is_scan(Json const& answer) {
+  return answer.contains("files") && !answer.contains("statistic");
 }
 
 /// A few of a scan's spectra, evenly spaced.
@@ -80,7 +75,7 @@ class FitPresenter : public Presenter {
   }
 
   [[nodiscard]] std::string text(Json const& answer) const override {
-    return answer.contains("files") ? scan_text(answer["files"]) : fit_text(answer);
+    return is_scan(answer) ? scan_text(answer) : fit_text(answer);
   }
 
   [[nodiscard]] std::string csv(io::Results const& results, Json const& answer) const override {
@@ -88,7 +83,7 @@ class FitPresenter : public Presenter {
   }
 
   [[nodiscard]] Finding finding(Json const& answer) const override {
-    if (answer.contains("files")) return scan_finding(answer["files"]);
+    if (is_scan(answer)) return scan_finding(answer["files"]);
     bool const failed = answer.value("converged", Json()) == false;
     if (answer.contains("statuses"))
       return {fmt::format("{:.0f} of {:.0f} fits converged.", number_in(answer["statuses"], "converged"),
@@ -107,7 +102,7 @@ class FitPresenter : public Presenter {
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
     if (answer.contains("files")) {
-      report::add_scan(page, answer["files"]);
+      report::add_scan(page, without_run_numbers(answer["files"]));
       if (file.has("files") && !page.full()) add_scan_spectra(page, file["files"]);
     }
     if (answer.contains("statistic") && file.has("fit"))

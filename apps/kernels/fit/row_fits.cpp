@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "apps/job/signals.hpp"
+#include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/warnings.hpp"
 #include "apps/text/table.hpp"
 #include "core/runtime/host/numbers.hpp"
 #include "io/fit/fit_output.hpp"
@@ -18,8 +20,7 @@ constexpr std::array status_names{"converged", "no_minimum", "undetermined", "un
 
 struct Rows {
   fit::RowProblem problem;
-  std::vector<double> edges;
-  bool derived_sigma = false;
+  io::FitFile file;  ///< whose points have gone into the problem
   fit::RowResults results = {};
 
   [[nodiscard]] Index count(RowStatus status) const {
@@ -104,6 +105,8 @@ struct Rows {
 Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
   rows->results = fit::fit_rows(job.context, rows->problem);
   Outcome outcome{{rows->results.rate}, rows->answer()};
+  add_choices(outcome.answer, rows->file);
+  if (auto const warning = integration_warning(rows->results.integration_error)) job.context.warn(*warning);
   auto const& status = rows->results.status;
   for (std::size_t i = 0; i < rows->problem.parameters.size(); ++i) {
     auto const& parameter = rows->problem.parameters[i];
@@ -132,7 +135,7 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
                                 status_names[static_cast<int>(*first)])});
   outcome.csv = [rows] { return rows->csv(); };
   outcome.save = [rows](io::hdf5::Node const& file) {
-    io::write_row_fits(file, rows->problem, rows->edges, rows->derived_sigma, rows->results);
+    io::write_row_fits(file, rows->file, rows->problem, rows->results);
   };
   return outcome;
 }
@@ -154,9 +157,9 @@ Outcome fit_file_rows(Job const& job, io::FitFile file) {
   }
   fit::RowProblem problem{file.problem.formula, file.problem.statistic, std::move(set.x),
                           std::move(set.y),     std::move(set.sigma),   parameters,
-                          std::move(starts)};
+                          std::move(starts),    set.variables,          file.problem.constraints};
   if (job.context.times_only_the_solve()) catch_stop_signals();
-  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(problem), file.edges.front(), file.derived_sigma}));
+  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(problem), std::move(file)}));
 }
 
 Outcome fit_generated_rows(Job const& job, Index fits) {
@@ -164,7 +167,8 @@ Outcome fit_generated_rows(Job const& job, Index fits) {
       [&] { fit::require_row_memory(job.context, static_cast<double>(fits), fit::PeakBenchmark::bins); });
   std::vector<double> edges(fit::PeakBenchmark::bins + 1);
   std::iota(edges.begin(), edges.end(), 0.0);
-  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(fit::PeakBenchmark(fits).problem), edges}));
+  io::FitFile const file{.problem = {}, .binnings = {{edges}}, .rows = fits};
+  return outcome_of(job, std::make_shared<Rows>(Rows{std::move(fit::PeakBenchmark(fits).problem), file}));
 }
 
 }  // namespace granary::app

@@ -6,7 +6,8 @@
 
 #include "apps/report/datasets.hpp"
 #include "core/fit/host/formula.hpp"
-#include "core/musr/host/run_model.hpp"
+#include "core/musr/host/asymmetry.hpp"
+#include "io/fit/fit_file.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::app::report {
@@ -34,24 +35,16 @@ std::vector<double> model_with(std::string const& formula, Node const& set, Node
   return parsed.evaluate(x, values);
 }
 
-/// A histogram's model and an asymmetry's both have the form (p A + q) / (r A + 1) in the theory A. Their values at
-/// A = -1, 0 and 1 give p, q and r, and with those the A that each point stands for.
-void to_asymmetry(Spectrum& s, Node const& set, Node const& fit) {
-  auto const formula = set.text("formula");
-  if (!musr::with_theory(formula, 0)) return;
-  auto const at = [&](int theory) { return model_with(*musr::with_theory(formula, theory), set, fit, s.x); };
-  auto const below = at(-1);
-  auto const middle = at(0);
-  auto const above = at(1);
-  for (std::size_t i = 0; i < s.x.size(); ++i) {
-    double const q = middle[i];
-    double const r = (2 * q - above[i] - below[i]) / (above[i] - below[i]);
-    double const p = above[i] * (r + 1) - q;
-    if (!s.sigma.empty()) s.sigma[i] *= std::abs(p - r * q) / std::pow(p - r * s.model[i], 2);
-    s.y[i] = (s.y[i] - q) / (p - r * s.y[i]);
-    s.model[i] = (s.model[i] - q) / (p - r * s.model[i]);
+/// The model is NaN at the points that a fit has left out.
+void keep_fitted_points(Spectrum& s, Node const& set) {
+  auto const model = s.model;
+  for (auto* const values : {&s.x, &s.y, &s.model, &s.sigma}) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < values->size(); ++i)
+      if (!std::isnan(model[i])) (*values)[kept++] = (*values)[i];
+    values->resize(kept);
   }
-  s.asymmetry = true;
+  if (s.x.empty()) set["model"].fail("has no value");
 }
 
 void sort_by_x(Spectrum& s) {
@@ -77,7 +70,7 @@ Spectrum Spectrum::read(Node const& set, Node const& fit) {
   s.model = read_column(set, "model", count);
   s.y = read_column(set, binned ? "counts" : "y", count);
   set[binned ? "edges" : "x"].require_shape({count + (binned ? 1 : 0)}, "to match the data");
-  s.x = set[binned ? "edges" : "x"].read();
+  s.x = set[binned ? "edges" : "x"].read(std::nullopt, false);
   for (Index i = 0; binned && i < count; ++i) s.x[i] = (s.x[i] + s.x[i + 1]) / 2;
   s.x.resize(count);
   s.poisson = (set.has_attribute("skips_nonpositive") ? set : fit).text("statistic") == "poisson";
@@ -86,9 +79,50 @@ Spectrum Spectrum::read(Node const& set, Node const& fit) {
   if (s.sigma.empty() && s.counts)
     for (Index i = 0; i < count; ++i)
       s.sigma.push_back(std::sqrt(s.poisson ? std::max(s.model[i], 0.0) : std::max(s.y[i], 1.0)));
-  if (set.has_attribute("skips_nonpositive")) to_asymmetry(s, set, fit);
+  keep_fitted_points(s, set);
+  auto const evaluate = [&](std::string const& formula) { return model_with(formula, set, fit, s.x); };
+  if (set.has_attribute("skips_nonpositive"))
+    s.asymmetry = musr::to_asymmetry(set.text("formula"), evaluate, s.y, s.model, s.sigma);
   sort_by_x(s);
   return s;
+}
+
+std::array<Spectrum, 2> Spectrum::read_projections(Node const& set, Node const& fit) {
+  auto const shape = set["counts"].shape();
+  if (shape.size() != 2) set["counts"].fail("does not have two axes");
+  require_room(5 * static_cast<double>(shape[0]) * static_cast<double>(shape[1]));
+  auto const read_all = [&](char const* name) {
+    set[name].require_shape(shape, "to match the counts");
+    return set[name].read(std::nullopt, false);
+  };
+  auto const counts = read_all("counts");
+  auto const model = read_all("model");
+  auto const sigma = set.has("sigma") ? read_all("sigma") : std::vector<double>();
+  auto const binning = io::read_binning(set, shape);
+  std::array<Spectrum, 2> both;
+  for (bool const along_y : {false, true}) {
+    Spectrum& s = both[along_y ? 1 : 0];
+    s.axis = along_y ? "y" : "x";
+    s.counts = true;
+    s.poisson = fit.text("statistic") == "poisson";
+    auto const centres = binning.centres(along_y);
+    std::map<double, std::array<double, 3>> sums;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (std::isnan(model[i])) continue;
+      auto& [data, expected, variance] = sums[centres[i]];
+      data += counts[i];
+      expected += model[i];
+      variance += sigma.empty() ? std::max(s.poisson ? model[i] : counts[i], 0.0) : sigma[i] * sigma[i];
+    }
+    if (sums.empty()) set["model"].fail("has no value");
+    for (auto const& [centre, sum] : sums) {
+      s.x.push_back(centre);
+      s.y.push_back(sum[0]);
+      s.model.push_back(sum[1]);
+      s.sigma.push_back(std::sqrt(sum[2]));
+    }
+  }
+  return both;
 }
 
 std::size_t Spectrum::turns() const {

@@ -14,8 +14,11 @@ struct BinWidths {
   double most = 0;
   double rounding = 0;  ///< of edges that were kept in single precision
 
-  void add(std::vector<double> const& edges) {
+  /// Of the bins whose centres lie among the fitted ones.
+  void add(std::vector<double> const& edges, std::vector<double> const& fitted) {
+    auto const [first, last] = std::minmax_element(fitted.begin(), fitted.end());
     for (std::size_t i = 1; i < edges.size(); ++i) {
+      if (edges[i] < *first || edges[i - 1] > *last) continue;
       least = std::min(least, edges[i] - edges[i - 1]);
       most = std::max(most, edges[i] - edges[i - 1]);
     }
@@ -29,11 +32,17 @@ struct BinWidths {
 
 /// Sets with parameters of their own can each absorb their width.
 std::optional<BinWidths> unequal_widths(io::FitFile const& file) {
-  BinWidths widths;
-  for (auto const& edges : file.edges) {
-    if (!file.each.empty()) widths = {};
-    widths.add(edges);
-    if (widths.differ()) return widths;
+  // An energy scale widens its channels too slowly to distort a peak.
+  if (file.choice.integrates || file.is_calibrated) return std::nullopt;
+  for (bool const along_y : {false, true}) {
+    BinWidths widths;
+    for (std::size_t k = 0; k < file.binnings.size(); ++k) {
+      auto const& set = file.problem.sets[k];
+      auto const& edges = along_y ? file.binnings[k].edges_y : file.binnings[k].edges;
+      if (!file.each.empty()) widths = {};
+      if (!edges.empty()) widths.add(edges, along_y ? set.variables.at("y") : set.x);
+      if (widths.differ()) return widths;
+    }
   }
   return std::nullopt;
 }
@@ -55,12 +64,13 @@ bool misses_the_data(fit::Problem const& problem, double residual_squares) {
 }  // namespace
 
 std::vector<std::string> data_warnings(io::FitFile const& file) {
-  std::vector<std::string> warnings;
+  auto warnings = file.warnings;
   if (auto const widths = unequal_widths(file))
     warnings.push_back(fmt::format(
         "the bin widths are unequal, from {:.4g} to {:.4g}, but the formula is taken as the count at each bin's "
-        "centre, whatever its width. Unless it allows for the widths itself, the parameters are wrong. Merge the bins "
-        "to one width, or put those of each width into a set of their own and give the normalisation to --each",
+        "centre, whatever its width. Unless it allows for the widths itself, the parameters are wrong. With "
+        "--integrate, "
+        "it is taken as a density and integrated over each bin",
         widths->least, widths->most));
   auto const& sets = file.problem.sets;
   if (sets.front().model) return warnings;
@@ -88,6 +98,9 @@ std::vector<std::string> data_warnings(io::FitFile const& file) {
   if (!poisson && without_sigma > 0 && without_sigma < std::ssize(sets))
     warnings.push_back(fmt::format("{} of the {} sets have no sigma, so an error of 1 is assumed for their points",
                                    without_sigma, sets.size()));
+  if (!file.problem.constraints.empty() && file.problem.errors() == fit::Errors::scaled_curvature)
+    warnings.emplace_back(
+        "the data have no errors, so each point weighs against the constraints as if its error were 1; give a sigma");
   if (!poisson && file.has_third_column)
     warnings.emplace_back(
         "column 3 is ignored, so all points weigh the same. If it holds their errors, give --columns 1,2,3; if not, "
@@ -95,7 +108,16 @@ std::vector<std::string> data_warnings(io::FitFile const& file) {
   return warnings;
 }
 
+std::optional<std::string> integration_warning(double error) {
+  if (!(error > 0.05)) return std::nullopt;
+  return fmt::format(
+      "the integrals have not settled: with the most points, the result still moves by {:.2g} standard deviations. "
+      "Split an integral where its integrand jumps or has a narrow peak",
+      error);
+}
+
 std::vector<std::string> minimum_warnings(fit::Problem const& problem, fit::Run const& run) {
+  if (auto const warning = integration_warning(run.integration_error)) return {*warning};
   if (!run.result.converged) return {};
   double const statistic = run.result.minimum;
   auto const ndf = static_cast<double>(run.ndf);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace granary::app {
@@ -17,9 +18,15 @@ std::vector<Row> parameter_rows(Json const& parameters) {
     std::string note = field("fixed") == true ? "fixed" : field("at_limit") == true ? "at its limit" : "";
     if (parameter.contains("undetermined_because_of")) note = "not determined";
     auto const error = [&](char const* key, bool applies) {
-      return applies && field(key).is_number() ? fmt::format("{:.5g}", field(key).get<double>()) : "-";
+      return applies && field(key).is_number() ? value_to_its_error(field(key), std::abs(field(key).get<double>()))
+                                               : "-";
     };
-    rows.push_back({name, value_text(field("value")), error("error", note.empty()), "", "", note});
+    double finest = number_in(parameter, "error");
+    for (char const* key : {"minos_lower", "minos_upper"})
+      if (double const end = std::abs(number_in(parameter, key)); end > 0) finest = std::min(finest, end);
+    auto const value =
+        field("value").is_number() ? value_to_its_error(field("value"), finest) : value_text(field("value"));
+    rows.push_back({name, value, error("error", note.empty()), "", "", note});
     for (auto const& [column, key] : {std::pair{3, "minos_lower"}, {4, "minos_upper"}}) {
       if (!parameter.contains(key)) continue;
       rows.front()[column] = key;

@@ -58,7 +58,53 @@ void draw_peaks(Exec const& exec, Vector<double> const& truth, Vector<double> co
       });
 }
 
+/// Peak k of `peaks` along x from 0 to 1: its height, centre and width.
+struct DrawnPeak {
+  double height, centre, width;
+
+  KOKKOS_INLINE_FUNCTION DrawnPeak(int k, int peaks)
+      : height(20 + 5 * (k % 4)), centre((k + 0.5) / peaks), width((0.15 + 0.02 * (k % 3)) / peaks) {}
+};
+
+constexpr double true_level = 30;
+constexpr double true_decay = 1.5;
+
+std::vector<double> draw_peaks_on_a_slope(Exec const& exec, int peaks, Index bins) {
+  auto const counts = allocate<Vector<double>>("granary::fit::counts", bins);
+  Kokkos::parallel_for(
+      "granary::fit::generate", Range(exec, 0, bins), KOKKOS_LAMBDA(Index bin) {
+        double const x = (static_cast<double>(bin) + 0.5) / static_cast<double>(bins);
+        double mean = true_level * ::exp(-true_decay * x);
+        for (int k = 0; k < peaks; ++k) {
+          DrawnPeak const peak(k, peaks);
+          double const distance = (x - peak.centre) / peak.width;
+          mean += peak.height * ::exp(-distance * distance / 2);
+        }
+        counts(bin) = poisson_count(mean, uniform_pair(1939, bin, 0).first);
+      });
+  return to_host(exec, counts);
+}
+
 }  // namespace detail
+
+Problem peaks_on_a_slope(int peaks, Index bins) {
+  Problem problem{"level * exp(-decay * x)",
+                  {{std::vector<double>(bins), detail::draw_peaks_on_a_slope(Exec(), peaks, bins), {}, {}}},
+                  {{"level", 1.1 * detail::true_level}, {"decay", 0.9 * detail::true_decay}},
+                  Statistic::poisson};
+  for (Index bin = 0; bin < bins; ++bin)
+    problem.sets[0].x[bin] = (static_cast<double>(bin) + 0.5) / static_cast<double>(bins);
+  for (int k = 0; k < peaks; ++k) {
+    detail::DrawnPeak const peak(k, peaks);
+    auto const add = [&](char const* stem, double start) {
+      return problem.parameters.emplace_back(minimize::Parameter{stem + std::to_string(k), start}).name;
+    };
+    problem.formula += " + " + add("height", 0.9 * peak.height);
+    problem.formula += " * gauss(x, " + add("centre", peak.centre + 0.2 * peak.width);
+    problem.formula += ", " + add("width", 1.1 * peak.width) + ')';
+  }
+  return problem;
+}
 
 PeakBenchmark::PeakBenchmark(Index fits) {
   Exec const exec;

@@ -27,10 +27,12 @@ struct Contribution {
 /// w is the expected curvature, 1 / mu, which empty bins do not upset. A mean of 0 is allowed where nothing was
 /// counted.
 KOKKOS_FORCEINLINE_FUNCTION Contribution poisson(V mu, V y) {
-  V const inverse = mu > splat(double{least_mean}) ? 1.0 / mu : V{};
+  auto const is_positive = mu > splat(double{least_mean});
+  V const inverse = is_positive ? branchless::reciprocal_of_normal(mu) : V{};
   V const ratio = y * inverse;
-  V const term = (mu - y) + y * runtime::log(y > V{} ? ratio : splat(1.0));
-  return {mu >= V{} ? 2.0 * magnitude(term) : splat(double{infinity}), 1.0 - ratio, inverse};
+  V const term = (mu - y) + (y > V{} ? y : V{}) * branchless::log_of_positive(ratio);
+  auto const is_defined = is_positive | ((mu >= V{}) & (y <= V{}));
+  return {is_defined ? 2.0 * magnitude(term) : splat(double{infinity}), 1.0 - ratio, inverse};
 }
 
 KOKKOS_FORCEINLINE_FUNCTION Contribution least_squares(V mu, V y, V sigma) {
@@ -50,12 +52,6 @@ KOKKOS_FORCEINLINE_FUNCTION Contribution only_first(Contribution const& bin, int
 KOKKOS_FORCEINLINE_FUNCTION V fetch(double const* values, int first, int count) {
   if (!on_gpu && first + lanes<double> <= count) return load(values + first);
   return generate<double>([&](int l) { return values[smaller(first + l, count - 1)]; });
-}
-
-/// NaN here is 0 times infinity, as in the derivative of (a x)^b at x = 0, and its limit is 0.
-KOKKOS_FORCEINLINE_FUNCTION V derivative(ThreadSlots slots, int slot, int k) {
-  V const value = slots.get(slot, k);
-  return value == value ? value : V{};  // NOLINT(misc-redundant-expression)
 }
 
 }  // namespace granary::fit::detail

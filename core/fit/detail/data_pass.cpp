@@ -1,150 +1,52 @@
 #include "core/fit/detail/data_pass.hpp"
 
-#include "core/fit/detail/bins.hpp"
+#include "core/fit/detail/pass/narrow_kernel.hpp"
+#include "core/fit/detail/pass/wide_kernel.hpp"
 #include "core/runtime/device/partial_sums.hpp"
 
 namespace granary::fit::detail {
-
-/// The partial sums of a task, for each term.
-inline constexpr int partials = threads * lanes<double>;
-
-/// Without a bin whose mean is not positive.
-KOKKOS_FORCEINLINE_FUNCTION Contribution left_out(Contribution const& bin, V mu, V y) {
-  auto const skipped = mu <= splat(double{least_mean});
-  return {skipped ? skipped_count_cost * y : bin.statistic, skipped ? V{} : bin.r, bin.w};
-}
-
-/// With a `Capacity`, each thread keeps its sums in registers and its slots in fast scratch. Without, both are in
-/// memory, and there is no limit to their number.
-template <int Capacity>
-struct PassKernel {
-  Instruction const* program;
-  int length;
-  int const* outputs;
-  int derivatives;
-  int slot_count;
-  int scratch_level;
-  Task const* tasks;
-  double* partial_sums;
-  Table const* tables;
-  bool is_poisson;
-  bool skips_nonpositive;
-
-  template <class Member>
-  KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
-    Task const task = tasks[team.league_rank()];
-    int const own = team.team_rank() * lanes<double>;
-    ThreadSlots const slots{
-        scratch<double>(team, Index{slot_count} * ThreadSlots::size, Capacity > 0 ? fast_scratch : scratch_level) +
-        own};
-    Index const terms = 1 + derivatives + derivatives * (derivatives + 1) / 2;
-    double* const totals = partial_sums + team.league_rank() * terms * partials + own;
-
-    constexpr int held = larger(Capacity, 1);
-    V statistic{};
-    V gradient[held] = {};
-    V curvature[held * (held + 1) / 2] = {};
-    int output[held + 1] = {};
-    GRANARY_UNROLL
-    for (int i = 0; i <= Capacity; ++i) output[i] = outputs[smaller(i, derivatives)];
-    if constexpr (Capacity == 0)
-      for (Index term = 0; term < terms; ++term) store(totals + term * partials, V{});
-
-    for (int first = own; first < task.count; first += ThreadSlots::size) {
-      V x[batch];
-      V y[batch];
-      GRANARY_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        x[k] = fetch(task.x, first + k * ThreadSlots::stride, task.count);
-        y[k] = fetch(task.y, first + k * ThreadSlots::stride, task.count);
-      }
-      GRANARY_UNROLL
-      for (int k = 0; k < batch; ++k) slots.set(0, k, x[k]);
-      interpret(program + Index{task.set} * length, length, slots, tables);
-
-      Contribution bins[batch];
-      GRANARY_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        int const at = first + k * ThreadSlots::stride;
-        V const mu = slots.get(output[0], k);
-        bins[k] = is_poisson
-                      ? poisson(mu, y[k])
-                      : least_squares(mu, y[k], task.sigma != nullptr ? fetch(task.sigma, at, task.count) : splat(1.0));
-      }
-      if (skips_nonpositive) {
-        GRANARY_UNROLL
-        for (int k = 0; k < batch; ++k) bins[k] = left_out(bins[k], slots.get(output[0], k), y[k]);
-      }
-      GRANARY_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        bins[k] = only_first(bins[k], task.count - first - k * ThreadSlots::stride);
-        statistic += bins[k].statistic;
-      }
-
-      if constexpr (Capacity > 0) {
-        GRANARY_UNROLL
-        for (int k = 0; k < batch; ++k) {
-          V d[held];
-          GRANARY_UNROLL
-          for (int i = 0; i < Capacity; ++i) {
-            d[i] = derivative(slots, output[i + 1], k);
-            gradient[i] += bins[k].r * d[i];
-            V const weighted = bins[k].w * d[i];
-            GRANARY_UNROLL
-            for (int j = 0; j <= i; ++j) curvature[i * (i + 1) / 2 + j] += weighted * d[j];
-          }
-        }
-      } else {
-        add_in_memory(slots, bins, totals);
-      }
-    }
-
-    store(totals, statistic);
-    GRANARY_UNROLL
-    for (int i = 0; i < Capacity; ++i) {
-      if (i >= derivatives) break;
-      store(totals + (1 + i) * partials, gradient[i]);
-      GRANARY_UNROLL
-      for (int j = 0; j <= i; ++j)
-        store(totals + (1 + derivatives + i * (i + 1) / 2 + j) * partials, curvature[i * (i + 1) / 2 + j]);
-    }
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void add_in_memory(ThreadSlots slots, Contribution const (&bins)[batch],
-                                                 double* totals) const {
-    double* entry = totals + Index{1 + derivatives} * partials;
-    for (int i = 0; i < derivatives; ++i) {
-      V weighted[batch];
-      V slope = load(totals + Index{1 + i} * partials);
-      GRANARY_UNROLL
-      for (int k = 0; k < batch; ++k) {
-        V const d = derivative(slots, outputs[1 + i], k);
-        slots.set(outputs[1 + i], k, d);
-        slope += bins[k].r * d;
-        weighted[k] = bins[k].w * d;
-      }
-      store(totals + Index{1 + i} * partials, slope);
-      for (int j = 0; j <= i; ++j, entry += partials) {
-        V sum = load(entry);
-        GRANARY_UNROLL
-        for (int k = 0; k < batch; ++k) sum += weighted[k] * slots.get(outputs[1 + j], k);
-        store(entry, sum);
-      }
-    }
-  }
-};
-
 namespace {
 
-int capacity_for(int derivatives, int slots) {
-  if (derivatives > 8 || slot_bytes(slots) > limits().scratch) return 0;
-  return larger(4, round_up(derivatives, 2));
+// The batches are those that were fastest on an H100.
+using KernelForFour = NarrowKernel<4, batch>;
+using KernelForSix = NarrowKernel<6, on_gpu ? 6 : batch>;
+using KernelForEight = NarrowKernel<8, batch>;
+/// Two bins for each of a GPU's threads, and 42 slots then fill a team's fast scratch. More slots get one.
+using FastWideKernel = WideKernel<on_gpu ? 2 : batch, true>;
+using LargeWideKernel = WideKernel<on_gpu ? 1 : batch, !on_gpu>;
+
+template <class Kernel>
+Index wide_bytes(int slots) {
+  return scratch_bytes<double>(Index{slots} * Kernel::TeamSlots::size);
+}
+
+/// Those of the lower triangle, by rows.
+std::vector<Tile> tiles_for(int derivatives) {
+  std::vector<Tile> tiles;
+  for (int row = 0; row <= derivatives; row += tile_edge)
+    for (int column = 0; column <= row; column += tile_edge) tiles.push_back({row, column});
+  return tiles;
+}
+
+/// A bound above the real team size limits the registers, so that several teams fit on a multiprocessor.
+template <unsigned ThreadsAtOnce, class Kernel>
+void launch_pass(Exec const& exec, Index teams, int scratch_level, Index scratch, Kernel const& kernel) {
+  BoundedTeams<on_gpu ? ThreadsAtOnce : 1> policy(exec, static_cast<int>(teams), threads);
+  policy.set_scratch_size(scratch_level, Kokkos::PerTeam(scratch));
+  Kokkos::parallel_for("granary::fit::pass", as_kernel_argument(policy), kernel);
+}
+
+template <unsigned ThreadsAtOnce, class Kernel>
+void launch_narrow_kernel(Exec const& exec, Index teams, PassInputs inputs) {
+  inputs.slot_count = Kernel::slots_for(inputs.slot_count, inputs.derivatives);
+  launch_pass<ThreadsAtOnce>(exec, teams, fast_scratch, Kernel::bytes_for(inputs.slot_count, inputs.derivatives),
+                             Kernel{inputs});
 }
 
 }  // namespace
 
 std::vector<LaunchShape> shapes() {
-  return on_gpu ? std::vector<LaunchShape>{{8}, {6}, {4}, {16}, {32}} : std::vector<LaunchShape>{{4}};
+  return on_gpu ? std::vector<LaunchShape>{{8}, {6}, {5}, {12}, {16}, {32}} : std::vector<LaunchShape>{{4}};
 }
 
 DataPass::DataPass(Exec const& exec, Program const& program, std::vector<Data> sets, Model model, LaunchShape shape)
@@ -154,64 +56,95 @@ DataPass::DataPass(Exec const& exec, Program const& program, std::vector<Data> s
       derivatives_(program.columns()),
       slots_(program.slots()),
       length_(program.length()),
-      capacity_(capacity_for(derivatives_, slots_)),
-      instructions_(allocate<Vector<Instruction>>("granary::fit::instructions", sets_.size() * length_ + 1)),
+      entries_(program.entries()),
+      is_narrow_(KernelForEight::can_take(slots_, derivatives_)),
+      instructions_(allocate<Vector<Instruction>>("granary::fit::instructions", sets_.size() * entries_ + 1)),
       outputs_(to_device(exec, "granary::fit::outputs", program.outputs())) {
+  if (!is_narrow_) tiles_ = to_device(exec, "granary::fit::tiles", tiles_for(derivatives_));
   Index const terms = sum_count(derivatives_);
+  Index const room = is_narrow_ ? 0 : TileWork::room(static_cast<Index>(tiles_.size()));
+  // Fewer teams where their sums would take more than 256 MB.
+  plan_tasks(smaller(Index{limits().units} * shape.teams_per_unit, divide_up(Index{1} << 25, terms + room)));
+  std::vector<VariableValues> variables;
+  for (auto const& set : sets_)
+    for (auto const& name : model_.form.variables) variables.push_back({set.variables.at(name).data()});
+  variables_ = to_device(exec, "granary::fit::variables", variables);
+  staged_instructions_ = allocate<decltype(staged_instructions_)>("granary::fit::staged", instructions_.size());
+  partial_sums_ = zeros<double>(exec, "granary::fit::partial_sums", static_cast<Index>(tasks_.size()) * terms);
+  team_sums_ = allocate<Vector<double>>("granary::fit::team_sums", static_cast<Index>(tasks_.size()) * room);
+  sums_ = allocate<decltype(sums_)>("granary::fit::sums", std::ssize(sets_) * terms);
+}
+
+void DataPass::plan_tasks(Index teams) {
   Index bins = 0;
   for (auto const& set : sets_) bins += static_cast<Index>(set.x.size());
-  // Fewer teams where their partial sums would take more than 256 MB.
-  Index const teams =
-      smaller(Index{limits().units} * shape.teams_per_unit, divide_up(Index{1} << 25, terms * partials));
+  Index at_once = is_narrow_ ? KernelForEight::TeamSlots::size : FastWideKernel::TeamSlots::size;
+  if (derivatives_ > 4 && KernelForSix::can_take(slots_, derivatives_)) at_once = KernelForSix::TeamSlots::size;
   std::vector<Task> tasks;
   std::vector<Index> first_task{0};
   for (auto const& set : sets_) {
     auto const count = static_cast<Index>(set.x.size());
     Index const parts = larger<Index>(1, teams * count / larger<Index>(bins, 1));
-    Index const length = smaller<Index>(round_up(divide_up(count, parts), ThreadSlots::size), 1 << 30);
+    Index const length = smaller<Index>(round_up(divide_up(count, parts), at_once), 1 << 30);
     for (Index first = 0; first < count; first += length)
       tasks.push_back({set.x.data() + first, set.y.data() + first,
-                       set.sigma.size() > 0 ? set.sigma.data() + first : nullptr,
+                       set.sigma.size() > 0 ? set.sigma.data() + first : nullptr, first,
                        static_cast<int>(smaller(length, count - first)), static_cast<int>(first_task.size()) - 1});
     first_task.push_back(std::ssize(tasks));
   }
-  tasks_ = to_device(exec, "granary::fit::tasks", tasks);
-  first_task_ = to_device(exec, "granary::fit::first_task", first_task);
-  staged_instructions_ = allocate<decltype(staged_instructions_)>("granary::fit::staged", instructions_.size());
-  partial_sums_ = allocate<Vector<double>>("granary::fit::partial_sums", std::ssize(tasks) * terms * partials);
-  sums_ = allocate<decltype(sums_)>("granary::fit::sums", std::ssize(sets_) * terms);
+  tasks_ = to_device(exec_, "granary::fit::tasks", tasks);
+  first_task_ = to_device(exec_, "granary::fit::first_task", first_task);
 }
 
-template <int Capacity>
-void DataPass::launch(Table const* tables) {
-  if (tasks_.size() == 0) return;
-  int const level = scratch_level_for(slots_);
-  // Bounds above the real team size limit the registers, so that several teams fit on a multiprocessor.
-  BoundedTeams<on_gpu ? (Capacity > 6 ? 384 : 512) : 1> policy(exec_, static_cast<int>(tasks_.size()), threads);
-  policy.set_scratch_size(level, Kokkos::PerTeam(slot_bytes(slots_)));
-  Kokkos::parallel_for("granary::fit::pass", as_kernel_argument(policy),
-                       PassKernel<Capacity>{instructions_.data(), static_cast<int>(length_), outputs_.data(),
-                                            derivatives_, slots_, level, tasks_.data(), partial_sums_.data(), tables,
-                                            model_.statistic == Statistic::poisson, model_.skips_nonpositive});
+void DataPass::launch_narrow(PassInputs const& inputs) const {
+  auto const teams = static_cast<Index>(tasks_.size());
+  if (KernelForFour::can_take(slots_, derivatives_))
+    return launch_narrow_kernel<512, KernelForFour>(exec_, teams, inputs);
+  if (KernelForSix::can_take(slots_, derivatives_))
+    return launch_narrow_kernel<384, KernelForSix>(exec_, teams, inputs);
+  launch_narrow_kernel<384, KernelForEight>(exec_, teams, inputs);
 }
 
-void DataPass::start(Table const* tables) {
+void DataPass::launch_wide(PassInputs inputs, Wanted wanted) const {
+  inputs.slot_count = slots_ + 1;
+  auto const all = static_cast<int>(tiles_.size());
+  int const count = wanted == Wanted::gradient ? derivatives_ / tile_edge + 1 : all;
+  TileWork const work(tiles_.data() + (all - count), count);
+  auto const teams = static_cast<Index>(tasks_.size());
+  if (Index const bytes = wide_bytes<FastWideKernel>(inputs.slot_count); bytes <= limits().scratch || !on_gpu)
+    return launch_pass<512>(exec_, teams, fast_scratch, bytes,
+                            FastWideKernel{inputs, work, team_sums_.data(), TileWork::room(all), fast_scratch});
+  Index const bytes = wide_bytes<LargeWideKernel>(inputs.slot_count);
+  int const level = bytes <= limits().scratch ? fast_scratch : 1;
+  launch_pass<512>(exec_, teams, level, bytes,
+                   LargeWideKernel{inputs, work, team_sums_.data(), TileWork::room(all), level});
+}
+
+void DataPass::start(Table const* tables, Wanted wanted) {
   Kokkos::deep_copy(exec_, instructions_, staged_instructions_);
-  switch (capacity_) {
-    case 4: launch<4>(tables); break;
-    case 6: launch<6>(tables); break;
-    case 8: launch<8>(tables); break;
-    default: launch<0>(tables);
-  }
+  PassInputs const inputs{.lists = instructions_.data(),
+                          .entries = static_cast<int>(entries_),
+                          .length = static_cast<int>(length_),
+                          .outputs = outputs_.data(),
+                          .derivatives = derivatives_,
+                          .slot_count = slots_,
+                          .tasks = tasks_.data(),
+                          .variables = variables_.data(),
+                          .variable_count = static_cast<int>(model_.form.variables.size()),
+                          .tables = tables,
+                          .is_poisson = model_.statistic == Statistic::poisson,
+                          .skips_nonpositive = model_.skips_nonpositive,
+                          .partial_sums = partial_sums_.data()};
+  if (tasks_.size() > 0) is_narrow_ ? launch_narrow(inputs) : launch_wide(inputs, wanted);
   auto const terms = static_cast<int>(sum_count(derivatives_));
   PartialSums const partial{.values = partial_sums_.data(),
-                            .row_stride = Index{terms} * partials,
+                            .row_stride = terms,
                             .rows = static_cast<Index>(tasks_.size()),
                             .terms = terms,
-                            .width = partials,
+                            .width = 1,
                             .first_rows = first_task_.data(),
                             .sets = static_cast<int>(sets_.size())};
-  add_partial_sums("granary::fit::add_partials", exec_, partial, smaller(on_gpu ? 256 : 1, limits().team_size),
+  add_partial_sums("granary::fit::add_partials", exec_, partial, smaller(on_gpu ? 128 : 1, limits().team_size),
                    sums_.data());
 }
 

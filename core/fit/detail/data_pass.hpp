@@ -22,7 +22,7 @@ std::vector<LaunchShape> shapes();
 
 /// With P columns d, a set's sums are: the statistic; P of r d_i; and the lower triangle of w d_i d_j, row by row.
 /// The gradient is 2 r d and the curvature 2 w d d.
-constexpr Index sum_count(Index derivatives) {
+KOKKOS_FORCEINLINE_FUNCTION constexpr Index sum_count(Index derivatives) {
   return 1 + derivatives + derivatives * (derivatives + 1) / 2;
 }
 
@@ -31,9 +31,24 @@ struct Task {
   double const* x;
   double const* y;
   double const* sigma;  ///< null for 1
+  Index first;          ///< among the set's bins
   int count;
   int set;
 };
+
+struct VariableValues {
+  double const* data;
+};
+
+/// A square part of the curvature, by its first entry.
+struct Tile {
+  int row, column;
+};
+
+/// Without the curvature, a pass over many parameters is quicker, and leaves those sums undefined.
+enum class Wanted { all, gradient };
+
+struct PassInputs;
 
 class DataPass {
  public:
@@ -41,29 +56,32 @@ class DataPass {
 
   /// Where a set's instructions go before a run.
   std::span<Instruction> instructions(std::size_t set) {
-    return {staged_instructions_.data() + set * length_, length_};
+    return {staged_instructions_.data() + set * entries_, entries_};
   }
-  void start(Table const* tables);
+  void start(Table const* tables, Wanted wanted);
   /// Valid after a fence.
   std::span<double> all_sums() { return {sums_.data(), sums_.size()}; }
   [[nodiscard]] double const* sums(std::size_t set) const { return sums_.data() + set * sum_count(derivatives_); }
 
  private:
-  template <int Capacity>
-  void launch(Table const* tables);
+  void plan_tasks(Index teams);
+  void launch_narrow(PassInputs const& inputs) const;
+  void launch_wide(PassInputs inputs, Wanted wanted) const;
 
   Exec exec_;
   std::vector<Data> sets_;  ///< keeps the data alive
   Model model_;
   int derivatives_;
   int slots_;
-  std::size_t length_;
-  int capacity_;  ///< derivatives whose sums fit in registers; 0 if they do not
+  std::size_t length_, entries_;
+  bool is_narrow_;  ///< whether a thread's sums fit in its registers, and its slots in fast scratch
   Vector<Instruction> instructions_;
   Vector<int> outputs_;
   Vector<Task> tasks_;
   Vector<Index> first_task_;  ///< of each set, and the end
-  Vector<double> partial_sums_;
+  Vector<VariableValues> variables_;
+  Vector<Tile> tiles_;
+  Vector<double> partial_sums_, team_sums_;
   Kokkos::View<Instruction*, runtime::PinnedSpace> staged_instructions_;
   Kokkos::View<double*, runtime::PinnedSpace> sums_;
 };

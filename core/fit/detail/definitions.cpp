@@ -43,6 +43,10 @@ Definitions general() {
       {"floor", {1, Function::floor}},
       {"j0", {1, Function::j0}},
       {"dawson", {1, Function::dawson}},
+      {"erfcx", defined_as(1, "_reflected(_below($1, 0), _faddeeva(0, _size($1)), $1^2)")},
+      // It is undefined for a negative half width, so that the minimiser takes 0 for a limit.
+      {"voigt", defined_as(4, "_voigt($1 - $2, sqrt(2 * $3^2 + 1e-16 * $4^2), _size($4)) / (1 - _below($4, 0))")},
+      {"expgauss", defined_as(4, "_decay(sign($4) * ($1 - $2) / abs($3), abs($3 / $4)) / (2 * abs($4))")},
   };
 }
 
@@ -57,6 +61,15 @@ Definitions helpers() {
       // abs, with a slope of 1 at 0, so that a rate can leave a limit of 0.
       {"_size", defined_as(1, "$1 * (1 - 2 * _below($1, 0))")},
       {"_has_no_power", defined_as(2, "_below($1, 0) * _below(floor($2), $2)")},
+      {"_faddeeva", {2, Function::faddeeva}},
+      // $2, or for a negative argument of erfc, where $1 is 1: 2 exp($3) - $2.
+      {"_reflected", defined_as(3, "(1 - 2 * $1) * $2 + 2 * $1 * exp($1 * $3)")},
+      // Of the distance, sqrt(2) sigma and the half width. A sigma of 0 gets a width that changes no digit.
+      {"_voigt", defined_as(3, "_faddeeva($1 / $2, $3 / $2) / ($2 * sqrt(pi))")},
+      // exp($2^2 / 2 - $1 $2) erfc(($2 - $1) / sqrt(2)), without a factor that overflows.
+      {"_decay", defined_as(2,
+                            "_reflected(_below($2, $1), exp(-$1^2 / 2) * _faddeeva(0, _size($2 - $1) / sqrt(2)), "
+                            "$2 * ($2 / 2 - $1))")},
   };
 }
 

@@ -1,5 +1,6 @@
 #include "core/fit/detail/graph.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <granary/error.hpp>
@@ -20,11 +21,18 @@ double combine(Graph::Node const& node, double a, double b) {
 }  // namespace
 
 Graph::Id Graph::intern(Node node) {
-  if (node.a >= 0 && node.kind != Kind::table) {
+  if (node.a >= 0 && node.kind != Kind::table && node.kind != Kind::integral) {
     Node const& a = nodes_[node.a];
     Node const& b = nodes_[node.b >= 0 ? node.b : node.a];
     if (a.kind == Kind::number && b.kind == Kind::number) return number(combine(node, a.number, b.number));
     node.uniform = a.uniform && b.uniform && b.kind != Kind::table;
+    node.within = a.within | b.within;
+    node.calls = std::max(a.calls, b.calls);
+    if (node.kind == Kind::call && !node.uniform) {
+      bool const is_tame =
+          node.function == Function::exp || node.function == Function::sin || node.function == Function::cos;
+      node.calls = is_tame && node.calls == 0 ? 1 : 2;
+    }
     node.affine = node.uniform || (a.affine && b.affine && node.kind == Kind::add) ||
                   (a.uniform && b.affine && node.kind == Kind::multiply);
   }
@@ -66,7 +74,32 @@ Graph::Id Graph::plain_product(Id a, Id b) {
 Graph::Id Graph::multiply(Id a, Id b) {
   auto const left = split(a);
   auto const right = split(b);
-  return plain_product(plain_product(left.uniform, right.uniform), plain_product(left.varying, right.varying));
+  return plain_product(plain_product(left.uniform, right.uniform), varying_product(left.varying, right.varying));
+}
+
+Graph::Id Graph::varying_product(Id a, Id b) {
+  constexpr std::size_t most_factors = 6;
+  if (nodes_[a].uniform || nodes_[b].uniform) return plain_product(a, b);
+  std::vector<Id> all;
+  for (Id const part : {a, b}) {
+    auto const own = factors_.contains(part) ? factors_[part] : std::vector{part};
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  if (all.size() > most_factors) return plain_product(a, b);
+  std::sort(all.begin(), all.end());
+  if (!products_.contains(all)) factors_[products_[all] = plain_product(a, b)] = all;
+  return products_[all];
+}
+
+Graph::Id Graph::without_nan(Id id) {
+  return nodes_[id].calls > 1 ? call(Function::zero_for_nan, id) : id;
+}
+
+Graph::Id Graph::multiplied_out(Id id) {
+  auto const [factor, varying] = split(id);
+  Node const sum = nodes_[varying];
+  if (sum.kind != Kind::add || !(nodes_[sum.a].uniform || nodes_[sum.b].uniform)) return id;
+  return add(multiply(factor, sum.a), multiply(factor, sum.b));
 }
 
 Graph::Id Graph::call(Function function, Id a, Id b) {
@@ -99,13 +132,44 @@ Graph::Id Graph::look_up(Id time, Id table) {
   return call(Function::kubo_toyabe, time, table);
 }
 
+Graph::Id Graph::begin_loop(Rule rule) {
+  Integrals const own = Integrals{1} << loops_.size();
+  auto const set_by_loop = [&] {
+    return intern({.kind = Kind::in_loop,
+                   .number = static_cast<double>(nodes_.size()),
+                   .uniform = false,
+                   .affine = false,
+                   .within = own});
+  };
+  return loops_.emplace_back(Loop{rule, set_by_loop(), set_by_loop(), set_by_loop()}).abscissa;
+}
+
+Graph::Id Graph::integrate(Id integrand, int loop, bool is_derivative) {
+  Integrals const own = Integrals{1} << loop;
+  if ((nodes_[integrand].within & own) == 0) return integrand;
+  if (!is_derivative) loops_[loop].within = nodes_[integrand].within & ~own;
+  auto const [uniform, varying] = split(integrand);
+  Id const summed = is_derivative ? without_nan(varying) : varying;
+  return multiply(uniform, intern({.kind = Kind::integral,
+                                   .a = summed,
+                                   .number = static_cast<double>(loop),
+                                   .uniform = false,
+                                   .affine = false,
+                                   .within = loops_[loop].within,
+                                   .calls = 2}));
+}
+
 Graph::Id Graph::insert(Formula const& formula, bool parameters_vary) {
   using Term = Formula::Term::Kind;
   std::vector<Id> ids;
   auto const build = [&](Formula::Term const& term) {
     switch (term.kind) {
       case Term::number: return number(term.number);
-      case Term::x: return intern({.kind = Kind::x, .uniform = false});
+      case Term::variable:
+        return intern(
+            {.kind = Kind::variable, .number = static_cast<double>(term.a), .uniform = false, .affine = term.a == 0});
+      case Term::abscissa: return begin_loop(static_cast<Rule>(term.number));
+      case Term::integral: return integrate(ids[term.a], formula.terms()[term.b].a, false);
       case Term::parameter:
         return intern({.kind = Kind::parameter,
                        .number = static_cast<double>(term.a),
@@ -122,7 +186,7 @@ Graph::Id Graph::insert(Formula const& formula, bool parameters_vary) {
     }
     if (term.function == Function::kubo_toyabe) return look_up(ids[term.a], ids[term.b]);
     if (term.function == Function::pow) return power(ids[term.a], ids[term.b]);
-    return call(term.function, ids[term.a], term.function == Function::atan2 ? ids[term.b] : -1);
+    return call(term.function, ids[term.a], takes_two_arguments(term.function) ? ids[term.b] : -1);
   };
   for (auto const& term : formula.terms()) ids.push_back(build(term));
   return ids[formula.root()];
@@ -158,6 +222,7 @@ Graph::Id Graph::slope(Id id, bool second) {
     case Function::abs: return call(Function::sign, a);
     case Function::j0: return scaled(-1, call(Function::j1, a));
     case Function::dawson: return add(number(1), scaled(-2, multiply(a, id)));
+    case Function::faddeeva: return call(second ? Function::faddeeva_by_b : Function::faddeeva_by_a, a, node.b);
     case Function::kubo_toyabe: return second ? number(0) : call(Function::kubo_toyabe_by_time, a, node.b);
     case Function::pow:
       return second ? multiply(id, call(Function::log, a)) : multiply(node.b, power(a, add(node.b, number(-1))));
@@ -167,31 +232,47 @@ Graph::Id Graph::slope(Id id, bool second) {
   }
 }
 
-std::vector<Graph::Id> Graph::differentiate(Id value, std::size_t count) {
-  Id const zero = number(0);
-  std::vector<Id> derivatives(count, zero);
-  std::vector<Id> adjoint(value + 1, zero);
-  adjoint[value] = number(1);
-  for (Id id = value; id >= 0; --id) {
+Graph::Adjoints Graph::adjoints_of(Id value, int loop) {
+  Adjoints waiting{{value, number(1)}};
+  Adjoints found;
+  while (!waiting.empty()) {
+    auto const [id, adjoint] = *waiting.rbegin();
+    waiting.erase(id);
     Node const node = nodes_[id];
-    if (adjoint[id] == zero) continue;
-    if (node.kind == Kind::parameter) derivatives[static_cast<std::size_t>(node.number)] = adjoint[id];
+    if (is(adjoint, 0)) continue;
+    if (loop == outside_all_loops ? node.kind == Kind::parameter : (node.within >> loop & 1) == 0) {
+      found[id] = adjoint;
+      continue;
+    }
+    auto const pass_on = [&, adjoint = adjoint](Id operand, Id local) {
+      Id& sum = waiting.try_emplace(operand, number(0)).first->second;
+      sum = add(sum, multiply(adjoint, local));
+    };
+    if (node.kind == Kind::integral) {
+      auto const inner = static_cast<int>(node.number);
+      for (auto const& [operand, local] : adjoints_of(node.a, inner)) pass_on(operand, integrate(local, inner, true));
+      continue;
+    }
     if (node.function == Function::kubo_toyabe) {
       Node const table = nodes_[node.b];
-      for (auto const& [operand, by] : {std::pair{table.a, Function::kubo_toyabe_by_frequency},
-                                        {table.b, Function::kubo_toyabe_by_width},
-                                        {table.c, Function::kubo_toyabe_by_hop}})
-        adjoint[operand] = add(adjoint[operand], multiply(adjoint[id], call(by, node.a, node.b)));
+      pass_on(table.a, call(Function::kubo_toyabe_by_frequency, node.a, node.b));
+      pass_on(table.b, call(Function::kubo_toyabe_by_width, node.a, node.b));
+      pass_on(table.c, call(Function::kubo_toyabe_by_hop, node.a, node.b));
     }
     for (bool const second : {false, true}) {
       Id const operand = second ? node.b : node.a;
-      if (operand < 0) continue;
-      Id const local = node.kind == Kind::add        ? number(1)
-                       : node.kind == Kind::multiply ? (second ? node.a : node.b)
-                                                     : slope(id, second);
-      adjoint[operand] = add(adjoint[operand], multiply(adjoint[id], local));
+      Id const other = second ? node.a : node.b;
+      if (operand >= 0)
+        pass_on(operand, node.kind == Kind::add ? number(1) : node.kind == Kind::multiply ? other : slope(id, second));
     }
   }
+  return found;
+}
+
+std::vector<Graph::Id> Graph::differentiate(Id value, std::size_t count) {
+  std::vector<Id> derivatives(count, number(0));
+  for (auto const& [parameter, adjoint] : adjoints_of(value, outside_all_loops))
+    derivatives[static_cast<std::size_t>(nodes_[parameter].number)] = adjoint;
   return derivatives;
 }
 
@@ -201,7 +282,7 @@ std::vector<double> Graph::evaluate_affine(std::span<double const> parameters, d
     Node const& node = nodes_[id];
     if (!node.affine || node.kind == Kind::table) continue;
     values[id] = node.kind == Kind::number      ? node.number
-                 : node.kind == Kind::x         ? x
+                 : node.kind == Kind::variable  ? x
                  : node.kind == Kind::parameter ? parameters[static_cast<std::size_t>(node.number)]
                                                 : combine(node, values[node.a], node.b >= 0 ? values[node.b] : 0);
   }

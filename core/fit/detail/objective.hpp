@@ -26,6 +26,14 @@ class Objective {
   /// For the minimiser; they refer to this object. Throws InputError if the points are too few.
   minimize::Options options(Errors errors, Index points, Index free);
 
+  [[nodiscard]] int refinement() const { return map_.refinement(); }
+  /// Takes finer rules for the integrals until still finer ones change nothing at these values, or there are none.
+  /// Returns by how many standard deviations those would move the result.
+  double refine(std::span<double const> values, minimize::Options const& options);
+  /// Minimises `evaluate`, which calls this object's, with rules that are fine enough at the start and at the minimum.
+  Result find_minimum(minimize::Objective const& evaluate, std::vector<minimize::Parameter> parameters,
+                      minimize::Options const& options);
+
   /// Of this rank's pass: two for each instruction, with a function counted as one, and two for each sum.
   [[nodiscard]] double flops() const { return flops_; }
 
@@ -38,9 +46,11 @@ class Objective {
     std::vector<double> factors;       ///< of each set's derivatives, in the latest pass
   };
 
+  [[nodiscard]] int affordable_refinement() const;
+  void compile(int refinement);
   /// Runs a pass with each set's values from values_in(part, set).
   template <class Values>
-  void pass_with(Values const& values_in);
+  void pass_with(Values const& values_in, Wanted wanted);
   /// Calls visit(program, set, sums, factors) for each set.
   template <class Visit>
   void for_sets(Visit const& visit) const;
@@ -48,6 +58,8 @@ class Objective {
   Exec exec_;
   runtime::Ranks ranks_;
   ParameterMap map_;
+  std::vector<Data> sets_;
+  LaunchShape shape_;
   std::vector<Compiled> compiled_;
   Tables tables_;
   double flops_ = 0;

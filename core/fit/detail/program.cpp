@@ -4,179 +4,157 @@
 #include <granary/error.hpp>
 #include <limits>
 
+#include "core/fit/detail/selection.hpp"
+
 namespace granary::fit::detail {
 namespace {
 
 using Id = Graph::Id;
-using Kind = Graph::Node::Kind;
-constexpr Id none = -1;
-
-/// An instruction whose operands and results are still nodes.
-struct Step {
-  Id a = none, b = none, c = none;
-  Id result = none, second_result = none;
-  Function function = Function::none;
-};
-
-/// Covers the graph with steps, folding products and sums that have one user into that user.
-class Selection {
- public:
-  Selection(Graph const& graph, std::vector<Id> const& roots)
-      : nodes_(graph.nodes()), uses_(nodes_.size()), done_(nodes_.size()) {
-    for (Id const root : roots) ++uses_[root];
-    for (Id id = static_cast<Id>(nodes_.size()) - 1; id >= 0; --id)
-      if (uses_[id] > 0 && !nodes_[id].uniform) note_operands(id);
-    // Depth first, so that values are used soon after they are made; without recursion, since a long sum is deep.
-    for (Id const root : roots)
-      for (std::vector<Id> pending{root}; !pending.empty();) {
-        Id const id = pending.back();
-        if (done_[id] || nodes_[id].is_input()) {
-          pending.pop_back();
-          continue;
-        }
-        Step const step = cover(id);
-        std::size_t const waiting = pending.size();
-        for (Id const operand : {step.a, step.b, step.c})
-          if (operand != none && !nodes_[operand].uniform && !nodes_[operand].is_input() && !done_[operand])
-            pending.push_back(operand);
-        if (pending.size() > waiting) continue;
-        steps_.push_back(step);
-        done_[step.result] = true;
-        if (step.second_result != none) done_[step.second_result] = true;
-      }
-  }
-
-  [[nodiscard]] std::vector<Step> const& steps() const { return steps_; }
-
- private:
-  void note_operands(Id id) {
-    auto const& node = nodes_[id];
-    if (node.function == Function::sin || node.function == Function::cos) {
-      auto& pair = waves_.try_emplace(node.a, none, none).first->second;
-      (node.function == Function::cos ? pair.first : pair.second) = id;
-      if (pair.first != none && pair.second != none) return;  // the two share one step
-    }
-    for (Id const operand : {node.a, node.b})
-      if (operand != none) ++uses_[operand];
-  }
-
-  /// A product with a constant is cheaper to repeat than to store.
-  [[nodiscard]] bool folds(Id id, Kind kind) const {
-    auto const& node = nodes_[id];
-    return node.kind == kind && !node.uniform && (uses_[id] == 1 || (kind == Kind::multiply && nodes_[node.a].uniform));
-  }
-
-  /// a * b + c for a sum or a product.
-  [[nodiscard]] Step arithmetic(Id id) const {
-    Id first = nodes_[id].a;
-    Id second = nodes_[id].b;
-    if (nodes_[first].uniform) std::swap(first, second);
-    if (nodes_[id].kind == Kind::multiply) return {first, second};
-    if (!folds(first, Kind::multiply) && folds(second, Kind::multiply)) std::swap(first, second);
-    Step step = folds(first, Kind::multiply) ? arithmetic(first) : Step{first};
-    step.c = second;
-    return step;
-  }
-
-  [[nodiscard]] Step cover(Id id) const {
-    auto const& node = nodes_[id];
-    Step step{id};
-    if (!node.uniform && node.kind != Kind::call) step = arithmetic(id);
-    if (!node.uniform && node.kind == Kind::call) {
-      bool const folded = node.b == none && (folds(node.a, Kind::add) || folds(node.a, Kind::multiply));
-      step = folded ? arithmetic(node.a) : Step{node.a, node.b};
-      step.function = node.function;
-    }
-    step.result = id;
-    if (step.function == Function::sin || step.function == Function::cos) {
-      auto const [cosine, sine] = waves_.at(node.a);
-      if (cosine != none && sine != none) return {step.a, step.b, step.c, cosine, sine, Function::cos_and_sin};
-    }
-    return step;
-  }
-
-  std::vector<Graph::Node> const& nodes_;
-  std::vector<int> uses_;
-  std::vector<bool> done_;
-  std::map<Id, std::pair<Id, Id>> waves_;  ///< the cosine and sine of an argument
-  std::vector<Step> steps_;
-};
 
 std::int16_t narrow(std::ptrdiff_t number) {
-  if (std::abs(number) > std::numeric_limits<std::int16_t>::max())
+  if (number > std::numeric_limits<std::int16_t>::max())
     throw InputError("the formula is too large: it needs more than 32767 intermediate values");
   return static_cast<std::int16_t>(number);
 }
 
-/// Puts the operand that the previous step made first, where that changes nothing.
-void chain(Step& step, Id previous) {
-  if (step.function >= Function::pow) return;
-  if (step.b == previous) std::swap(step.a, step.b);
-  if (step.c == previous && step.b == none) std::swap(step.a, step.c);
+/// Puts the operand that the previous step made first, where that changes nothing. Returns whether it is first.
+bool chain(Step& step, Id previous) {
+  if (!takes_two_arguments(step.function) && step.b == previous) std::swap(step.a, step.b);
+  if (!takes_two_arguments(step.function) && step.c == previous && step.b == no_node) std::swap(step.a, step.c);
+  return step.a == previous;
+}
+
+/// Gives each value a slot from its first step to the last that reads it.
+class SlotPlan {
+ public:
+  /// The first `given` slots are filled before the program runs.
+  SlotPlan(std::size_t nodes, int given)
+      : slot_(nodes, Instruction::no_slot), last_read_(nodes, never), count_(given) {}
+
+  void give(Id id, int slot) { slot_[id] = narrow(slot); }
+  void read_at(Id id, Index step) { last_read_[id] = std::max(last_read_[id], step); }
+  [[nodiscard]] Index last_read(Id id) const { return last_read_[id]; }
+  [[nodiscard]] std::int16_t of(Id id) const { return id == no_node ? Instruction::no_slot : slot_[id]; }
+  [[nodiscard]] int count() const { return count_; }
+
+  /// A value that is never read needs none.
+  std::int16_t write(Id id) {
+    if (id == no_node || slot_[id] != Instruction::no_slot || last_read_[id] == never) return of(id);
+    if (free_.empty()) free_.push_back(narrow(count_++));
+    slot_[id] = free_.back();
+    free_.pop_back();
+    return slot_[id];
+  }
+  void release(Id id) {
+    if (slot_[id] != Instruction::no_slot) free_.push_back(slot_[id]);
+  }
+
+ private:
+  static constexpr Index never = -1;
+  std::vector<std::int16_t> slot_, free_;
+  std::vector<Index> last_read_;
+  int count_;
+};
+
+/// What a loop reads from outside must last for all of its turns.
+void keep_through_loops(std::vector<Step> const& steps, std::size_t nodes, SlotPlan& plan) {
+  std::vector<Index> first_written(nodes, -1);
+  std::vector<Index> begun;
+  for (Index i = 0; i < std::ssize(steps); ++i) {
+    for (Id const result : steps[i].results)
+      if (result != no_node && first_written[result] < 0) first_written[result] = i;
+    if (steps[i].function == Function::quadrature_point) begun.push_back(i);
+    if (steps[i].function != Function::repeat) continue;
+    for (Index inside = begun.back(); inside < i; ++inside)
+      for (Id const operand : {steps[inside].a, steps[inside].b, steps[inside].c})
+        if (operand != no_node && first_written[operand] < begun.back()) plan.read_at(operand, i);
+    begun.pop_back();
+  }
+}
+
+/// Appends the points of the rules, and tells each loop where its own are. Returns the instructions that a bin takes.
+double link_loops(std::vector<Step> const& steps, int refinement, std::vector<Instruction>& list) {
+  std::map<Rule, std::pair<double, double>> first_and_count;
+  std::vector<std::pair<Index, double>> begun{{0, 1}};  // where each open loop begins, and how often its body runs
+  double cost = 0;
+  for (Index i = 0; i < std::ssize(steps); ++i) {
+    cost += begun.back().second;
+    if (steps[i].function == Function::repeat) {
+      list[i].third_result = narrow(i - begun.back().first);
+      begun.pop_back();
+    }
+    if (steps[i].begins == nullptr) continue;
+    Rule const rule = steps[i].begins->rule;
+    if (!first_and_count.contains(rule)) {
+      auto const points = quadrature(rule, refinement);
+      first_and_count[rule] = {list.size(), points.size()};
+      for (auto const& [place, weight] : points)
+        list.push_back({.constant = {place, weight}, .function = Function::quadrature_point});
+      list.emplace_back();
+    }
+    list[i].constant.c = first_and_count[rule].first;
+    begun.emplace_back(i + 1, begun.back().second * first_and_count[rule].second);
+  }
+  return cost;
 }
 
 }  // namespace
 
 Program::Program(Formula const& formula, std::vector<int> wanted, bool parameters_in_slots)
     : wanted_(std::move(wanted)) {
-  std::vector<Id> roots{graph_.insert(formula, parameters_in_slots)};
-  auto const derivatives = graph_.differentiate(roots.front(), formula.parameters().size());
+  Id const value = graph_.insert(formula, parameters_in_slots);
+  auto const derivatives = graph_.differentiate(value, formula.parameters().size());
+  std::vector<Id> roots{graph_.multiplied_out(value)};
   for (int const parameter : wanted_) {
-    auto const [uniform, varying] = graph_.split(derivatives[parameter]);
-    factors_.push_back(uniform);
+    auto const parts = graph_.split(derivatives[parameter]);
+    Id const varying = graph_.without_nan(parts.varying);
+    factors_.push_back(parts.uniform);
     column_of_.push_back(static_cast<int>(std::find(roots.begin() + 1, roots.end(), varying) - roots.begin()) - 1);
     if (column_of_.back() + 1 == std::ssize(roots)) roots.push_back(varying);
   }
   auto const& nodes = graph_.nodes();
-  auto steps = Selection(graph_, roots).steps();
+  auto steps = select_steps(graph_, roots);
+  Index const end = std::ssize(steps);
+  auto const constant = [&](Id id) { return id != no_node && nodes[id].uniform ? id : no_node; };
 
-  // The last step that reads each node from its slot.
-  std::vector<std::ptrdiff_t> last_read(nodes.size(), -1);
-  auto const is_chained = [&](std::ptrdiff_t i) { return i > 0 && steps[i].a == steps[i - 1].result; };
-  for (std::ptrdiff_t i = 0; i < std::ssize(steps); ++i) {
-    if (i > 0 && !nodes[steps[i - 1].result].uniform) chain(steps[i], steps[i - 1].result);
-    for (Id const operand : {is_chained(i) ? none : steps[i].a, steps[i].b, steps[i].c})
-      if (operand != none) last_read[operand] = i;
+  auto const given = parameters_in_slots ? formula.parameters().size() : formula.form().variables.size();
+  SlotPlan plan(nodes.size(), 1 + static_cast<int>(given));
+  std::vector<bool> is_chained(steps.size());
+  for (Index i = 0; i < end; ++i) {
+    Id const previous = i > 0 ? steps[i - 1].results[0] : no_node;
+    is_chained[i] = constant(previous) != previous && chain(steps[i], previous);
+    for (Id const operand : {is_chained[i] ? no_node : steps[i].a, steps[i].b, steps[i].c})
+      if (constant(operand) != operand) plan.read_at(operand, i);
   }
-  for (Id const root : roots) last_read[root] = std::ssize(steps);
-
-  std::vector<std::int16_t> slot(nodes.size());  // x has slot 0
-  if (parameters_in_slots) slots_ += static_cast<int>(formula.parameters().size());
+  keep_through_loops(steps, nodes.size(), plan);
+  for (Id const root : roots) plan.read_at(root, end);
+  std::vector<std::vector<Id>> last_read_at(end + 1);
   for (Id id = 0; id < std::ssize(nodes); ++id) {
-    if (nodes[id].function == Function::kubo_toyabe) lookups_.push_back(id);
-    if (nodes[id].kind != Kind::parameter || !parameters_in_slots) continue;
-    slot[id] = static_cast<std::int16_t>(1 + nodes[id].number);
-    last_read[id] = std::ssize(steps);
+    auto const& node = nodes[id];
+    bool const is_parameter_in_slot = node.kind == Graph::Node::Kind::parameter && parameters_in_slots;
+    if (node.function == Function::kubo_toyabe) lookups_.push_back(id);
+    if (node.kind == Graph::Node::Kind::variable) plan.give(id, static_cast<int>(node.number));
+    if (is_parameter_in_slot) plan.give(id, 1 + static_cast<int>(node.number));
+    if (!is_parameter_in_slot && plan.last_read(id) >= 0) last_read_at[plan.last_read(id)].push_back(id);
   }
-  std::vector<std::int16_t> free_slots;
-  auto const constant = [&](Id id) { return id != none && nodes[id].uniform ? id : none; };
-  auto const read = [&](Id id) { return constant(id) == id ? Instruction::no_slot : slot[id]; };
-  auto const write = [&](Id id, bool always) {
-    if (id == none || (last_read[id] < 0 && !always)) return Instruction::no_slot;
-    if (free_slots.empty()) free_slots.push_back(narrow(slots_++));
-    slot[id] = free_slots.back();
-    free_slots.pop_back();
-    return slot[id];
-  };
-  for (std::ptrdiff_t i = 0; i < std::ssize(steps); ++i) {
+
+  auto const read = [&](Id id) { return constant(id) == id ? Instruction::no_slot : plan.of(id); };
+  for (Index i = 0; i < end; ++i) {
     Step const& step = steps[i];
-    bool const from_constant = nodes[step.a].uniform;
-    Instruction instruction{from_constant   ? Instruction::zero
-                            : is_chained(i) ? Instruction::no_slot
-                                            : read(step.a),
-                            read(step.b), read(step.c)};
-    constants_.emplace_back(constant(step.b), from_constant ? step.a : constant(step.c));
-    for (Id const operand : {step.a, step.b, step.c})
-      if (operand != none && !nodes[operand].uniform && last_read[operand] == i) {
-        free_slots.push_back(slot[operand]);
-        last_read[operand] = -1;
-      }
-    instruction.result = write(step.result, false);
-    instruction.second_result = write(step.second_result, true);
-    instruction.function = step.function;
+    bool const from_constant = constant(step.a) == step.a;
+    Instruction instruction{{is_chained[i] ? Instruction::no_slot : read(step.a), read(step.b), read(step.c)}};
+    if (from_constant) instruction.slot.a = Instruction::zero;
+    constants_.push_back({constant(step.b), from_constant ? step.a : constant(step.c), step.d});
+    for (Id const id : last_read_at[i]) plan.release(id);
+    instruction.slot.result = plan.write(step.results[0]);
+    instruction.second_result = plan.write(step.results[1]);
+    instruction.third_result = plan.write(step.results[2]);
+    instruction.function = from_constant && step.function == Function::none ? Function::constant : step.function;
     instructions_.push_back(instruction);
   }
-  for (Id const root : roots) outputs_.push_back(slot[root]);
+  cost_ = link_loops(steps, formula.form().refinement, instructions_);
+  slots_ = plan.count();
+  for (Id const root : roots) outputs_.push_back(plan.of(root));
 }
 
 void Program::bind(std::span<double const> parameters, TableSource const& tables, std::span<Instruction> instructions,
@@ -189,10 +167,12 @@ void Program::bind(std::span<double const> parameters, TableSource const& tables
     KuboToyabe const function{static_cast<Relaxation>(table.number), values[table.a], values[table.b], values[table.c]};
     values[lookup.b] = tables.request(function, std::max({0.0, values[lookup.a], at_least_x[lookup.a]}));
   }
-  for (std::size_t i = 0; i < instructions_.size(); ++i) {
-    instructions[i] = instructions_[i];
-    if (constants_[i].first != none) instructions[i].constant_b = values[constants_[i].first];
-    if (constants_[i].second != none) instructions[i].constant_c = values[constants_[i].second];
+  std::copy(instructions_.begin(), instructions_.end(), instructions.begin());
+  for (std::size_t i = 0; i < constants_.size(); ++i) {
+    auto const [b, c, d] = constants_[i];
+    if (b != no_node) instructions[i].constant.b = values[b];
+    if (c != no_node) instructions[i].constant.c = values[c];
+    if (d != no_node) instructions[i].constant_d = values[d];
   }
   std::transform(factors_.begin(), factors_.end(), factors.begin(), [&](Id id) { return values[id]; });
 }

@@ -85,6 +85,8 @@ Definitions relaxation_functions() {
       {"_msr_pow", defined_as(2, "pow($1 * (1 - 2 * _has_no_power($1, $2)), $2)")},
       // The asymmetry $1 as detectors with the efficiency ratio $2 and the asymmetry ratio $3 show it.
       {"_detected", defined_as(3, "(($2 * $3 + 1) * $1 - ($2 - 1)) / (($2 + 1) - ($2 * $3 - 1) * $1)")},
+      // Half the difference between what they show for the two helicities of a beta-NMR beam.
+      {"_helicities", defined_as(3, "(_detected($1, $2, $3) - _detected(-$1, $2, $3)) / 2")},
   };
 }
 

@@ -18,7 +18,7 @@ void require_memory(Context const& context, double bins) {
 
 class Fitter::State {
  public:
-  State(Context const& context, Problem const& problem) : context(context), problem(problem) {
+  State(Context const& context, Problem& problem) : context(context), problem(problem) {
     // A rank's share of all the bins, one set after the other.
     Share share = context.ranks.share(problem.bins());
     context.ranks.together([&] {
@@ -30,6 +30,7 @@ class Fitter::State {
                            all.empty() ? std::span(all) : std::span(all).subspan(first, end - first));
         };
         sets.push_back({own(set.x), own(set.y), own(set.sigma)});
+        for (auto const& [name, values] : set.variables) sets.back().variables[name] = own(values);
         share.first -= std::ssize(set.x);
       }
     });
@@ -70,8 +71,7 @@ class Fitter::State {
   auto run(std::string const& stage, Step const& step) {
     Region const region("granary::fit::minimize");
     auto& kernels = objective();
-    auto options =
-        kernels.options(problem.errors(), problem.bins() - problem.uncounted, free_count(problem.parameters));
+    auto options = kernels.options(problem.errors(), problem.measurements(), free_count(problem.parameters));
     // A profile is many minimisations, and their number is not known.
     options.progress = minimize::logged_to(
         [&](std::string const& figures, double done) {
@@ -83,6 +83,7 @@ class Fitter::State {
     try {
       EnergyMeter const meter(context);
       seconds += seconds_for(exec, context.ranks, [&] { result = step(evaluate, options); });
+      problem.refinement = kernels.refinement();
       if (watts == 0) watts = meter.watts();
     } catch (InputError const&) {
       require_defined(problem);  // which can say more
@@ -92,11 +93,12 @@ class Fitter::State {
   }
 
   Context const& context;
-  Problem const& problem;
+  Problem& problem;
   Exec exec;
   std::vector<Data> sets;
   detail::LaunchShape shape;
   double seconds = 0;
+  double integration_error = 0;
   Index passes = 0;
   double pass_seconds = 0;  ///< on this rank
   double watts = 0;         ///< of this rank, in the first stage that lasted long enough to tell
@@ -106,7 +108,7 @@ class Fitter::State {
   std::vector<bool> fixed_;
 };
 
-Fitter::Fitter(Context const& context, Problem const& problem) : state_(std::make_unique<State>(context, problem)) {}
+Fitter::Fitter(Context const& context, Problem& problem) : state_(std::make_unique<State>(context, problem)) {}
 Fitter::~Fitter() = default;
 
 double Fitter::seconds() const {
@@ -114,28 +116,39 @@ double Fitter::seconds() const {
 }
 
 double Fitter::statistic() {
-  double const value = state_->timed_pass(state_->objective(), state_->problem.start()).value;
+  auto& kernels = state_->objective();
+  state_->integration_error = kernels.refine(state_->problem.start(), {});
+  state_->problem.refinement = kernels.refinement();
+  double const value = state_->timed_pass(kernels, state_->problem.start()).value;
   if (!std::isfinite(value)) require_defined(state_->problem);
   return value;
 }
 
 minimize::Result Fitter::minimize() {
   return state_->run("fit", [&](auto const& objective, auto const& options) {
-    return minimize::minimize(objective, state_->problem.parameters, options);
+    Result found = state_->objective().find_minimum(objective, state_->problem.parameters, options);
+    state_->integration_error = found.integration_error;
+    return minimize::Result(std::move(found));
   });
 }
 
 minimize::Result Fitter::errors() {
   return state_->run("errors", [&](auto const& objective, auto const& options) {
+    state_->integration_error = state_->objective().refine(state_->problem.start(), options);
     return minimize::errors_at(objective, state_->problem.parameters, options);
   });
 }
 
-minimize::Interval Fitter::profile(minimize::Result const& best, std::size_t parameter) {
-  auto const stage = "MINOS for " + state_->problem.parameters[parameter].name;
-  return state_->run(stage, [&](auto const& objective, auto const& options) {
-    return minimize::profile(objective, state_->problem.parameters, best, parameter, options);
-  });
+void Fitter::profile_all(minimize::Result const& best, std::vector<minimize::Interval>& intervals) {
+  auto const& parameters = state_->problem.parameters;
+  double const unknown = std::nan("");
+  intervals.clear();
+  for (auto const& parameter : parameters)
+    intervals.push_back(parameter.fixed ? minimize::Interval() : minimize::Interval{unknown, unknown});
+  for (std::size_t i = 0; i < parameters.size(); ++i)
+    intervals[i] = state_->run("MINOS for " + parameters[i].name, [&](auto const& objective, auto const& options) {
+      return minimize::profile(objective, parameters, best, i, options);
+    });
 }
 
 Run Fitter::conclude(minimize::Result result) {
@@ -145,6 +158,7 @@ Run Fitter::conclude(minimize::Result result) {
   auto& objective = state_->objective();
   Run run{begin_measurement("fit.bins", "Gbin/s", std::to_string(problem.bins()), Precision::f64), std::move(result),
           problem.ndf(), seconds()};
+  run.integration_error = state_->integration_error;
   run.rate.shape = state_->shape.name();
   Index calls = state_->passes;
   TimedSamples samples{{context.ranks.max(state_->pass_seconds)}, watts_of_ranks(context, state_->watts)};
@@ -159,7 +173,7 @@ Run Fitter::conclude(minimize::Result result) {
   run.skipped_bins = host.skipped_bins;
   double bytes = 0;
   for (auto const& set : problem.sets)
-    bytes += static_cast<double>((set.x.size() + set.y.size() + set.sigma.size()) * sizeof(double));
+    bytes += static_cast<double>(((2 + set.variables.size()) * set.x.size() + set.sigma.size()) * sizeof(double));
   std::array flops{objective.flops()};
   context.ranks.sum(flops);
   auto const passes = static_cast<double>(calls);
@@ -169,10 +183,15 @@ Run Fitter::conclude(minimize::Result result) {
   return run;
 }
 
-Run run_fit(Context const& context, Problem const& problem) {
+Run run_fit(Context const& context, Problem& problem, bool with_minos) {
   Region const region("granary::fit");
   Fitter fitter(context, problem);
-  return fitter.conclude(fitter.minimize());
+  auto best = fitter.minimize();
+  std::vector<minimize::Interval> intervals;
+  if (with_minos && best.converged) fitter.profile_all(best, intervals);
+  Run run = fitter.conclude(std::move(best));
+  run.minos = std::move(intervals);
+  return run;
 }
 
 }  // namespace granary::fit

@@ -1,27 +1,16 @@
 #include "core/fit/host/formula.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <functional>
 
 #include "core/fit/detail/kubo_toyabe/relaxation.hpp"
 #include "core/fit/detail/parser.hpp"
+#include "core/fit/host/quadrature.hpp"
 
 namespace granary::fit {
 namespace {
-
-/// By the power series of its integral, or the asymptotic series. The device has another method.
-double dawson(double x) {
-  bool const near = std::abs(x) < 6.5;
-  double sum = 0;
-  double term = near ? x : 0.5 / x;
-  for (int k = 0; std::abs(term) > 1e-17 * std::abs(sum); ++k) {
-    sum += near ? term / (2 * k + 1) : term;
-    term *= near ? x * x / (k + 1) : (k + 0.5) / (x * x);
-  }
-  if (std::isnan(x)) return x;
-  return near ? std::exp(-x * x) * sum : sum;
-}
 
 struct Rounded {
   double value, rounding;
@@ -40,116 +29,153 @@ double passed_on(Formula::Term const& term, Rounded a, Rounded b, double result)
                                   std::abs(apply(term.function, a.value - of_a, b.value - of_b) - result));
     return std::isnan(most) ? 0 : most;
   };
-  bool const takes_two = term.function == Function::pow || term.function == Function::atan2;
-  return change(a.rounding, 0) + change(0, takes_two ? b.rounding : 0);
+  return change(a.rounding, 0) + change(0, takes_two_arguments(term.function) ? b.rounding : 0);
 }
 
-/// Adds the rounding of term `id` to that of the earlier ones. Both matrices have a row of `block` for each term.
-void follow_rounding(Formula::Term const& term, std::size_t id, std::size_t block, std::span<double const> rows,
-                     std::span<double> rounding) {
-  using Kind = Formula::Term::Kind;
-  if (term.kind <= Kind::parameter || term.kind == Kind::table || term.function == Function::kubo_toyabe) return;
-  for (std::size_t k = 0; k < block; ++k) {
-    auto const operand = [&](int other) { return Rounded{rows[other * block + k], rounding[other * block + k]}; };
-    double const result = rows[id * block + k];
-    double const all = passed_on(term, operand(term.a), operand(term.b), result) + 0x1p-52 * std::abs(result);
-    rounding[id * block + k] = std::isfinite(all) ? all : 0;
+/// Takes the points a block at a time, and keeps a row of values for each term.
+class Evaluator {
+ public:
+  enum class Wanted { values, rounding };
+
+  Evaluator(Formula const& formula, std::span<double const> x, std::span<double const> values,
+            Variables const& variables)
+      : terms_(formula.terms()), values_(values), inputs_{x}, block_(std::min<std::size_t>(64, x.size())) {
+    for (auto const& name : formula.form().variables) inputs_.emplace_back(variables.at(name));
+    rows_.resize(terms_.size() * block_);
+    for (int id = 0; id <= formula.root(); ++id) {
+      auto const& term = terms_[id];
+      by_innermost_[std::bit_width(term.within)].push_back(id);
+      if (term.kind == Kind::abscissa)
+        points_[id] = quadrature(static_cast<Rule>(term.number), formula.form().refinement);
+    }
+    for (int id = 0; id <= formula.root(); ++id)
+      if (terms_[id].function == Function::kubo_toyabe) look_up(id);
   }
-}
+
+  std::vector<double> of_term(int last, Wanted wanted = Wanted::values) {
+    std::vector<double> result(inputs_.front().size());
+    roundings_.assign(wanted == Wanted::rounding ? rows_.size() : 0, 0);
+    for (first_ = 0; first_ < result.size(); first_ += block_) {
+      count_ = std::min(block_, result.size() - first_);
+      for (int const id : by_innermost_[0])
+        if (id <= last && !(terms_[id].uniform && first_ > 0)) compute(id);
+      std::copy_n(&(wanted == Wanted::rounding ? roundings_ : rows_)[last * block_], count_, &result[first_]);
+    }
+    return result;
+  }
+
+ private:
+  using Kind = Formula::Term::Kind;
+
+  void look_up(int id) {
+    auto const times = of_term(std::max(terms_[id].a, terms_[id].b));
+    auto const& table = terms_[terms_[id].b];
+    detail::KuboToyabe const function{static_cast<detail::Relaxation>(table.number), *row(table.a), *row(table.b),
+                                      *row(table.c)};
+    looked_up_[id] = polarisation(function, terms_[id].a > terms_[id].b ? times : of_term(terms_[id].a));
+  }
+
+  double* row(int id) { return &rows_[id * block_]; }
+
+  void compute(int id) {
+    auto const& term = terms_[id];
+    auto const combine = [&](auto const& operation) {
+      std::transform(row(term.a), row(term.a) + count_, row(term.b), row(id), operation);
+      if (!roundings_.empty()) follow_rounding(id);
+    };
+    switch (term.kind) {
+      case Kind::number: std::fill_n(row(id), count_, term.number); break;
+      case Kind::variable: std::copy_n(&inputs_[term.a][first_], count_, row(id)); break;
+      case Kind::parameter: std::fill_n(row(id), count_, values_[term.a]); break;
+      case Kind::add: combine(std::plus()); break;
+      case Kind::subtract: combine(std::minus()); break;
+      case Kind::multiply: combine(std::multiplies()); break;
+      case Kind::divide: combine(std::divides()); break;
+      case Kind::integral: integrate(id); break;
+      case Kind::abscissa:
+      case Kind::table: break;
+      case Kind::call:
+        if (term.function == Function::kubo_toyabe) {
+          std::copy_n(&looked_up_.at(id)[first_], count_, row(id));
+        } else {
+          combine([&](double a, double b) { return apply(term.function, a, b); });
+        }
+    }
+  }
+
+  void integrate(int id) {
+    auto const& term = terms_[id];
+    auto const add = [&](std::vector<double>& matrix, double weight, bool is_first) {
+      for (std::size_t k = 0; k < count_; ++k)
+        matrix[id * block_ + k] = (is_first ? 0 : matrix[id * block_ + k]) + weight * matrix[term.a * block_ + k];
+    };
+    auto const& points = points_.at(term.b);
+    for (auto const& point : points) {
+      std::fill_n(row(term.b), count_, point.place);
+      for (int const inner : by_innermost_[terms_[term.b].a + 1]) compute(inner);
+      add(rows_, point.weight, &point == &points.front());
+      if (!roundings_.empty()) add(roundings_, point.weight, &point == &points.front());
+    }
+  }
+
+  void follow_rounding(int id) {
+    auto const& term = terms_[id];
+    for (std::size_t k = 0; k < count_; ++k) {
+      auto const operand = [&](int other) { return Rounded{row(other)[k], roundings_[other * block_ + k]}; };
+      double const all = passed_on(term, operand(term.a), operand(term.b), row(id)[k]) + 0x1p-52 * std::abs(row(id)[k]);
+      roundings_[id * block_ + k] = std::isfinite(all) ? all : 0;
+    }
+  }
+
+  std::vector<Formula::Term> const& terms_;
+  std::span<double const> values_;
+  std::vector<std::span<double const>> inputs_;  ///< x and the other variables
+  std::size_t block_;
+  std::size_t first_ = 0, count_ = 0;  ///< of the points at hand
+  /// The terms outside all integrals, and then those that belong to each.
+  std::array<std::vector<int>, Formula::most_integrals + 1> by_innermost_;
+  std::map<int, std::vector<QuadraturePoint>> points_;  ///< of each abscissa
+  std::map<int, std::vector<double>> looked_up_;        ///< the values of the terms that look into tables
+  std::vector<double> rows_, roundings_;
+};
 
 }  // namespace
 
-double apply(Function function, double a, double b) {
-  switch (function) {
-    case Function::exp: return std::exp(a);
-    case Function::log: return std::log(a);
-    case Function::reciprocal: return 1 / a;
-    case Function::sqrt: return std::sqrt(a);
-    case Function::sin: return std::sin(a);
-    case Function::cos: return std::cos(a);
-    case Function::tan: return std::tan(a);
-    case Function::asin: return std::asin(a);
-    case Function::acos: return std::acos(a);
-    case Function::atan: return std::atan(a);
-    case Function::sinh: return std::sinh(a);
-    case Function::cosh: return std::cosh(a);
-    case Function::tanh: return std::tanh(a);
-    case Function::asinh: return std::asinh(a);
-    case Function::erf: return std::erf(a);
-    case Function::erfc: return std::erfc(a);
-    case Function::abs: return std::abs(a);
-    case Function::sign: return a > 0 ? 1 : a < 0 ? -1 : 0;
-    case Function::positive: return a > 0 ? 1 : 0;
-    case Function::floor: return std::floor(a);
-    case Function::j0: return ::j0(a);
-    case Function::j1: return ::j1(a);
-    case Function::dawson: return dawson(a);
-    case Function::pow: return b == 2 ? a * a : std::pow(a, b);
-    case Function::atan2: return std::atan2(a, b);
-    default: return a;
+Formula::Formula(std::string const& text, Form form)
+    : form_(std::move(form)), root_(detail::parse(text, form_.variables, terms_, parameters_)) {}
+
+bool Formula::uses(std::string const& variable) const {
+  return std::any_of(terms_.begin(), terms_.end(), [&](Term const& term) {
+    return term.kind == Term::Kind::variable && (term.a == 0 ? "x" : form_.variables[term.a - 1]) == variable;
+  });
+}
+
+bool Formula::has_integrals() const {
+  return std::any_of(terms_.begin(), terms_.end(), [](Term const& term) { return term.within != 0; });
+}
+
+double Formula::quadrature_points(int refinement) const {
+  std::vector<double> of_integral;
+  double most = 1;
+  for (auto const& term : terms_) {
+    if (term.kind == Term::Kind::abscissa)
+      of_integral.push_back(static_cast<double>(quadrature(static_cast<Rule>(term.number), refinement).size()));
+    double points = 1;
+    for (Integrals rest = term.within; rest != 0; rest &= rest - 1) points *= of_integral[std::countr_zero(rest)];
+    most = std::max(most, points);
   }
+  return most;
 }
 
-Formula::Formula(std::string const& text) : root_(detail::parse(text, terms_, parameters_)) {}
-
-std::vector<double> Formula::evaluate(std::span<double const> x, std::span<double const> values) const {
-  return x.empty() ? std::vector<double>() : evaluate_to(root_, x, values, look_up(x, values));
+std::vector<double> Formula::evaluate(std::span<double const> x, std::span<double const> values,
+                                      Variables const& variables) const {
+  return x.empty() ? std::vector<double>() : Evaluator(*this, x, values, variables).of_term(root_);
 }
 
-std::vector<double> Formula::rounding(std::span<double const> x, std::span<double const> values) const {
-  return x.empty() ? std::vector<double>() : evaluate_to(root_, x, values, look_up(x, values), Wanted::rounding);
-}
-
-Formula::Columns Formula::look_up(std::span<double const> x, std::span<double const> values) const {
-  Columns looked_up;
-  for (int id = 0; id <= root_; ++id) {
-    if (terms_[id].function != Function::kubo_toyabe) continue;
-    Term const& table = terms_[terms_[id].b];
-    auto const uniform = [&](int term) { return evaluate_to(term, x.first(1), values, looked_up).front(); };
-    detail::KuboToyabe const function{static_cast<detail::Relaxation>(table.number), uniform(table.a), uniform(table.b),
-                                      uniform(table.c)};
-    looked_up[id] = polarisation(function, evaluate_to(terms_[id].a, x, values, looked_up));
-  }
-  return looked_up;
-}
-
-std::vector<double> Formula::evaluate_to(int last, std::span<double const> x, std::span<double const> values,
-                                         Columns const& looked_up, Wanted wanted) const {
-  std::size_t const block = std::min<std::size_t>(64, x.size());
-  std::vector<double> result(x.size());
-  std::vector<double> rows(terms_.size() * block);
-  std::vector<double> roundings(wanted == Wanted::rounding ? rows.size() : 0);
-  for (std::size_t first = 0; first < x.size(); first += block) {
-    std::size_t const count = std::min(block, x.size() - first);
-    for (int id = 0; id <= last; ++id) {
-      Term const& term = terms_[id];
-      if (term.uniform && first > 0) continue;
-      double* const out = &rows[id * block];
-      auto const combine = [&](auto const& operation) {
-        double const* const a = &rows[term.a * block];
-        std::transform(a, a + count, &rows[term.b * block], out, operation);
-      };
-      switch (term.kind) {
-        case Term::Kind::number: std::fill_n(out, count, term.number); break;
-        case Term::Kind::x: std::copy_n(&x[first], count, out); break;
-        case Term::Kind::parameter: std::fill_n(out, count, values[term.a]); break;
-        case Term::Kind::add: combine(std::plus()); break;
-        case Term::Kind::subtract: combine(std::minus()); break;
-        case Term::Kind::multiply: combine(std::multiplies()); break;
-        case Term::Kind::divide: combine(std::divides()); break;
-        case Term::Kind::table: break;
-        case Term::Kind::call:
-          if (term.function == Function::kubo_toyabe) {
-            std::copy_n(&looked_up.at(id)[first], count, out);
-          } else {
-            combine([&](double a, double b) { return apply(term.function, a, b); });
-          }
-      }
-      if (wanted == Wanted::rounding) follow_rounding(term, id, block, rows, roundings);
-    }
-    std::copy_n(&(wanted == Wanted::rounding ? roundings : rows)[last * block], count, &result[first]);
-  }
-  return result;
+std::vector<double> Formula::rounding(std::span<double const> x, std::span<double const> values,
+                                      Variables const& variables) const {
+  if (x.empty()) return {};
+  return Evaluator(*this, x, values, variables).of_term(root_, Evaluator::Wanted::rounding);
 }
 
 }  // namespace granary::fit

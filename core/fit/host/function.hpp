@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cstdint>
-
 namespace granary::fit {
 
 /// The functions that the device knows. Everything else in a formula is built from them, sums and products.
-enum class Function : std::uint8_t {
+enum class Function {
   none,
   exp,
   log,
@@ -30,11 +28,20 @@ enum class Function : std::uint8_t {
   j0,
   j1,  ///< only as a derivative
   dawson,
-  /// Only in programs: the cosine, and the sine into a second slot.
+  zero_for_nan,
+  // These are only in programs; see Instruction.
   cos_and_sin,
+  bell,
+  quadrature_point,
+  repeat,
+  constant,
   // From here on, they take two arguments.
   pow,
   atan2,
+  /// The real part of Faddeeva's function w(a + i b), for b >= 0, and its derivatives.
+  faddeeva,
+  faddeeva_by_a,
+  faddeeva_by_b,
   // Of a time and a table.
   kubo_toyabe,
   kubo_toyabe_by_time,
@@ -43,7 +50,11 @@ enum class Function : std::uint8_t {
   kubo_toyabe_by_hop,
 };
 
-/// On the host, for all but those of a table.
+constexpr bool takes_two_arguments(Function function) {
+  return function >= Function::pow;
+}
+
+/// On the host, for all but those of a table or a program. Where the device has a method of its own, this has another.
 double apply(Function function, double a, double b = 0);
 
 }  // namespace granary::fit

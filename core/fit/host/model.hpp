@@ -3,8 +3,21 @@
 #include <cstdint>
 #include <granary/statistic.hpp>
 #include <string>
+#include <vector>
 
 namespace granary::fit {
+
+// With a variable of one of these names, the formula is a density, and is integrated across each bin along x or y.
+inline constexpr char const* bin_width_x = "bin width in x";
+inline constexpr char const* bin_width_y = "bin width in y";
+
+/// How the text of a formula is taken.
+struct Form {
+  std::vector<std::string> variables = {};  ///< the names beside x that have a value at each point
+  int refinement = 0;                       ///< of the rules for its integrals
+
+  bool operator==(Form const&) const = default;
+};
 
 /// What a data set is compared with, and how.
 struct Model {
@@ -12,6 +25,7 @@ struct Model {
   Statistic statistic = Statistic::chi2;
   /// For poisson: leave out the bins whose mean is not positive, as musrfit does, where otherwise they are an error.
   bool skips_nonpositive = false;
+  Form form = {};
 
   bool operator==(Model const&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace granary::fit {
 namespace {
@@ -26,18 +27,32 @@ Index free_count(std::vector<minimize::Parameter> const& parameters) {
   return std::count_if(parameters.begin(), parameters.end(), [](auto const& p) { return !p.fixed; });
 }
 
-ParameterMap::ParameterMap(std::vector<Naming> const& sets, std::vector<minimize::Parameter> const& parameters) {
+Index binding_count(std::vector<Constraint> const& constraints, std::vector<minimize::Parameter> const& parameters) {
+  return std::count_if(constraints.begin(), constraints.end(), [&](Constraint const& constraint) {
+    return std::any_of(parameters.begin(), parameters.end(),
+                       [&](auto const& p) { return p.name == constraint.parameter && !p.fixed; });
+  });
+}
+
+ParameterMap::ParameterMap(std::vector<Naming> const& sets, std::vector<minimize::Parameter> const& parameters,
+                           std::vector<Constraint> const& constraints) {
   if (sets.empty()) throw InputError("a fit needs at least one data set");
   std::map<std::string, std::size_t> numbers;
   for (auto const& parameter : parameters)
     if (!numbers.try_emplace(parameter.name, numbers.size()).second)
       throw InputError(fmt::format("the parameter {} is given twice", parameter.name));
+  for (auto const& [name, mean, sigma] : constraints) {
+    if (!numbers.contains(name)) throw InputError(fmt::format("there is no parameter {} to constrain", name));
+    if (!(sigma > 0) || !std::isfinite(mean + sigma))
+      throw InputError(fmt::format("the constraint on {} needs a finite mean, and a sigma above 0", name));
+    constraints_.push_back({numbers[name], mean, sigma});
+  }
 
   std::vector<bool> used(parameters.size());
   for (auto const& set : sets) {
     auto const same = [&](Part const& part) { return part.model == set.model; };
     part_of_.push_back(std::find_if(parts_.begin(), parts_.end(), same) - parts_.begin());
-    if (part_of_.back() == parts_.size()) parts_.push_back({set.model, Formula(set.model.formula)});
+    if (part_of_.back() == parts_.size()) parts_.push_back({set.model, Formula(set.model.formula, set.model.form)});
     Part& part = parts_[part_of_.back()];
     part.sets.push_back(meanings_.size());
     require_names(set.parameters, part.formula);
@@ -63,6 +78,10 @@ ParameterMap::ParameterMap(std::vector<Naming> const& sets, std::vector<minimize
       };
       if (std::any_of(part.sets.begin(), part.sets.end(), is_free)) part.free_names.push_back(name);
     }
+}
+
+void ParameterMap::set_refinement(int refinement) {
+  for (Part& part : parts_) part.formula.set_refinement(refinement);
 }
 
 std::vector<double> ParameterMap::values_in(std::size_t set, std::span<double const> values) const {

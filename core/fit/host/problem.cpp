@@ -1,6 +1,7 @@
 #include "core/fit/host/problem.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -53,11 +54,11 @@ Recomputed recompute(Problem const& problem, std::span<double const> values, dou
   runtime::on_host_threads(tallies.size(), [&](std::size_t set) {
     Tally own;
     auto const& data = problem.sets[set];
-    own.add(curves.model(set), data, curves.at(set, data.x),
-            follows_rounding ? curves.rounding(set, data.x) : std::vector<double>());
+    own.add(curves.model(set), data, curves.at(set), follows_rounding ? curves.rounding(set) : std::vector<double>());
     tallies[set] = own;
   });
   Tally all;
+  for (auto const& constraint : curves.map().constraints()) all.statistic += std::pow(constraint.pull(values), 2);
   for (auto const& tally : tallies)
     all = {all.statistic + tally.statistic + tally.skipped_cost, all.variance + tally.variance, all.floor + tally.floor,
            all.skipped_bins + tally.skipped_bins, all.skipped_cost + tally.skipped_cost};
@@ -88,9 +89,11 @@ Errors Problem::errors() const {
 ParameterMap Problem::map() const {
   std::vector<Naming> namings;
   namings.reserve(sets.size());
-  for (auto const& set : sets)
+  for (auto const& set : sets) {
     namings.push_back({set.model.value_or(Model{formula, statistic}), set.parameters, set.constants});
-  return {namings, parameters};
+    namings.back().model.form = {names_of_variables(set.variables), refinement};
+  }
+  return {namings, parameters, constraints};
 }
 
 std::vector<double> Problem::start() const {
@@ -99,12 +102,23 @@ std::vector<double> Problem::start() const {
   return values;
 }
 
+std::vector<double> Curves::of_other_formula(std::size_t set, std::string const& text) const {
+  auto const& own = map_.part_of(set).formula;
+  auto const& names = own.parameters();
+  auto const own_values = map_.values_in(set, values_);
+  Formula const other(text, own.form());
+  std::vector<double> values;
+  for (auto const& name : other.parameters())
+    values.push_back(own_values.at(std::find(names.begin(), names.end(), name) - names.begin()));
+  return other.evaluate(sets_[set].x, values, sets_[set].variables);
+}
+
 void require_defined(Problem const& problem) {
   auto const start = problem.start();
   Curves const curves(problem, start);
   for (std::size_t set = 0; set < problem.sets.size(); ++set) {
     auto const& data = problem.sets[set];
-    auto const curve = curves.at(set, data.x);
+    auto const curve = curves.at(set);
     bool const positive = curves.model(set).statistic == Statistic::poisson && !curves.model(set).skips_nonpositive;
     for (std::size_t i = 0; i < curve.size(); ++i) {
       bool const impossible = positive && curve[i] < (data.y[i] > 0 ? least_mean : 0);
@@ -116,6 +130,19 @@ void require_defined(Problem const& problem) {
                       data.y[i], impossible ? "positive for counts" : "finite"));
     }
   }
+}
+
+std::optional<std::string> minos_warning(Problem const& problem, minimize::Result const& best,
+                                         std::vector<minimize::Interval> const& intervals) {
+  std::vector<std::string> failed;
+  for (std::size_t i = 0; i < intervals.size(); ++i)
+    if (std::isnan(intervals[i].lower + intervals[i].upper) && !std::isnan(best.errors[i]))
+      failed.push_back(problem.parameters[i].name);
+  if (failed.empty()) return std::nullopt;
+  return fmt::format(
+      "MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby. The parabolic "
+      "error stands in, and may be far too small",
+      fmt::join(failed, ", "));
 }
 
 double host_statistic(Problem const& problem, std::span<double const> values) {

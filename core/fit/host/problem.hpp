@@ -16,6 +16,7 @@ struct DataSet {
   Constants constants = {};
   /// In place of the problem's. The sets of a .msr file have their own, and their fit's errors come from the Hessian.
   std::optional<Model> model = std::nullopt;
+  Variables variables = {};  ///< the same ones in all sets
 };
 
 struct Problem {
@@ -24,9 +25,13 @@ struct Problem {
   std::vector<minimize::Parameter> parameters;
   Statistic statistic = Statistic::chi2;
   Index uncounted = 0;  ///< points that are fitted, but left out of the degrees of freedom
+  std::vector<Constraint> constraints = {};
+  int refinement = 0;  ///< of the rules for its integrals, which a fit raises as far as it needs
 
   [[nodiscard]] Index bins() const;
-  [[nodiscard]] Index ndf() const { return bins() - uncounted - free_count(parameters); }
+  /// The points and the constraints that count towards the degrees of freedom.
+  [[nodiscard]] Index measurements() const { return bins() - uncounted + binding_count(constraints, parameters); }
+  [[nodiscard]] Index ndf() const { return measurements() - free_count(parameters); }
   [[nodiscard]] Errors errors() const;
   [[nodiscard]] ParameterMap map() const;
   [[nodiscard]] std::vector<double> start() const;
@@ -35,23 +40,34 @@ struct Problem {
 /// The models' values for given parameters.
 class Curves {
  public:
-  Curves(Problem const& problem, std::span<double const> values) : map_(problem.map()), values_(values) {}
+  Curves(Problem const& problem, std::span<double const> values)
+      : sets_(problem.sets), map_(problem.map()), values_(values) {}
 
-  [[nodiscard]] std::vector<double> at(std::size_t set, std::span<double const> x) const {
-    return map_.part_of(set).formula.evaluate(x, map_.values_in(set, values_));
+  /// At the set's points.
+  [[nodiscard]] std::vector<double> at(std::size_t set) const { return at(set, sets_[set].x, sets_[set].variables); }
+  [[nodiscard]] std::vector<double> at(std::size_t set, std::span<double const> x, Variables const& others = {}) const {
+    return map_.part_of(set).formula.evaluate(x, map_.values_in(set, values_), others);
   }
-  [[nodiscard]] std::vector<double> rounding(std::size_t set, std::span<double const> x) const {
-    return map_.part_of(set).formula.rounding(x, map_.values_in(set, values_));
+  /// Of a formula whose names are among those of the set's own.
+  [[nodiscard]] std::vector<double> of_other_formula(std::size_t set, std::string const& text) const;
+  [[nodiscard]] std::vector<double> rounding(std::size_t set) const {
+    return map_.part_of(set).formula.rounding(sets_[set].x, map_.values_in(set, values_), sets_[set].variables);
   }
+  [[nodiscard]] ParameterMap const& map() const { return map_; }
   [[nodiscard]] Model const& model(std::size_t set) const { return map_.part_of(set).model; }
 
  private:
+  std::vector<DataSet> const& sets_;
   ParameterMap map_;
   std::span<double const> values_;
 };
 
 /// Throws InputError, naming the point, if the statistic is undefined at the starting values.
 void require_defined(Problem const& problem);
+
+/// A warning about the parameters that have an error but no interval; nothing if there are none.
+std::optional<std::string> minos_warning(Problem const& problem, minimize::Result const& best,
+                                         std::vector<minimize::Interval> const& intervals);
 
 struct Recomputed {
   runtime::Check check;

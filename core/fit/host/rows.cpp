@@ -58,7 +58,7 @@ class Rows {
 
   /// One thread for each fit.
   TimedSamples fit_at_once(Context const& context, detail::Program const& program, RowResults& results) const {
-    std::vector<detail::Instruction> list(program.length() + 1);
+    std::vector<detail::Instruction> list(program.entries() + 1);
     std::vector<double> factors(program.wanted().size());
     program.bind({}, {}, list, factors);
     detail::RowStatistic on_host{list.data(),
@@ -87,6 +87,9 @@ class Rows {
   TimedSamples fit_in_turn(Context const& context, RowResults& results) const {
     auto parameters = problem_.parameters;
     auto const n = std::ssize(parameters);
+    std::map<std::string, Vector<double const>> variables;
+    for (auto const& [name, values] : problem_.variables)
+      variables[name] = to_device(exec_, "granary::fit::variable", values);
     auto const fit_rows = [&](Index first, Index end) {
       for (Index row = first; row < end; ++row) {
         auto const part = [&](Vector<double> const& all) {
@@ -95,7 +98,11 @@ class Rows {
         };
         for (Index i = 0; i < n; ++i) parameters[i].value = own(problem_.starts)[row * n + i];
         keep(results, row, [&] {
-          return fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_)}}, parameters, problem_.statistic);
+          auto found = fit(exec_, problem_.formula, {{x_, part(y_), part(sigma_), {}, {}, variables}}, parameters,
+                           problem_.statistic, problem_.constraints);
+          if (found.converged) results.integration_error = std::max(results.integration_error, found.integration_error);
+          if (!results.refinements.empty()) results.refinements[row] = found.refinement;
+          return found;
         });
       }
     };
@@ -208,15 +215,17 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
   if (problem.ndf() < needed)
     throw InputError("each row has " + std::to_string(problem.bins()) + " points, but at least " +
                      std::to_string(problem.bins() - problem.ndf() + needed) + " are needed");
-  Formula const formula(problem.formula);
+  Formula const formula(problem.formula, {names_of_variables(problem.variables)});
   std::vector<int> free;
   auto const n = std::ssize(problem.parameters);
   for (int i = 0; i < n; ++i)
     if (!problem.parameters[i].fixed) free.push_back(i);
   Index const fits = problem.fits();
   Share const share = context.ranks.share(fits);
+  bool const is_plain = !formula.has_integrals() && problem.variables.empty() && problem.constraints.empty();
   // A thread cannot make tables, and a few long rows would leave the other threads idle.
-  bool const in_turn = detail::Program(formula, free).has_tables() || std::ssize(free) > detail::most_free ||
+  bool const in_turn = !is_plain || detail::Program(formula, free).has_tables() ||
+                       std::ssize(free) > detail::most_free ||
                        (problem.bins() > 4096 && share.count < (on_gpu ? problem.bins() / 64 : limits().units)) ||
                        problem.bins() > Index{1} << 30;
 
@@ -230,13 +239,18 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
                  std::vector(share.count * n, unknown),
                  std::vector(share.count, unknown),
                  std::vector(share.count, RowStatus::not_fitted),
-                 {}};
+                 {},
+                 std::vector<int>(formula.has_integrals() ? share.count : 0)};
   auto samples =
       in_turn ? rows->fit_in_turn(context, own) : rows->fit_at_once(context, detail::Program(formula, free, true), own);
   RowResults results{joined(context.ranks, std::move(own.values), fits, n),
                      joined(context.ranks, std::move(own.errors), fits, n),
                      joined(context.ranks, std::move(own.statistic), fits, 1),
                      joined(context.ranks, std::move(own.status), fits, 1), rate};
+  if (formula.has_integrals()) {
+    results.refinements = joined(context.ranks, std::move(own.refinements), fits, 1);
+    results.integration_error = context.ranks.max(own.integration_error);
+  }
   Index const left = std::count(results.status.begin(), results.status.end(), RowStatus::not_fitted);
   if (left > 0) results.stop_signal = context.stop_signal();
   auto const fitted = static_cast<double>(fits - left);

@@ -14,10 +14,12 @@ struct RowProblem {
   std::vector<double> sigma;                    ///< or empty
   std::vector<minimize::Parameter> parameters;  ///< in the formula's order
   std::vector<double> starts;
+  Variables variables = {};  ///< like x, the same for all rows
+  std::vector<Constraint> constraints = {};
 
   [[nodiscard]] Index bins() const { return std::ssize(x); }
   [[nodiscard]] Index fits() const { return std::ssize(y) / bins(); }
-  [[nodiscard]] Index ndf() const { return bins() - free_count(parameters); }
+  [[nodiscard]] Index ndf() const { return bins() + binding_count(constraints, parameters) - free_count(parameters); }
   [[nodiscard]] Errors errors() const { return usual_errors(statistic, !sigma.empty()); }
   /// One of the fits.
   [[nodiscard]] Problem row(Index fit) const;
@@ -30,6 +32,9 @@ struct RowResults {
   std::vector<double> values, errors, statistic;
   std::vector<RowStatus> status;
   Measurement rate;
+  std::vector<int> refinements = {};  ///< of each row's integrals
+  /// The largest of any row that converged, as in Result.
+  double integration_error = 0;
   int stop_signal = 0;  ///< that left rows `not_fitted`
 };
 

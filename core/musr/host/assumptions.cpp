@@ -52,7 +52,7 @@ std::vector<std::string> t0_warnings(Setup const& setup, std::vector<Spectrum> c
 
 bool guesses_background(RunBlock const& run) {
   bool const needs_one =
-      run.type == FitType::asymmetry || (run.type == FitType::histogram && !run.references.contains("backgr.fit"));
+      run.has_two_sides() || (run.type == FitType::histogram && !run.references.contains("backgr.fit"));
   return needs_one && run.fixed_background.empty() && run.background.value.empty();
 }
 
@@ -79,6 +79,11 @@ std::vector<std::string> assumption_warnings(Setup const& setup, std::vector<Spe
   for (std::size_t k = 0; k < spectra.size(); ++k) {
     RunBlock const& run = setup.runs[k];
     if (guesses_background(run)) without_background.push_back(run.line());
+    if (run.type == FitType::beta_nmr && !run.references.contains("alpha"))
+      warnings.push_back(
+          fmt::format("line {}: no alpha is given, so it is 1. Where it is not, the asymmetry is too small by 4 alpha "
+                      "/ (1 + alpha)^2",
+                      run.line()));
     if (Index const points = spectra[k].assumed.made_up_errors; points > 0)
       warnings.push_back(fmt::format(
           "line {}: {} gives no error for {} of its points, so 1 is assumed. The chi-square and the parameters' errors "

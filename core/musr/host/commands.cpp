@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include "core/musr/detail/aliasing.hpp"
 #include "core/musr/detail/remarks.hpp"
 #include "core/musr/host/run_model.hpp"
 #include "core/runtime/host/host_threads.hpp"
@@ -33,6 +34,20 @@ void fill(fit::DataSet& set, Spectrum const& spectrum, Selection const& selectio
     if (!(set.sigma[i] > 0))
       throw at_line(line, fmt::format("the point at x = {:g} has an error of {}, but it must be above 0", set.x[i],
                                       set.sigma[i]));
+}
+
+/// The parameters, from 0, of the lines `asymmetry N` and `const N` that multiply a userFcn.
+std::vector<std::size_t> scales_of_user_functions(Setup const& setup) {
+  std::vector<std::size_t> scales;
+  for (auto first = setup.theory.begin(), end = first; first != setup.theory.end(); first = end) {
+    end = std::find_if(first + 1, setup.theory.end(), [](TheoryLine const& line) { return line.begins_summand; });
+    if (std::none_of(first, end, [](TheoryLine const& line) { return line.is_users(); })) continue;
+    for (auto line = first; line != end; ++line)
+      if ((line->function->name == "asymmetry" || line->function->name == "const") &&
+          line->arguments.front().kind == Reference::Kind::parameter)
+        scales.push_back(line->arguments.front().number - 1);
+  }
+  return scales;
 }
 
 /// Leaves the command that is under way.
@@ -85,7 +100,10 @@ class Session {
     fit_.run.result.evaluations = evaluations_;
     fitter_.reset();
     remove_whole_turns();
-    if (!minos_warning_.empty()) fit_.warnings.push_back(minos_warning_);
+    look_for_aliasing();
+    fit_.run.minos = minos_;
+    if (auto const warning = fit::minos_warning(problem_, *best_, minos_); warning && fit_.stop_signal == 0)
+      fit_.warnings.push_back(fmt::format("line {}: {}", minos_line_, *warning));
     add_remarks(fit_, setup_, spectra_, selections_);
     return std::move(fit_);
   }
@@ -106,35 +124,44 @@ class Session {
       apply_changes();
       best_.reset();
       fit_.minimised = false;
-      fit_.minos.clear();
-      minos_warning_.clear();
+      minos_.clear();
       best_ = wants_minimum ? fitter_->minimize() : fitter_->errors();
       evaluations_ += best_->evaluations;
+      if (best_->undetermined && wants_minimum) hold_redundant_scale();
       fit_.minimised = wants_minimum;
       for (std::size_t i = 0; i < fixed_.size(); ++i) problem_.parameters[i].value = best_->values[i];
       if (!best_->converged) return (wants_minimum ? "the fit did not converge: " : "HESSE failed: ") + best_->failure;
     }
-    if (command.kind == Kind::minos && fit_.minos.empty()) minos(command.line);
+    if (command.kind == Kind::minos && minos_.empty()) minos(command.line);
     return {};
+  }
+
+  /// A userFcn may have a scale of its own, and an `asymmetry` before it then adds nothing. If holding that costs
+  /// nothing and lets the fit converge, it stays held.
+  void hold_redundant_scale() {
+    for (std::size_t const i : scales_of_user_functions(setup_)) {
+      auto& parameter = problem_.parameters[i];
+      if (parameter.fixed) continue;
+      parameter.fixed = true;
+      auto held = fitter_->minimize();
+      evaluations_ += held.evaluations;
+      fixed_[i] = parameter.fixed = held.converged && held.minimum < best_->minimum + 1e-4;
+      if (!parameter.fixed) continue;
+      best_ = std::move(held);
+      fit_.warnings.push_back(
+          fmt::format("{} is held at {}, since the userFcn that it multiplies has a scale of its own. The data "
+                      "determine only their product",
+                      parameter.name, parameter.value));
+      return;
+    }
   }
 
   /// The minimum and its parabolic errors stand even where this fails.
   void minos(Index line) {
     if (catch_signals_) catch_signals_();
     hears_signals_ = static_cast<bool>(catch_signals_);
-    for (auto const& parameter : problem_.parameters)
-      fit_.minos.push_back(parameter.fixed ? minimize::Interval() : minimize::Interval{unknown, unknown});
-    std::vector<std::string> failed;
-    for (std::size_t i = 0; i < fixed_.size(); ++i) {
-      auto const [lower, upper] = fit_.minos[i] = fitter_->profile(*best_, i);
-      if (!std::isnan(lower + upper) || std::isnan(best_->errors[i])) continue;
-      failed.push_back(problem_.parameters[i].name);
-      minos_warning_ = fmt::format(
-          "line {}: MINOS found no interval for {}: the statistic does not rise by 1, or has a lower minimum nearby. "
-          "The "
-          "parabolic error stands in, and may be far too small",
-          line, fmt::join(failed, ", "));
-    }
+    minos_line_ = line;
+    fitter_->profile_all(*best_, minos_);
   }
 
   void set_ranges(std::vector<Range> const& ranges) {
@@ -165,6 +192,18 @@ class Session {
     apply_changes();
     std::size_t const n = fixed_.size();
     return {problem_.start(), std::vector(n, unknown), std::vector(n * n, unknown), fitter_->statistic()};
+  }
+
+  void look_for_aliasing() {
+    fit::Curves const curves(problem_, fit_.run.result.values);
+    for (std::size_t k = 0; k < spectra_.size() && !fit_.is_aliased; ++k) {
+      fit_.is_aliased = spectra_[k].x.empty() && is_aliased(curves, k, problem_.sets[k].x);
+      if (fit_.is_aliased)
+        fit_.warnings.push_back(fmt::format(
+            "line {}: the model oscillates faster than the {:.4g} MHz that these packed bins can follow, so "
+            "a lower frequency fits as well. Limit the frequency, or pack fewer bins",
+            setup_.runs[k].line(), 0.5 / spectra_[k].step));
+    }
   }
 
   /// From a phase, towards 0; but not where it reaches its argument through a function that makes that matter.
@@ -207,7 +246,8 @@ class Session {
   bool changed_ = true;
   std::optional<fit::Fitter> fitter_;
   std::optional<minimize::Result> best_;
-  std::string minos_warning_;
+  std::vector<minimize::Interval> minos_;
+  Index minos_line_ = 0;
   double earlier_seconds_ = 0;
   int evaluations_ = 0;
 };

@@ -9,12 +9,12 @@ namespace granary::musr {
 struct Fit {
   fit::Problem problem;  ///< as it was last fitted, with a set for each RUN block
   fit::Run run;
-  bool minimised = false;                 ///< otherwise the values are not meant to be the best
-  std::vector<minimize::Interval> minos;  ///< of each parameter, or empty; an end that was not found is NaN
-  std::string failure;                    ///< of the command that stopped the rest
-  std::vector<std::string> differences;   ///< from musrfit's result
+  bool minimised = false;                ///< otherwise the values are not meant to be the best
+  std::string failure;                   ///< of the command that stopped the rest
+  std::vector<std::string> differences;  ///< from musrfit's result
   std::vector<std::string> warnings;
-  int stop_signal = 0;  ///< that ended the commands early
+  bool is_aliased = false;  ///< a model oscillates faster than its bins can follow
+  int stop_signal = 0;      ///< that ended the commands early
 };
 
 /// `spectra` has an entry for each RUN block. If `catch_signals` is given, it is called when MINOS begins. From then on

@@ -19,8 +19,9 @@ class Builder {
     if (run_.type == FitType::histogram)
       return fmt::format("scale * ({} * exp(-x / {}) * (1 + {}) + {})", role("norm", ""),
                          role("lifetime", muon_lifetime), signal, role("backgr.fit", "background"));
-    if (run_.type != FitType::asymmetry) return signal;
-    return fmt::format("_detected({}, {}, {})", signal, role("alpha", ""), role("beta", "1"));
+    if (!run_.has_two_sides()) return signal;
+    return fmt::format("{}({}, {}, {})", run_.type == FitType::beta_nmr ? "_helicities" : "_detected", signal,
+                       role("alpha", "1"), role("beta", "1"));
   }
 
   [[nodiscard]] std::string text_of(Reference const& reference) const {
@@ -51,7 +52,7 @@ class Builder {
   [[nodiscard]] std::string theory() const {
     std::string text;
     for (auto const& line : setup_.theory) {
-      std::vector<std::string> arguments{"x"};
+      std::vector<std::string> arguments(line.is_users() ? 0 : 1, "x");
       for (auto const& argument : line.arguments) {
         arguments.push_back(text_of(argument));
         if (argument.kind == Reference::Kind::map && parameter_of(arguments.back()) == 0)
@@ -67,7 +68,7 @@ class Builder {
                           text.empty()          ? ""
                           : line.begins_summand ? " + "
                                                 : " * ",
-                          line.function->name, fmt::join(arguments, ", "));
+                          line.is_users() ? line.user_class : line.function->name, fmt::join(arguments, ", "));
     }
     return text;
   }
@@ -86,15 +87,39 @@ std::vector<std::string> names_in(std::string const& formula, RunBlock const& ru
 
 }  // namespace
 
+void require_user_functions(Setup const& setup) {
+  for (auto const& line : setup.theory) {
+    if (!line.is_users()) continue;
+    std::vector<std::string> names;
+    for (std::size_t k = 1; k <= line.arguments.size(); ++k) names.push_back(fmt::format("p{}", k));
+    auto const example =
+        fmt::format("`{}({}) = exp(-{}x)`", line.user_class, fmt::join(names, ", "), names.empty() ? "" : "p1*");
+    auto const* const function = setup.user_functions.function(line.user_class);
+    if (function == nullptr)
+      throw at_line(line.line, fmt::format("the userFcn {} is not defined. Write its formula in the time x, as in {}, "
+                                           "into {} beside this file, or into a file that you name with --functions.",
+                                           line.user_class, example, usual_function_file));
+    if (function->arguments.size() != names.size())
+      throw at_line(line.line, fmt::format("{} is given {} argument(s), but is defined with {}. The time is x, and is "
+                                           "not among them, as in {}.",
+                                           line.user_class, names.size(), function->arguments.size(), example));
+    if (fit::Formula const trial(setup.user_functions.trial_call(*function)); !trial.parameters().empty())
+      throw at_line(line.line, fmt::format("the definition of {} uses {}, which is neither x nor one of its arguments",
+                                           line.user_class, trial.parameters().front()));
+  }
+}
+
 RunModel model_of(Setup const& setup, RunBlock const& run, fit::Constants const& constants) {
   Builder const builder(setup, run);
   bool const likelihood = setup.likelihood && (run.type == FitType::histogram || run.type == FitType::negative_muon);
-  RunModel result{{{builder.formula(), likelihood ? fit::Statistic::poisson : fit::Statistic::chi2, likelihood}}, {}};
+  auto const formula = setup.user_functions.appended_to(builder.formula());
+  RunModel result{{{formula, likelihood ? fit::Statistic::poisson : fit::Statistic::chi2, likelihood}}, {}};
   auto& naming = result.naming;
   for (auto const& name : names_in(naming.model.formula, run)) {
     auto const number = builder.parameter_of(name);
     if (number > 0) {
-      naming.parameters[name] = setup.parameters[*number - 1].name;
+      auto const own = static_cast<std::size_t>(*number - 1);
+      naming.parameters[name] = setup.parameters[run.in_joined_setup.empty() ? own : run.in_joined_setup[own]].name;
     } else if (number || constants.contains(name)) {
       naming.constants[name] = number ? 0 : constants.at(name);
     } else {

@@ -10,6 +10,12 @@ struct RunModel {
   std::vector<std::string> phases;  ///< the parameters that feed a phase argument
 };
 
+/// Beside a .msr file, it defines that file's user functions unless another is named.
+inline constexpr char const* usual_function_file = "user-functions.txt";
+
+/// Throws InputError, showing how to define it, unless the setup has each userFcn of its theory.
+void require_user_functions(Setup const& setup);
+
 /// `constants` are the Spectrum's.
 RunModel model_of(Setup const& setup, RunBlock const& run, fit::Constants const& constants);
 

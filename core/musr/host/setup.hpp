@@ -6,6 +6,8 @@
 #include <map>
 #include <optional>
 
+#include "core/fit/host/user_functions.hpp"
+#include "core/musr/host/fourier_request.hpp"
 #include "core/musr/host/theory.hpp"
 
 namespace granary::musr {
@@ -15,8 +17,8 @@ inline InputError at_line(Index line, std::string const& what) {
   return InputError("line " + std::to_string(line) + ": " + what);
 }
 
-/// "line 7", "lines 7, 19", or the first few and how many more there are. They must ascend.
-std::string lines_text(std::vector<Index> const& lines);
+/// "line 7", "lines 7, 19", or the first few and how many more there are.
+std::string lines_text(std::vector<Index> lines);
 
 /// A value with the line that gave it.
 template <class T>
@@ -36,6 +38,9 @@ struct TheoryLine {
   std::vector<Reference> arguments;
   bool begins_summand;
   Index line;
+  std::string user_class = {};  ///< of a userFcn
+
+  [[nodiscard]] bool is_users() const { return !user_class.empty(); }
 };
 
 /// One end of a fit range.
@@ -60,7 +65,7 @@ struct Source {
   Index line = 0;
 };
 
-enum class FitType { histogram = 0, asymmetry = 2, negative_muon = 4, xy = 8 };
+enum class FitType { histogram = 0, asymmetry = 2, negative_muon = 4, beta_nmr = 5, xy = 8 };
 
 /// With what it takes from GLOBAL. Lists for two sides are forward, then backward; those of t0 alternate.
 struct RunBlock {
@@ -74,7 +79,10 @@ struct RunBlock {
   std::optional<Range> range;
   std::optional<Index> packing;
   Given<std::vector<std::string>> columns;
+  /// In a setup that was joined from several: for each parameter that this block's numbers count, its place there.
+  std::vector<std::size_t> in_joined_setup;
 
+  [[nodiscard]] bool has_two_sides() const { return type == FitType::asymmetry || type == FitType::beta_nmr; }
   [[nodiscard]] Index line() const { return sources.front().line; }
 };
 
@@ -92,6 +100,8 @@ struct Setup {
   std::vector<TheoryLine> theory;
   /// As formulas in par1, map1, B, En, T0 and so on.
   std::map<Index, Given<std::string>> functions;
+  fit::UserFunctions user_functions;
+  std::optional<FourierRequest> fourier;
   std::vector<RunBlock> runs;
   std::vector<Command> commands;
   bool likelihood = false;

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/musr/detail/raw_counts.hpp"
@@ -104,6 +105,42 @@ Spectrum asymmetry(RunBlock const& run, RawCounts forward, RawCounts backward) {
   return spectrum;
 }
 
+/// The asymmetry of one helicity of a beta-NMR block, as a block of its own.
+RunBlock helicity_of(RunBlock run, std::size_t which) {
+  run.type = FitType::asymmetry;
+  for (auto* const side : {&run.forward.value, &run.backward.value}) *side = {(*side)[which]};
+  auto const keep_own = [&](std::vector<double>& t0) {
+    t0.erase(t0.begin(), t0.begin() + static_cast<Index>(std::min(2 * which, t0.size())));
+  };
+  keep_own(run.t0.value);
+  for (auto& added : run.added_t0) keep_own(added.value);
+  return run;
+}
+
+/// The asymmetry with positive helicity, less that with negative. The good bins are those of the first.
+Spectrum helicity_difference(RunBlock const& run, std::span<RunData const* const> data) {
+  RunBlock const positive = helicity_of(run, 0);
+  RunBlock const negative = helicity_of(run, 1);
+  std::array<RawCounts, 2> const first{{{positive, data, 0}, {positive, data, 1}}};
+  std::array<RawCounts, 2> second{{{negative, data, 0}, {negative, data, 1}}};
+  for (std::size_t side = 0; side < 2; ++side) {
+    auto const shift = static_cast<Index>(std::round(second[side].t0 - first[side].t0));
+    second[side].first_good = first[side].first_good + shift;
+    second[side].good_end = std::min(first[side].good_end + shift, std::ssize(second[side].counts));
+    if (second[side].first_good < 0) throw at_line(run.line(), "the good bins begin too early for the second helicity");
+  }
+  Spectrum spectrum = asymmetry(positive, first[0], first[1]);
+  Spectrum const other = asymmetry(negative, second[0], second[1]);
+  spectrum.assumed.t0.insert(spectrum.assumed.t0.end(), other.assumed.t0.begin(), other.assumed.t0.end());
+  spectrum.y.resize(std::min(spectrum.y.size(), other.y.size()));
+  spectrum.sigma.resize(spectrum.y.size());
+  for (std::size_t k = 0; k < spectrum.y.size(); ++k) {
+    spectrum.y[k] -= other.y[k];
+    spectrum.sigma[k] = std::hypot(spectrum.sigma[k], other.sigma[k]);
+  }
+  return spectrum;
+}
+
 RunData::Column const& column_of(RunData const& data, RunBlock const& run, std::size_t which) {
   std::string const& wanted = run.columns.value[which];
   std::vector<std::string> names;
@@ -155,6 +192,7 @@ Selection select_points(std::vector<double> const& x, double begin, double end) 
 Spectrum prepare(Setup const& setup, RunBlock const& run, std::span<RunData const* const> data) {
   RunData const& first = *data.front();
   Spectrum spectrum = run.type == FitType::xy          ? xy_data(run, first)
+                      : run.type == FitType::beta_nmr  ? helicity_difference(run, data)
                       : run.type == FitType::asymmetry ? asymmetry(run, {run, data, 0}, {run, data, 1})
                                                        : histogram(setup, run, {run, data, 0});
   if (spectrum.y.empty())

@@ -16,4 +16,7 @@ struct TheoryFunction {
 
 std::span<TheoryFunction const> theory_functions();
 
+/// Its arguments follow a library and a class.
+inline constexpr TheoryFunction user_function{"userFcn", "u", 0, -1, false};
+
 }  // namespace granary::musr

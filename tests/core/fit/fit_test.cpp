@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "core/fit/detail/objective.hpp"
 #include "core/fit/host/driver.hpp"
 #include "core/musr/host/theory.hpp"
@@ -12,9 +14,9 @@ using minimize::Parameter;
 
 /// The kernel's sums against the host's evaluation of the formula, differenced.
 void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::detail::LaunchShape shape = {},
-                              double step = 1e-6) {
+                              double step = 1e-6, fit::Form const& form = {}) {
   SCOPED_TRACE(text.substr(0, 200));
-  Formula const formula(text);
+  Formula const formula(text, form);
   std::size_t const n = formula.parameters().size();
   auto values = random_values(static_cast<Index>(n), 1);
   std::vector<Parameter> parameters(n);
@@ -22,21 +24,24 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
   auto const x = spaced(bins, 0.1, 0.9);
   auto const y = random_values(bins, 2);
   auto const sigma = spaced(bins, 1, 2);
-  fit::Model const model{text};
-  auto const found =
-      fit::detail::Objective(Exec(), {{{model}}, parameters},
-                             {{on_device<double>(x), on_device<double>(y), on_device<double>(sigma)}}, shape)
-          .evaluate(values);
+  fit::Data data{on_device<double>(x), on_device<double>(y), on_device<double>(sigma)};
+  fit::Variables variables;
+  for (auto const& name : form.variables) {
+    variables[name] = spaced(bins, 0.3, 0.2 * static_cast<double>(variables.size()));
+    data.variables[name] = on_device<double>(variables[name]);
+  }
+  fit::Model const model{text, Statistic::chi2, false, form};
+  auto const found = fit::detail::Objective(Exec(), {{{model}}, parameters}, {data}, shape).evaluate(values);
 
-  auto const mu = formula.evaluate(x, values);
+  auto const mu = formula.evaluate(x, values, variables);
   std::vector<std::vector<double>> slopes(n);
   for (std::size_t i = 0; i < n; ++i) {
     auto up = values;
     auto down = values;
     up[i] += step;
     down[i] -= step;
-    slopes[i] = formula.evaluate(x, up);
-    auto const low = formula.evaluate(x, down);
+    slopes[i] = formula.evaluate(x, up, variables);
+    auto const low = formula.evaluate(x, down, variables);
     for (Index k = 0; k < bins; ++k) slopes[i][k] = (slopes[i][k] - low[k]) / (2 * step) / sigma[k];
   }
   std::vector<double> pulls(bins);
@@ -53,8 +58,8 @@ void expect_exact_derivatives(std::string const& text, Index bins = 37, fit::det
 
 TEST(FitKernel, EveryFunctionHasItsDerivative) {
   for (std::string const name :
-       {"exp",  "log",  "log10", "log2",  "sqrt", "sin",  "cos", "tan",  "asin", "acos",  "atan", "sinh",
-        "cosh", "tanh", "asinh", "atanh", "erf",  "erfc", "abs", "sign", "step", "floor", "j0",   "dawson"}) {
+       {"exp",  "log",   "log10", "log2", "sqrt", "sin", "cos",  "tan",  "asin",  "acos", "atan",   "sinh", "cosh",
+        "tanh", "asinh", "atanh", "erf",  "erfc", "abs", "sign", "step", "floor", "j0",   "dawson", "erfcx"}) {
     expect_exact_derivatives("c * " + name + "(a * x + b / 10)");
     expect_exact_derivatives("x * " + name + "(a)");
   }
@@ -73,6 +78,13 @@ TEST(FitKernel, EveryFunctionHasItsDerivative) {
                            "h * lorentz(x, m, w)",
                            "normal(x, m, s) + cauchy(x, m, w)",
                            "pseudovoigt(x, m, w, f)",
+                           "voigt(x, m, s, w)",
+                           "voigt(30 * x, 9 * m, s / 3, w / 50) + voigt(0, m, s, w)",
+                           "voigt(x, m, s / 100, w) + voigt(m, 0.5, x, w * x)",
+                           "expgauss(x, m, s / 9, t) + expgauss(x, m, s, -t / 300)",
+                           "erfcx(a - 3 * x) + erfcx(1000 * a * x)",
+                           "gauss(x, m, s) * (x - m) * (x - m) + exp((a * x)^2) * x",
+                           "gauss(x, m, s) * gauss(x, m, w) * gauss(gauss(x, m, s), 0, w)",
                            "a",
                            "x",
                            "2",
@@ -83,6 +95,26 @@ TEST(FitKernel, EveryFunctionHasItsDerivative) {
                            "sin(x) + a * cos(x)",
                            "a / (b * x) / (x + c)"})
     expect_exact_derivatives(text);
+}
+
+TEST(FitKernel, IntegralsHaveTheirDerivatives) {
+  for (char const* text : {"integral(exp(-a * t), t, 0, x)", "h * integral(sin(a * t + x), t, b, c * x) + a",
+                           "integral(exp(-(a * (x - t))^b), t, 0, x) / integral(exp(-t / c), t, 0, 1)",
+                           "integral(a, t, 0, b) + integral(t, t, 0, 1)", "integral(gauss(t, m, s) * x, t, -inf, inf)",
+                           "integral(t * integral(cos(a * u * t + x) + b * u, u, 0, c * t), t, 0, 1)",
+                           "f(f(a)); f(p) = integral(exp(-p * t * x), t, 0, inf) / 9",
+                           "integral(integral(a * u * x, u, 0, 1) * t + integral(b * u * t, u, 0, 1), t, 0, c)"})
+    expect_exact_derivatives(text, 37, {}, 1e-5);
+}
+
+TEST(FitKernel, VariablesAndIntegralsOverBinsHaveTheirDerivatives) {
+  std::string peaks = "b * u";
+  for (int k = 0; k < 4; ++k)
+    peaks += std::regex_replace(" + h# * gauss(x, m#, s#) * exp(-a# * y)", std::regex("#"), std::to_string(k));
+  for (auto const& text : {peaks, std::string("u"), std::string("a * integral(cos(b * t * x * y), t, 0, u)")})
+    for (fit::Form const& form :
+         {fit::Form{{"u", "y"}}, {{fit::bin_width_x, "u", "y"}, 1}, {{fit::bin_width_x, fit::bin_width_y, "u", "y"}}})
+      expect_exact_derivatives(text, 300, {}, 1e-6, form);
 }
 
 TEST(FitKernel, EveryTheoryFunctionHasItsDerivatives) {
@@ -111,7 +143,9 @@ std::string random_formula(std::mt19937& random, int depth) {
                                               "exp(-($)^2)",
                                               "($ / (2 + sin($)))",
                                               "sqrt(1 + ($)^2)",
-                                              "(2 + cos($))^tanh($)"}[random() % 11];
+                                              "(2 + cos($))^tanh($)",
+                                              "gauss($, $, 2)",
+                                              "f($, $)"}[random() % 13];
   for (auto at = text.find('$'); at != std::string::npos; at = text.find('$'))
     text.replace(at, 1, random_formula(random, depth - 1));
   return text;
@@ -119,7 +153,9 @@ std::string random_formula(std::mt19937& random, int depth) {
 
 TEST(FitKernel, RandomFormulasCompileToTheSameValuesAndDerivatives) {
   std::mt19937 random(7);
-  for (int trial = 0; trial < 300; ++trial) expect_exact_derivatives(random_formula(random, 1 + trial % 5));
+  for (int trial = 0; trial < 300; ++trial)
+    expect_exact_derivatives(random_formula(random, 1 + trial % 5) +
+                             "; f(p, q) = integral(sin(p * t + q) * gauss(t, a, 1), t, b, x)");
 }
 
 TEST(FitKernel, AnyNumberOfBinsAndParametersWorksInEveryShapeOnEveryDevice) {
@@ -128,16 +164,65 @@ TEST(FitKernel, AnyNumberOfBinsAndParametersWorksInEveryShapeOnEveryDevice) {
     std::string text = "p";
     for (int term = 1; term <= 40; ++term) {
       text += " + exp(-p" + std::to_string(term) + " * x)";
-      if (term < 10 || term == 40) expect_exact_derivatives(text, 300);
+      if (term < 14 || term == 40) expect_exact_derivatives(text, 300);
     }
     for (auto const shape : fit::detail::shapes())
       for (Index const bins : {1, 33, 257, 20011}) expect_exact_derivatives("a * gauss(x, m, s)", bins, shape);
+    for (int const peaks : {1, 3, 13, 30, 84})
+      expect_exact_derivatives(fit::peaks_on_a_slope(peaks, 1).formula, peaks == 3 ? 200003 : 391);
   }
+}
+
+TEST(Fit, TheHessianOfManyParametersNeedsOnlyTheGradient) {
+  auto problem = fit::peaks_on_a_slope(7, 5003);
+  auto const run = fit::run_fit(context(), problem);
+  ASSERT_TRUE(run.result.converged && run.rate.verified());
+  auto const& set = problem.sets.front();
+  fit::detail::Objective objective(Exec(), problem.map(), {{on_device<double>(set.x), on_device<double>(set.y)}}, {});
+  auto const slow = minimize::minimize([&](auto values) { return objective.evaluate(values); }, problem.parameters);
+  for (std::size_t i = 0; i < slow.errors.size(); ++i) EXPECT_NEAR(run.result.errors[i] / slow.errors[i], 1, 1e-5);
+}
+
+TEST(Fit, VariablesAndConstraintsCanBeGivenToTheLibrary) {
+  // Alone, the points give a = 2 with a variance of 1 / 5.
+  fit::Data const data{.x = on_device<double>(std::vector{0.0, 0.0}),
+                       .y = on_device<double>(std::vector{2.0, 4.0}),
+                       .sigma = on_device<double>(std::vector{1.0, 1.0}),
+                       .variables = {{"u", on_device<double>(std::vector{1.0, 2.0})}}};
+  auto const found = fit::fit(Exec(), "a * u", {data}, {{"a", 1}}, Statistic::chi2, {{"a", 3, 0.5}});
+  EXPECT_NEAR(found.values[0], (5 * 2 + 4 * 3) / 9.0, 1e-8);
+  EXPECT_NEAR(found.errors[0], 1 / 3.0, 1e-8);
+  EXPECT_NEAR(found.minimum, 20 / 9.0, 1e-8);
+  EXPECT_EQ(found.ndf, 2);
 }
 
 fit::Result fit_of(std::string const& formula, std::vector<double> const& x, std::vector<double> const& y,
                    std::vector<Parameter> const& parameters, Statistic statistic = Statistic::chi2) {
   return fit::fit(Exec(), formula, {{on_device<double>(x), on_device<double>(y)}}, parameters, statistic);
+}
+
+/// The root of the summed squares of a formula's relative errors on the device.
+double device_error(std::string const& text, std::vector<double> const& x, double least_size = 1e-300) {
+  auto const wanted = Formula(text).evaluate(x, {});
+  std::vector<double> sizes(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) sizes[i] = std::max(std::abs(wanted[i]), least_size);
+  fit::Model const model{'(' + text + " - wanted) / size", Statistic::chi2, false, {{"size", "wanted"}}};
+  fit::Data const data{.x = on_device<double>(x),
+                       .y = on_device<double>(std::vector<double>(x.size())),
+                       .variables = {{"size", on_device<double>(sizes)}, {"wanted", on_device<double>(wanted)}}};
+  return std::sqrt(fit::detail::Objective(Exec(), {{{model}}, {}}, {data}, {}).evaluate({}).value);
+}
+
+TEST(FitKernel, TheDevicesOwnFunctionsAreRightToTheLastDigits) {
+  EXPECT_LT(device_error("exp(x)", spaced(1000, -680, 700)), 1e-14);
+  EXPECT_EQ(device_error("exp(x)", {-1e300, -1e17, -800}, 1), 0);
+  for (char const* wave : {"sin(x)", "cos(x)"})
+    for (double const reach : {1e-9, 7.0, 1e6}) EXPECT_LT(device_error(wave, spaced(1000, -reach, reach), 1e-2), 1e-14);
+  EXPECT_LT(device_error("erfcx(x)", spaced(1000, -5, 40)), 1e-12);
+  EXPECT_LT(device_error("erfcx(x)", spaced(1000, 40, 1e12)), 1e-12);
+  for (std::string const width : {"0", "1e-9", "0.01", "1", "8.8", "9.9", "1e5"})
+    for (double const reach : {12.0, 1e4})
+      EXPECT_LT(device_error("voigt(x, 0, 1, " + width + ')', spaced(1000, -reach, reach)), 2e-12) << width;
 }
 
 TEST(Fit, StraightLineHasTheTextbookErrors) {
@@ -192,7 +277,7 @@ TEST(Fit, EmptyTailsMayHaveAMeanOfZero) {
 }
 
 TEST(Fit, SetsShareParametersThroughTheirMaps) {
-  fit::MuonBenchmark const benchmark(3000);
+  fit::MuonBenchmark benchmark(3000);
   auto run = fit::run_fit(context(), benchmark.problem);
   ASSERT_TRUE(run.result.converged);
   EXPECT_TRUE(run.rate.verified());

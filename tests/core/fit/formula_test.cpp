@@ -43,6 +43,35 @@ TEST(Formula, DerivedFunctionsHaveTheirValues) {
   for (auto const& [text, value] : cases) EXPECT_NEAR(at(text), value, 1e-15) << text;
 }
 
+TEST(Formula, IntegralsHaveTheirValues) {
+  std::pair<char const*, double> const cases[] = {
+      {"integral(t^2, t, 0, x)", 9},         {"integral(t, t, x, 1)", -4},
+      {"integral(1 / sqrt(t), t, 0, 4)", 4}, {"integral(exp(-t), t, x, inf)", std::exp(-3)},
+      {"integral(exp(t), t, -inf, 0)", 1},   {"integral(cauchy(t, 1, 2), t, -inf, +Inf)", 1},
+      {"integral(x, x, 0, x) + x", 7.5},     {"integral(integral(u * t, u, 0, t), t, 0, 2)", 2}};
+  for (auto const& [text, value] : cases)
+    EXPECT_NEAR(Formula(text, {{}, 2}).evaluate(std::vector{3.0}, {}).front(), value, 1e-6) << text;
+  EXPECT_THAT(complaint("integral(t, 0, 1)"), HasSubstr("is written as integral("));
+  EXPECT_THAT(complaint("integral(t, t, inf, 1)"), HasSubstr("the lower limit may be -inf"));
+  EXPECT_THAT(complaint("integral(integral(integral(integral(1,a,0,1),b,0,1),c,0,1),d,0,1)"), HasSubstr("3 deep"));
+}
+
+TEST(Formula, MayBeFollowedByDefinitions) {
+  EXPECT_EQ(at("TWICE(x) + one(); twice(x) = two * x; two = 2; one() = x / 3"), 7);
+  EXPECT_EQ(at("gauss(x); gauss(a) = a + normal(a, a, 1 / sqrt(2 * pi))"), 4);
+  EXPECT_THAT(Formula("two * f(1); f(a) = a * two * b; two = 2").parameters(), testing::ElementsAre("two", "b"));
+  EXPECT_THAT(complaint("f(x); f(a) = g(a); g(a) = f(a)"), HasSubstr("f is defined by itself"));
+  EXPECT_THAT(complaint("f(x); f(a) = a +"), HasSubstr("cannot read the definition of f"));
+  EXPECT_THAT(complaint("f(x); f(a) = a; F(b) = b"), HasSubstr("defined twice"));
+  EXPECT_THAT(complaint("gauss(x; m; s)"), HasSubstr("write commas"));
+  std::string doubling = "f0(x); f18(a) = a";
+  for (int k = 0; k < 18; ++k) {
+    auto const next = " f" + std::to_string(k + 1) + "(a) +";
+    doubling.append("; f" + std::to_string(k)).append("(a) =").append(next).append(next).append(next).append("1");
+  }
+  EXPECT_THAT(complaint(doubling), HasSubstr("with all calls written out"));
+}
+
 TEST(Formula, ListsParametersInOrder) {
   EXPECT_THAT(Formula("b_1 * exp(-x / tau) + e + b_1").parameters(), testing::ElementsAre("b_1", "tau", "e"));
 }
@@ -70,8 +99,8 @@ TEST(Formula, NestingAndLengthHaveLimits) {
 
 TEST(Formula, RandomTextIsParsedOrRefused) {
   std::mt19937 random(3);
-  std::vector<std::string> const pieces{"x", "a", "1", ".", "e", "(", ")",      "[",    "]", "+",
-                                        "-", "*", "/", "^", ",", " ", "gauss(", "exp(", "$", "\xff"};
+  std::vector<std::string> const pieces{"x", "a", "1", ".", "e",      "(",    ")", "[",    "]", "+", "-",        "*",
+                                        "/", "^", ",", " ", "gauss(", "exp(", "$", "\xff", ";", "=", "integral("};
   int parsed = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text;

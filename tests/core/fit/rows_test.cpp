@@ -14,7 +14,8 @@ void expect_same_as_single_fits(fit::RowProblem const& problem, char const* shap
   EXPECT_EQ(found.rate.shape, shape);
   std::size_t const n = problem.parameters.size();
   for (Index const row : {Index{0}, problem.fits() - 1}) {
-    auto const single = fit::run_fit(context(100), problem.row(row)).result;
+    auto one_row = problem.row(row);
+    auto const single = fit::run_fit(context(100), one_row).result;
     ASSERT_EQ(found.status[row], RowStatus::converged);
     EXPECT_NEAR(found.statistic[row] / single.minimum, 1, 1e-8);
     for (std::size_t i = 0; i < n; ++i) {

@@ -14,7 +14,7 @@ std::vector<double> curve(std::string const& formula, std::vector<double> const&
 void expect_same(std::string const& formula, std::string const& closed_form, std::vector<double> const& x,
                  double tolerance) {
   SCOPED_TRACE(formula);
-  fit::Problem const problem{formula, {{x, curve(closed_form, x), {}, {}}}, {}};
+  fit::Problem problem{formula, {{x, curve(closed_form, x), {}, {}}}, {}};
   EXPECT_THAT(curve(formula, x), testing::Pointwise(testing::DoubleNear(tolerance), problem.sets[0].y));
   auto const with = context();
   EXPECT_LE(std::sqrt(fit::Fitter(with, problem).statistic() / static_cast<double>(x.size())), tolerance);
@@ -62,7 +62,8 @@ TEST(Theory, FormulasAreRightWhereTheirTermsCancel) {
 
 TEST(Theory, TablesRefuseWhatTheyCannotHold) {
   auto const refused = [](std::string const& formula) {
-    return refusal([&] { fit::run_fit(context(), {formula, {{{1, 9}, {1, 1}, {1, 1}, {}}}, {}}); });
+    fit::Problem problem{formula, {{{1, 9}, {1, 1}, {1, 1}, {}}}, {}};
+    return refusal([&] { fit::run_fit(context(), problem); });
   };
   EXPECT_THAT(refused("statGssKTLF(x, x, 1)"), HasSubstr("only the first argument"));
   EXPECT_THAT(refused("statGssKTLF(x^2, 1, 1)"), HasSubstr("linear in x"));

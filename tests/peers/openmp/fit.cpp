@@ -1,14 +1,5 @@
 #include "tests/peers/openmp/support.hpp"
-
-// glibc declares its vector versions only under -ffast-math.
-#if defined(GRANARY_HAVE_LIBMVEC) && !defined(__clang__)
-extern "C" {
-__attribute__((simd("notinbranch"))) double exp(double) noexcept;
-__attribute__((simd("notinbranch"))) double log(double) noexcept;
-__attribute__((simd("notinbranch"))) double sin(double) noexcept;
-__attribute__((simd("notinbranch"))) double cos(double) noexcept;
-}
-#endif
+#include "tests/peers/openmp/vector_math.hpp"
 
 namespace peers {
 namespace {

@@ -9,7 +9,8 @@ Problem RowProblem::row(Index fit) const {
   auto const part = [&](std::vector<double> const& all) {
     return all.empty() ? all : std::vector(all.begin() + fit * bins(), all.begin() + (fit + 1) * bins());
   };
-  Problem problem{formula, {{x, part(y), part(sigma), {}}}, parameters, statistic};
+  Problem problem{formula, {{x, part(y), part(sigma), {}}}, parameters, statistic, 0, constraints};
+  problem.sets.front().variables = variables;
   for (std::size_t i = 0; i < parameters.size(); ++i) problem.parameters[i].value = starts[fit * parameters.size() + i];
   return problem;
 }
@@ -30,7 +31,8 @@ runtime::Check check_rows(RowProblem const& problem, RowResults const& results) 
   runtime::Check worst;
   for (Index sample = 0; sample < samples; ++sample) {
     Index const fit = converged[sample * (std::ssize(converged) - 1) / std::max<Index>(samples - 1, 1)];
-    Problem const row = problem.row(fit);
+    Problem row = problem.row(fit);
+    if (!results.refinements.empty()) row.refinement = results.refinements[fit];
     std::vector values(&results.values[fit * n], &results.values[fit * n] + n);
     auto const best = check_statistic(row, values, results.statistic[fit]);
     worst = runtime::worse(worst, best.check);

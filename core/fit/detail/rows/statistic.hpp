@@ -71,7 +71,7 @@ struct RowStatistic {
       V slope = *sums;
       GRANARY_UNROLL
       for (int k = 0; k < batch; ++k) {
-        V const d = derivative(slots, free[i].slot, k);
+        V const d = slots.get(free[i].slot, k);
         slope += bin[k].r * d;
         weighted[k] = bin[k].w * d;
       }
@@ -79,7 +79,7 @@ struct RowStatistic {
       for (int j = 0; j <= i; ++j) {
         V sum = *sums;
         GRANARY_UNROLL
-        for (int k = 0; k < batch; ++k) sum += weighted[k] * derivative(slots, free[j].slot, k);
+        for (int k = 0; k < batch; ++k) sum += weighted[k] * slots.get(free[j].slot, k);
         *sums++ = sum;
       }
     }

@@ -63,6 +63,8 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
 
     variant("fftw", default=True, when="~cuda ~rocm", description="Run `granary fft` on FFTW, which is under the GPL")
 
+    variant("hdf4", default=True, description="Read ISIS's muSR data in HDF4")
+
     conflicts("%gcc@:10", msg="C++20 and std::from_chars for doubles need GCC 11 or later")
     conflicts("+cuda +rocm", msg="a build has one GPU back end: install +cuda and +rocm as two specs")
     conflicts("+cuda cuda_arch=none", msg="+cuda needs the GPU's architecture, such as cuda_arch=80 for an A100")
@@ -97,11 +99,14 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     depends_on("googletest@1.11: +gmock", type="test")
 
     depends_on("fmt@9:")
+    depends_on("hdf@4.2.15: +shared", when="+hdf4")
     depends_on("hdf5@1.10:")
     depends_on("hwloc")
+    depends_on("lz4")
     depends_on("mpi")
     depends_on("pugixml@1.11:")
     depends_on("zlib-api")
+    depends_on("zstd")
 
     # The kernels run on Kokkos's default execution space, so Kokkos must have no back end that outranks ours.
     depends_on("kokkos@3.4: ~cmake_lang ~sycl")
@@ -162,6 +167,7 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
         args = [
             self.define("GRANARY_BACKEND", self.backend),
             self.define("GRANARY_ENABLE_FFTW", spec.satisfies("+fftw")),
+            self.define("GRANARY_ENABLE_HDF4", spec.satisfies("+hdf4")),
             self.define("GRANARY_ENABLE_NATIVE", False),  # Spack's target chooses the instruction set
             self.define("GRANARY_ENABLE_TESTS", self.run_tests),
             self.define("HDF5_PREFER_PARALLEL", spec["hdf5"].satisfies("+mpi")),

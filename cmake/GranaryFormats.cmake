@@ -1,0 +1,31 @@
+# The libraries that only some formats of input need. Without one, its files are refused with a message that names it.
+# -DGRANARY_ENABLE_HDF4=OFF and its like leave out a library that is there.
+add_library(granary_formats INTERFACE)
+set(granary_format_libraries "")
+
+# Each further argument has the names of one library, between bars.
+function(granary_format_library name header)
+  option(GRANARY_ENABLE_${name} "Use ${name} where it is found" ON)
+  if(NOT GRANARY_ENABLE_${name})
+    return()
+  endif()
+  find_path(GRANARY_${name}_HEADERS ${header} PATH_SUFFIXES hdf)
+  set(found "")
+  foreach(alternatives ${ARGN})
+    string(REPLACE "|" ";" alternatives ${alternatives})
+    list(GET alternatives 0 first)
+    find_library(GRANARY_${name}_${first} NAMES ${alternatives} NAMES_PER_DIR PATH_SUFFIXES hdf)
+    list(APPEND found ${GRANARY_${name}_${first}})
+  endforeach()
+  if(NOT GRANARY_${name}_HEADERS OR found MATCHES NOTFOUND)
+    message(STATUS "granary: ${name} was not found, so the files that need it will be refused")
+    return()
+  endif()
+  target_include_directories(granary_formats SYSTEM INTERFACE ${GRANARY_${name}_HEADERS})
+  target_compile_definitions(granary_formats INTERFACE GRANARY_HAVE_${name})
+  set(granary_format_libraries ${granary_format_libraries} ${found} PARENT_SCOPE)
+endfunction()
+
+granary_format_library(HDF4 mfhdf.h "mfhdf|mfhdfalt" "df|dfalt|hdf")
+granary_format_library(LZ4 lz4.h lz4)
+granary_format_library(ZSTD zstd.h zstd)
