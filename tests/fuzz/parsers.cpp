@@ -11,9 +11,12 @@
 #include "core/musr/host/run_model.hpp"
 #include "io/amplitude/cfg_file.hpp"
 #include "io/amplitude/integrals_file.hpp"
+#include "io/fit/fit_file.hpp"
+#include "io/fit/function_file.hpp"
+#include "io/fit/spectrum_files.hpp"
 #include "io/lu/matrix_file.hpp"
 #include "io/musr/data_formats.hpp"
-#include "io/musr/msr_file.hpp"
+#include "io/musr/msr_template.hpp"
 #include "io/nbody/body_table.hpp"
 #include "io/wilson/chroma.hpp"
 #include "io/wilson/gauge_file.hpp"
@@ -41,7 +44,8 @@ std::string as_file(std::string_view bytes) {
 
 void formula(std::string_view text) {
   fit::Formula const parsed{std::string(text)};
-  // A table takes too long to build for each input.
+  // A table, or an integral within another, takes too long for each input.
+  if (parsed.quadrature_points(0) > 100) return;
   for (auto const& term : parsed.terms())
     if (term.kind == fit::Formula::Term::Kind::table) return;
   std::vector<double> const x{-1, 0, 2.5};
@@ -55,6 +59,30 @@ void columns(std::string_view text) {
       auto const read = io::read_columns(path, options);
       for (auto const& column : read.values)
         if (column.size() != read.lines.size()) std::abort();
+    });
+}
+
+void functions(std::string_view text) {
+  static_cast<void>(io::parse_functions(text).appended_to("a * Bell(s) + ExpRlx(1, b)"));
+}
+
+template <auto Reader>
+void spectrum(std::string_view bytes) {
+  auto const path = as_file(bytes);
+  for (bool const is_unusual : {false, true})
+    attempt([&] {
+      auto const limit = [](double rows, double points) {
+        if (std::max(rows, 1.0) * points > 1e5) throw InputError("too large");
+      };
+      io::FitFile file = Reader(path, io::FitFileOptions{.allows_missing = is_unusual,
+                                                         .is_calibrated = is_unusual,
+                                                         .histogram = is_unusual ? "h" : "",
+                                                         .formula_has_y = is_unusual,
+                                                         .before_allocating = limit});
+      auto const& set = file.problem.sets.front();
+      if (std::ssize(set.y) != std::max<Index>(file.rows, 1) * std::ssize(set.x)) std::abort();
+      file.choice = {{"1:"}, is_unusual, true};
+      io::choose_points(file);
     });
 }
 
@@ -123,11 +151,21 @@ void msr(std::string_view text) {
   }
 }
 
+void msr_template(std::string_view text) {
+  io::MsrTemplate const series(io::parse_msr(std::string(text)));
+  io::parse_msr(series.text_for(77));
+}
+
 using Parser = void (*)(std::string_view);
 
 Parser chosen_parser() {
   std::map<std::string, Parser> const parsers{{"formula", formula},
+                                              {"functions", functions},
                                               {"columns", columns},
+                                              {"fit-table", spectrum<io::read_text_table>},
+                                              {"fit-npy", spectrum<io::read_npy_data>},
+                                              {"spe", spectrum<io::read_spe_spectrum>},
+                                              {"histogram", spectrum<io::read_root_histogram>},
                                               {"matrix-market", matrix_market},
                                               {"npy", npy},
                                               {"bodies", bodies},
@@ -140,7 +178,8 @@ Parser chosen_parser() {
                                               {"psi", run_data<io::parse_psi>},
                                               {"mud", run_data<io::parse_mud>},
                                               {"musr-text", run_data<io::parse_wkm, io::parse_ascii, io::parse_dat>},
-                                              {"msr", msr}};
+                                              {"msr", msr},
+                                              {"msr-template", msr_template}};
   char const* const name = std::getenv("GRANARY_FUZZ_PARSER");
   return parsers.at(name != nullptr ? name : "");
 }

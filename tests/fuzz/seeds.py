@@ -14,6 +14,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/program"))
 musr = importlib.import_module("musr_files")
+spectra = importlib.import_module("spectrum_files")
 wilson = importlib.import_module("wilson_files")
 
 
@@ -38,7 +39,16 @@ def seeds():
             "anisotropy": {"nu": 1, "xi_0": 2}}
     classes = ["Uniform", "Ylm 2 1 1", "Zlm 1 0 1 1 0 0.4", "Flatte 0.98 0.2 0.8 2 3 0.1 0.5 0.49 0.49 1"]
     return {
-        "formula": ["h*gauss(x,m,s) + b", "a*exp(-x/t)^2 - 1.5e3*sin(pi*x)**-b", "max(0, erfc(x))/sqrt(abs(log(c)))"],
+        "formula": ["h*gauss(x,m,s) + b", "a*exp(-x/t)^2 - 1.5e3*sin(pi*x)**-b", "max(0, erfc(x))/sqrt(abs(log(c)))",
+                    "integral(F(t) * voigt(x,t,s,g), t, 0, inf); k = 2; F(u) = expgauss(u,0,1,k)"],
+        "functions": [example("user-functions.txt"), "Title\nBell(s) = exp(-(s*x)^2/2); k = 1 # why\n  + 2\n"],
+        "fit-table": ["counts\n1\n2\n3\n", "x;y\n1;2,5\n2;\n3;n/a\n4;5\n"],
+        "fit-npy": [npy(np.arange(5, dtype="u2")), npy(np.ones((2, 4))), npy(np.ones((9, 9), "i1", order="F"))],
+        "spe": [spectra.spe([1, 2, 3], 4, "1.5 0.3 1e-7")],
+        "histogram": [
+            spectra.root_file(None, h=spectra.root_histogram([[1, 2]], [0, 1, 3], [0, 1], "D", [[2, 0]])),
+            *(spectra.root_file(method, h=spectra.root_histogram([1, 2], [0, 1, 2]))
+              for method in [b"ZL", b"L4", b"ZS"])],
         "columns": [example("cooling.csv"), "Title\nx;y;dy\n1,5;2.000,25;1\n\n2;\"3\";4\n", "# x y\n1\t2D3\n3\t-4\r\n"],
         "matrix-market": [
             example("springs.mtx"), "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n2\n3\n",
@@ -60,7 +70,10 @@ def seeds():
         "psi": [*runs("PSI-BIN", "PSI-MDU"), musr.mdu(counts, "M3")],
         "mud": runs("MUD"),
         "musr-text": [*runs("WKM"), musr.ASCII, musr.DAT],
-        "msr": [musr.msr(), example("precession.msr")],
+        "msr": [musr.msr(), example("precession.msr"),
+                musr.msr().replace("simplExpo", "userFcn lib Bell") + "\nFOURIER\nunits Gauss\nrange 1 2\n",
+                musr.msr().replace("fittype 0", "fittype 5\nbackward 3 4").replace("forward 1", "forward 1 2")],
+        "msr-template": [musr.msr(source="run_0123 MUE4 PSI WKM").replace("Rate", "Rate_123")],
     }
 
 
