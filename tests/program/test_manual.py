@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 
 import manual
 import pytest
@@ -11,7 +12,8 @@ from conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These are followed from top to bottom. ci/check-new-kernel follows the last walk-through, which builds the program.
-FOLLOWED = ["README.md", "docs/first-comparison.md", "docs/accept-a-delivery.md", "docs/first-fit.md"]
+FOLLOWED = ["README.md", "docs/first-comparison.md", "docs/accept-a-delivery.md", "docs/first-fit.md",
+            "docs/first-scan.md"]
 WITH_SAMPLE_OUTPUT = [f"docs/{name}.md" for name in ["stream", "nbody", "orbits", "jacobi", "poisson", "lu", "fit"]]
 
 
@@ -28,7 +30,7 @@ def environment(granary, planted):
                 f'exec {shlex.quote(granary.program)} "$@"'
     scripts = {"bin/granary": shortened, "build/openmp/bin/granary": shortened, "build/cuda/bin/granary": shortened,
                "bin/mpirun": f'exec {launcher} "$@"', "bin/srun": f'exec {launcher} -n 2 "$@"',
-               "bin/sbatch": "grep -q '^#SBATCH'"}
+               "bin/python3": f'exec {shlex.quote(sys.executable)} "$@"', "bin/sbatch": "grep -q '^#SBATCH'"}
     for name, text in scripts.items():
         script = granary.folder / name
         script.parent.mkdir(parents=True, exist_ok=True)
