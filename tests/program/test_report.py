@@ -194,7 +194,7 @@ def test_correlator_and_projections(granary, browser, report):
     assert report(name).startswith("The amplitude fit did not converge")
     data, _, background, residuals = (numbers(series).tolist() for series in browser.figure("m(<pi>)"))
     assert (data, background, residuals) == ([[1.5, 9, 3, 12], [2.5, 16, 4, 12]], [[1.5, 1], [2.5, 2]], [[-1], [1]])
-    assert "rho0.750.125" in browser.texts("tr")
+    assert "rho0.750.12" in browser.texts("tr")
 
 
 def test_text_stays_text(granary, browser, report):

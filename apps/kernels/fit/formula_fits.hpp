@@ -4,6 +4,7 @@
 #include "apps/job/outcome.hpp"
 #include "apps/job/table_flags.hpp"
 #include "apps/kernels/fit/parameter_flags.hpp"
+#include "core/fit/host/driver.hpp"
 #include "io/fit/fit_file.hpp"
 
 namespace granary::app {

@@ -13,6 +13,7 @@
 #include "io/fit/fit_output.hpp"
 #include "io/fit/function_file.hpp"
 #include "io/results/output_file.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app {
 namespace {

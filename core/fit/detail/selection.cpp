@@ -1,5 +1,6 @@
 #include "core/fit/detail/selection.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace granary::fit::detail {

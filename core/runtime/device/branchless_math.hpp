@@ -38,7 +38,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real exp(Real x) {
                  0.3333333333333334, 1.0000000000000002, 2.0, 2.0);
   Real const result = twice * bit_cast<Real>((bit_cast<Bits>(rounded) + 1022) << 52);
   Real const beyond = x < Real{} ? Real{} : splat(double{__builtin_huge_val()});
-  return (x < splat(-707.0)) | (x > splat(709.9)) ? beyond : result;
+  return ((x < splat(-707.0)) | (x > splat(709.9))) ? beyond : result;
 }
 
 /// 1 / x, where both x and the result are normal numbers.
