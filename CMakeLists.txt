@@ -7,6 +7,7 @@ project(
 
 option(GRANARY_ENABLE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GRANARY_ENABLE_PEERS "Build the native programs that granary is timed against" OFF)
+option(GRANARY_ENABLE_PYTHON "Build the Python module" OFF)
 option(GRANARY_ENABLE_FFTW "Use FFTW where there is no vendor's FFT; the GPL then covers the binary" ON)
 option(GRANARY_ENABLE_VENDOR_FFT "Use cuFFT or hipFFT where it is found" ON)
 option(GRANARY_ENABLE_NATIVE "Compile host code for this machine's processor" OFF)

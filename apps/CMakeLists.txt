@@ -27,3 +27,7 @@ target_include_directories(granary_app PRIVATE ${PROJECT_BINARY_DIR})
 
 add_executable(granary main.cpp)
 target_link_libraries(granary PRIVATE granary_app)
+
+if(GRANARY_ENABLE_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -13,9 +13,11 @@ LAYERS = ["core", "io", "apps"]
 SHARED_MODULES = {"runtime", "halo", "minimize"}
 BUILT_ON = {"musr": {"fit"}, "ceilings": {"stream", "pingpong"}}
 # What the program's shared code may use. Every other module of core and io belongs to some kernel.
-NEUTRAL_MODULES = {"core/runtime", "core/ceilings", "io/hdf5", "io/npy", "io/results", "io/text", "io/xdmf",
-                   "io/include"}
+NEUTRAL_MODULES = {"core/runtime", "core/ceilings", "io/arrays", "io/hdf5", "io/npy", "io/results", "io/text",
+                   "io/xdmf", "io/include"}
 COMMAND_LIST = {"apps/commands.hpp", "apps/commands.cpp"}
+# The one part of the Python module's C++ that belongs to a kernel.
+PYTHON_FORMULAS = "apps/python/formulas.cpp"
 # The shared code's own keys, which a kernel's answer may happen to have too.
 SHARED_KEYS = {"warnings", "lines", "ended_by", "kernels", "skipped", "failed", "burn_in", "verdict", "budget",
                "seconds", "telemetry"}
@@ -31,7 +33,8 @@ def module_of(path: str) -> str:
 
 
 def is_shared_program_code(path: str) -> bool:
-    return path.startswith("apps/") and not path.startswith("apps/kernels/") and path not in COMMAND_LIST
+    is_kernels_own = path.startswith("apps/kernels/") or path == PYTHON_FORMULAS
+    return path.startswith("apps/") and not is_kernels_own and path not in COMMAND_LIST
 
 
 def dependency_fault(path: str, header: str) -> str | None:

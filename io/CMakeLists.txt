@@ -1,6 +1,6 @@
 add_library(granary_io STATIC)
 add_library(granary::io ALIAS granary_io)
-foreach(folder hdf4 hdf5 text npy xdmf results root nbody poisson lu fit musr wilson amplitude)
+foreach(folder arrays hdf4 hdf5 text npy xdmf results root nbody poisson lu fit musr wilson amplitude)
   add_subdirectory(${folder})
 endforeach()
 target_sources(granary_io PUBLIC FILE_SET HEADERS BASE_DIRS include FILES include/granary/io.hpp)

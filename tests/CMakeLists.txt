@@ -60,3 +60,8 @@ foreach(script ${scripts})
   # All of a script's tests were skipped, as those on reference data are where that is absent.
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endforeach()
+
+if(GRANARY_ENABLE_PYTHON)
+  list(APPEND environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  granary_test(python ${granary_module_python} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+endif()

@@ -49,6 +49,10 @@ void warn_about_inputs(Job const& job) {
   for (auto const& warning : io::take_input_warnings()) job.context.warn(warning);
 }
 
+std::optional<int> as_int(std::optional<Index> value) {
+  return value ? std::optional<int>(*value) : std::nullopt;
+}
+
 /// out.h5 becomes out.MARK.h5.
 std::string marked_name(std::filesystem::path name, std::string const& mark) {
   return name.replace_extension('.' + mark + name.extension().string());
@@ -150,12 +154,12 @@ void Computation::write(Job const& job, Outcome const& outcome, std::string cons
   for (auto const& warning : io::write_output(job.context.ranks, path, output)) job.context.warn(warning);
 }
 
-std::string Computation::printed_form(Job const& job, Outcome const& outcome) const {
+std::string Computation::printed_form(Job const& job, Outcome const& outcome, bool with_remarks) const {
   io::Results const results = record(job, outcome);
   if (json_) return results_json(results);
   if (outcome.answer.is_null()) return "";
   if (csv_) return outcome.csv ? outcome.csv() : results_csv(results);
-  return outcome.text ? outcome.text() : results_text(results, !Terminal::shares_standard_output());
+  return outcome.text ? outcome.text() : results_text(results, with_remarks);
 }
 
 bool Computation::is_older_file(std::string const& path) const {
@@ -187,7 +191,8 @@ void Computation::save_unfinished(Job const& job, Outcome outcome) {
   }
 }
 
-Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const {
+Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log,
+                             std::function<void(std::string const&)> const& notify) const {
   judge(outcome, static_cast<int>(job.provenance.ranks.size()));
   if (!outcome.already_in) warn_about_inputs(job);
   log.gather(job.context.ranks);
@@ -196,7 +201,7 @@ Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, T
 
   auto const destination = [&, trusted = status == done](std::string const& path) {
     if (trusted || !job.writes_files || !is_older_file(path)) return path;
-    terminal.complain(fmt::format("{} is left as it was; this run goes to {}", path, failed_name(path)));
+    notify(fmt::format("{} is left as it was; this run goes to {}", path, failed_name(path)));
     return failed_name(path);
   };
   // A file that cannot be written is a failure, but takes neither the other files nor the answer with it.
@@ -223,17 +228,26 @@ Status Computation::conclude(Job const& job, Outcome& outcome, RemarkLog& log, T
       std::error_code ignored;
       if (unfinished_ && unfinished_ != output_) std::filesystem::remove(*unfinished_, ignored);
     });
+  return status;
+}
+
+Status Computation::conclude_and_print(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const {
+  Status const status = conclude(job, outcome, log, [&](std::string const& notice) { terminal.complain(notice); });
   // Whoever reads both streams together gets the failures last.
   bool const failures_follow = Terminal::shares_standard_output();
   if (!failures_follow) log.say_failures();
-  if (job.writes_files) print(printed_form(job, outcome));
+  if (job.writes_files) print(printed_form(job, outcome, !failures_follow));
   if (failures_follow) log.say_failures();
   return status;
 }
 
-Status Computation::execute(Invocation const& invocation) {
+io::GivenArrays Computation::given() const {
+  static io::ArraysByPath const none;
+  return io::GivenArrays(call_ != nullptr ? call_->arrays : none);
+}
+
+void Computation::check_request(runtime::Ranks const& ranks) {
   if (json_ && csv_) throw InputError("give either --json or --csv");
-  runtime::Ranks const ranks(MPI_COMM_WORLD);
   auto inputs = other_inputs_;
   if (input_) inputs.push_back(*input_);
   require_same_files(ranks, inputs);
@@ -241,18 +255,39 @@ Status Computation::execute(Invocation const& invocation) {
   ranks.together([&] {
     if (ranks.is_root()) require_outputs();
   });
-  auto const as_int = [](std::optional<Index> value) { return value ? std::optional<int>(*value) : std::nullopt; };
-  runtime::KokkosSession const session(ranks, {as_int(threads_), as_int(device_), device_map_ == "random",
-                                               tools_.value_or(""), !runs_kernels_, goes_on_without_device()});
+}
+
+runtime::KokkosSettings Computation::kokkos_settings() const {
+  return {as_int(threads_),    as_int(device_), device_map_ == "random",
+          tools_.value_or(""), !runs_kernels_,  goes_on_without_device()};
+}
+
+runtime::Context Computation::context_for(runtime::Ranks const& ranks, runtime::KokkosSession const& session,
+                                          runtime::Tuner& tuner, RemarkLog& log) const {
+  for (auto const& advice : session.warnings()) log.advise(advice.text, advice.severe || !has_input());
+  runtime::Context context{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)};
+  context.purpose = has_input() ? runtime::Purpose::solve : runtime::Purpose::benchmark;
+  context.warn = [&log](std::string const& text) { log.warn(text); };
+  context.advise = [&log](std::string const& text) { log.advise(text); };
+  return context;
+}
+
+Outcome Computation::profiled_outcome(Job const& job) {
+  std::optional<runtime::Profiler> profiler;
+  if (profile_) profiler.emplace();
+  return outcome(job);
+}
+
+Status Computation::execute(Invocation const& invocation) {
+  runtime::Ranks const ranks(MPI_COMM_WORLD);
+  check_request(ranks);
+  runtime::KokkosSession const session(ranks, kokkos_settings());
 
   Terminal terminal(invocation.prints);
   RemarkLog log(terminal);
-  for (auto const& advice : session.warnings()) log.advise(advice.text, advice.severe || !has_input());
   auto const cache = io::tuning_cache_path(tuning_identity(session.placements()[ranks.rank()]), version());
   runtime::Tuner tuner(no_tune_ ? runtime::Tuner::Winners() : io::load_tuning(cache));
-
-  runtime::Context context{ranks, session.budget(), no_tune_ ? nullptr : &tuner, as_int(repeat_)};
-  context.purpose = has_input() ? runtime::Purpose::solve : runtime::Purpose::benchmark;
+  runtime::Context context = context_for(ranks, session, tuner, log);
   auto const sensors = runtime::sensors_for(ranks, session.placements());
   context.sensors = sensors.get();
   // Work that reports progress has read its input. A short solve is not disturbed, since its rate would show it.
@@ -266,8 +301,6 @@ Status Computation::execute(Invocation const& invocation) {
     }
     terminal.progress(what, part);
   };
-  context.warn = [&](std::string const& text) { log.warn(text); };
-  context.advise = [&](std::string const& text) { log.advise(text); };
   context.caught_signal = caught_signal;
   std::string const choice = gpu_aware_.value_or("auto");
   context.direct_mpi = choice == "auto" ? ranks.max(runtime::mpi_reads_device_memory() ? 0 : 1) == 0 : choice == "on";
@@ -277,16 +310,13 @@ Status Computation::execute(Invocation const& invocation) {
   job.save_unfinished = [&](Outcome so_far) { save_unfinished(on_this_rank_alone(job), std::move(so_far)); };
   job.conclude_alone = [&](Outcome last) {
     terminal.speak_up();
-    conclude(on_this_rank_alone(job), last, log, terminal);
+    conclude_and_print(on_this_rank_alone(job), last, log, terminal);
   };
 
-  std::optional<runtime::Profiler> profiler;
-  if (profile_) profiler.emplace();
-  Outcome result = outcome(job);
-  profiler.reset();
+  Outcome result = profiled_outcome(job);
   terminal.clear();
   if (ranks.is_root()) io::save_tuning(cache, tuner.found());
-  return conclude(job, result, log, terminal);
+  return conclude_and_print(job, result, log, terminal);
 }
 
 }  // namespace granary::app

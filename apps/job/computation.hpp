@@ -1,7 +1,7 @@
 // What all computing commands share: start, check the output, compute, gather, write, print.
 #pragma once
 
-#include "apps/job/outcome.hpp"
+#include "apps/job/call.hpp"
 
 namespace granary::app {
 
@@ -15,6 +15,10 @@ class Computation : public Command {
   Flags flags() final;
   [[nodiscard]] bool computes() const final { return true; }
   Status execute(Invocation const& invocation) final;
+  /// Instead of `execute`.
+  Reply call(Machine& machine, Call const& call);
+  /// With the flags that it has been given.
+  [[nodiscard]] runtime::KokkosSettings kokkos_settings() const;
 
  protected:
   /// A command that runs no kernels has no rates, and only looks at the machine.
@@ -35,7 +39,9 @@ class Computation : public Command {
   /// Marks another flag as one that names a user's problem. All ranks must find the same in the files that it names.
   Flag as_input(Flag flag);
   /// If so, the user wants an answer more than a rate.
-  [[nodiscard]] bool has_input() const { return input_ || has_other_input_; }
+  [[nodiscard]] bool has_input() const { return input_ || has_other_input_ || !given().empty(); }
+  /// The arrays of a call; none in the program.
+  [[nodiscard]] io::GivenArrays given() const;
   /// Collective, for a command whose -o names an array of another format. Returns that path, and leaves the job without
   /// an HDF5 output. Throws InputError if the array could replace one of the command's other files.
   std::string take_array_path(runtime::Ranks const& ranks);
@@ -43,18 +49,27 @@ class Computation : public Command {
   void write(Job const& job, Outcome const& outcome, std::string const& path) const;
 
   std::optional<std::string> input_, output_, profile_;
+  Call const* call_ = nullptr;
 
  private:
+  /// Collective, before Kokkos starts.
+  void check_request(runtime::Ranks const& ranks);
+  /// Without progress, signals and sensors.
+  runtime::Context context_for(runtime::Ranks const& ranks, runtime::KokkosSession const& session,
+                               runtime::Tuner& tuner, RemarkLog& log) const;
+  Outcome profiled_outcome(Job const& job);
   void require_outputs() const;
-  /// Collective. Decides the warnings and failures, writes the outputs, and prints.
-  Status conclude(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const;
+  /// Collective. Decides the warnings and failures, and writes the outputs. `notify` is told where one goes instead.
+  Status conclude(Job const& job, Outcome& outcome, RemarkLog& log,
+                  std::function<void(std::string const&)> const& notify) const;
+  Status conclude_and_print(Job const& job, Outcome& outcome, RemarkLog& log, Terminal& terminal) const;
   /// One that an earlier run left beside the output would describe datasets that are gone.
   void remove_stale_xdmf(Outcome const& outcome) const;
   void save_unfinished(Job const& job, Outcome outcome);
   /// Whether a file is there that this job has not written.
   [[nodiscard]] bool is_older_file(std::string const& path) const;
   [[nodiscard]] io::Results record(Job const& job, Outcome const& outcome) const;
-  [[nodiscard]] std::string printed_form(Job const& job, Outcome const& outcome) const;
+  [[nodiscard]] std::string printed_form(Job const& job, Outcome const& outcome, bool with_remarks) const;
   [[nodiscard]] bool output_replaces_input() const;
 
   bool runs_kernels_;

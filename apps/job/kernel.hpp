@@ -2,6 +2,7 @@
 #pragma once
 
 #include "apps/job/computation.hpp"
+#include "io/text/about.hpp"
 
 namespace granary::app {
 
@@ -62,14 +63,10 @@ class Kernel : public Computation {
   /// A flag may change what the traits say.
   [[nodiscard]] virtual bool divides_this_job() const { return traits_.divides_among_ranks; }
 
-  /// Runs `work`, and puts the input's name before any complaint about it.
+  /// Runs `work`, and puts the name of any input file before a complaint about it.
   template <class Work>
   auto about_input(Work const& work) const {
-    try {
-      return work();
-    } catch (InputError const& error) {
-      throw InputError((input_ ? *input_ + ": " : "") + error.what());
-    }
+    return input_ ? io::about(*input_, work) : work();
   }
 
   std::optional<runtime::Precision> precision_;  ///< for the flag --precision

@@ -5,6 +5,7 @@
 
 #include "apps/cli/command.hpp"
 #include "core/runtime/host/context.hpp"
+#include "core/runtime/host/shared_array.hpp"
 #include "io/results/field_file.hpp"
 
 namespace granary::runtime {
@@ -28,6 +29,7 @@ struct Job {
   /// For long runs; neither involves another rank. The first writes the outputs while the work goes on. The second
   /// writes and prints the last word of a job whose ranks can no longer meet.
   std::function<void(Outcome)> save_unfinished = {}, conclude_alone = {};
+  bool hands_over = false;  ///< whether a caller in this process will ask for the outcome's products
 };
 
 /// A warning if its status is `done`, and otherwise a failure.
@@ -43,6 +45,22 @@ struct ExtraOutput {
   std::function<void(Outcome const&, std::string const&)> write;
   /// If so, it tells of failures, and a failed run replaces an older file too.
   bool is_status_report = false;
+};
+
+/// What a caller in the same process gets of an outcome, beside its record.
+struct Products {
+  struct Array {
+    runtime::SharedArray values;  ///< the last axis runs fastest
+    std::vector<Index> shape;
+  };
+
+  std::map<std::string, Array> arrays;
+  Json details = Json::object();
+
+  /// Without a shape it has one axis.
+  void add(std::string const& name, runtime::SharedArray const& values, std::vector<Index> const& shape = {}) {
+    arrays[name] = {values, shape.empty() ? std::vector{values.size()} : shape};
+  }
 };
 
 struct Outcome {
@@ -61,6 +79,8 @@ struct Outcome {
   /// If not, a failure says why, and the unverified rates are no further ones.
   bool has_answer_to_verify = true;
   bool is_written_without_rates = false;
+  /// It is called last and only once, so it may take its values away.
+  std::function<void(Products&)> hand_over = {};
 };
 
 /// Gives every rank the rates and problems of all ranks, each rate beside its peers.

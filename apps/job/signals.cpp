@@ -11,6 +11,8 @@ namespace granary::app {
 namespace {
 
 std::atomic<int> noted_signal = 0;
+bool leaves_signals_alone = false;
+bool work_asks_for_signals = false;
 
 void note_signal(int number) {
   if (noted_signal.exchange(number) == SIGINT && number == SIGINT) {
@@ -22,7 +24,22 @@ void note_signal(int number) {
 
 }  // namespace
 
+SignalsLeftAlone::SignalsLeftAlone() {
+  leaves_signals_alone = true;
+  work_asks_for_signals = false;
+}
+
+SignalsLeftAlone::~SignalsLeftAlone() {
+  leaves_signals_alone = false;
+}
+
+bool SignalsLeftAlone::work_stops_by_itself() {
+  return work_asks_for_signals;
+}
+
 void catch_stop_signals() {
+  work_asks_for_signals = true;
+  if (leaves_signals_alone) return;
   struct sigaction action {};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESTART;

@@ -12,6 +12,18 @@ void catch_stop_signals();
 /// The number of the signal that was noted, or 0.
 int caught_signal();
 
+/// For a process whose signals are somebody else's. In this scope, `catch_stop_signals` is only noted.
+class SignalsLeftAlone {
+ public:
+  SignalsLeftAlone();
+  ~SignalsLeftAlone();
+  SignalsLeftAlone(SignalsLeftAlone const&) = delete;
+  SignalsLeftAlone& operator=(SignalsLeftAlone const&) = delete;
+
+  /// Whether it has been called.
+  static bool work_stops_by_itself();
+};
+
 /// The failure of work that a signal has cut short. `what_is_kept` is a sentence.
 Problem stopped_by(int signal, std::string const& what_is_kept);
 

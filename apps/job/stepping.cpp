@@ -113,10 +113,10 @@ Outcome Stepping::as_checkpoint(Job const& job, Outcome state) const {
 
 Outcome Stepping::with_checkpoints(Job const& job, TakeSteps const& take_steps) const {
   if (resumed_ && resumed_->remaining == 0) return finished(job);
-  if (!job.output && !input_) return take_steps(job, {});
+  if (!job.output && !has_input()) return take_steps(job, {});
   if (resumed_) repeat_lasting_warnings(job);
   catch_stop_signals();
-  runtime::Pacer pacer(job.context.ranks, interval_.value_or(runtime::Pacer::Interval()), caught_signal);
+  runtime::Pacer pacer(job.context.ranks, interval_.value_or(runtime::Pacer::Interval()), job.context.caught_signal);
   Job paced = job;
   paced.context.pacer = &pacer;
 

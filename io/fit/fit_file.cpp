@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/fit/data_sets.hpp"
 #include "io/fit/spectrum_files.hpp"
 #include "io/npy/npy.hpp"
 #include "io/results/results.hpp"
@@ -14,21 +15,6 @@ namespace granary::io {
 namespace {
 
 using hdf5::Node;
-
-/// /counts or /y.
-Node values_of(Node const& group, bool may_have_rows) {
-  if (group.has("edges_y")) {
-    if (group["counts"].shape().size() != 2) group["counts"].fail("must have two axes, since there is an edges_y");
-    return group["counts"];
-  }
-  Node values =
-      group[group.has("counts") || group.has("edges") || !(group.has("x") || group.has("y")) ? "counts" : "y"];
-  auto const shape = values.shape();
-  if (shape.empty() || shape.size() > (may_have_rows ? 2U : 1U) || shape.front() == 0 || shape.back() == 0)
-    values.fail(fmt::format("has shape {}, but (bins){} is wanted, with at least one value", hdf5::shape_text(shape),
-                            may_have_rows ? " or (fits, bins)" : ""));
-  return values;
-}
 
 fit::Statistic statistic_of(Node const& group) {
   return group.text("statistic") == "poisson" ? fit::Statistic::poisson : fit::Statistic::chi2;
@@ -42,15 +28,6 @@ void read_own_model(Node const& group, fit::DataSet& set) {
   for (auto const& name : constants.attributes()) set.constants[name] = constants.number(name);
 }
 
-std::vector<double> read_edges(Node const& dataset, Index bins) {
-  dataset.require_shape({bins + 1}, "one more than the counts");
-  auto edges = dataset.read();
-  for (Index i = 0; i < bins; ++i)
-    if (!(edges[i] < edges[i + 1]))
-      dataset.fail(fmt::format("must increase, but holds {} at [{}] and then {}", edges[i], i, edges[i + 1]));
-  return edges;
-}
-
 std::vector<double> for_each_bin(Binning const& bins, bool along_y, double (*of)(double lower, double upper)) {
   auto const& own = along_y ? bins.edges_y : bins.edges;
   auto const extents = bins.shape();
@@ -61,28 +38,6 @@ std::vector<double> for_each_bin(Binning const& bins, bool along_y, double (*of)
     values[bin] = of(own[i], own[i + 1]);
   }
   return values;
-}
-
-/// `variables` has the path of each one's dataset within the group.
-void read_set(Node const& group, std::map<std::string, std::string> const& variables, FitFile& result) {
-  Node const values = values_of(group, true);
-  auto& set = result.problem.sets.emplace_back();
-  auto const read_matching = [&](std::string_view path, hdf5::Extents const& shape) {
-    Node dataset = group;
-    for (auto const name : split(path, "/")) dataset = dataset[std::string(name)];
-    dataset.require_shape(shape, "one for each value");
-    return dataset.read(std::nullopt, !result.choice.skips_missing);
-  };
-  auto const shape = values.shape();
-  auto const points = result.rows > 0 ? hdf5::Extents{shape.back()} : shape;
-  set.y = values.read(std::nullopt, !result.choice.skips_missing);
-  if (group.has("sigma")) set.sigma = read_matching("sigma", shape);
-  for (auto const& [name, path] : variables) set.variables[name] = read_matching(path, points);
-  auto const& binning = result.binnings.emplace_back(group.has("counts") ? read_binning(group, shape) : Binning());
-  if (binning.edges.empty()) set.x = read_matching("x", points);
-  if (!binning.edges.empty()) binning.give_centres(set);
-  if (binning.edges_y.empty() != result.binnings.front().edges_y.empty())
-    group.fail("differs from the first set in having or lacking edges_y");
 }
 
 std::vector<std::string> names_in(std::string const& list) {
@@ -119,15 +74,6 @@ void read_constraints(Node const& dataset, fit::Problem& problem) {
       problem.constraints.push_back({problem.parameters[i].name, pairs[2 * i], pairs[2 * i + 1]});
 }
 
-void read_row_starts(Node const& group, FitFile& result) {
-  for (auto const& name : group.children()) {
-    if (result.row_starts.contains(name)) continue;
-    group[name].require_shape({result.rows}, "one for each fit");
-    result.row_starts[name] = group[name].read();
-    result.problem.parameters.push_back({name, result.row_starts[name].front()});
-  }
-}
-
 FitFile read_hdf5_data(std::string const& path, FitFileOptions const& options) {
   FitFile result;
   Node const file = open_input(path);
@@ -141,36 +87,30 @@ FitFile read_hdf5_data(std::string const& path, FitFileOptions const& options) {
                      fit.number_or("integrates", 0) != 0};
     for (auto const& name : list("variables")) variables.try_emplace(name, "variables/" + name);
   }
-  std::vector<Node> groups;
-  if (file.has("sets")) {
-    Node const sets = file["sets"];
-    for (std::size_t k = 0, count = std::max<std::size_t>(sets.children().size(), 1); k < count; ++k)
-      groups.push_back(sets[std::to_string(k)]);
-  } else {
-    groups.push_back(file);
-  }
-  double points = 0;
+  auto const groups = find_groups(file, options, result);
   for (auto const& group : groups) {
-    auto const shape = values_of(group, !file.has("sets")).shape();
-    bool const has_y = group.has("edges_y");
-    points += static_cast<double>(shape.back()) * static_cast<double>(has_y ? shape.front() : 1);
-    result.rows = shape.size() == 2 && !has_y ? shape.front() : 0;
-  }
-  options.before_allocating(static_cast<double>(result.rows), points);
-  for (auto const& group : groups) {
-    read_set(group, variables, result);
+    read_set(find_set(group, variables, result.rows > 0), result);
     if (is_output(file) && groups.front().has_attribute("formula")) read_own_model(group, result.problem.sets.back());
   }
-  bool const counts = result.is_binned(0) && result.problem.sets.front().sigma.empty();
-  result.problem.statistic = counts ? fit::Statistic::poisson : fit::Statistic::chi2;
+  result.problem.statistic = usual_statistic(groups.front());
   if (is_output(file) && file.has("fit")) read_model(file["fit"], result);
   if (is_output(file) && file.has("fit") && file["fit"].number_or("constraints", 0) > 0)
     read_constraints(file["fit"]["constraint"], result.problem);
-  if (result.rows > 0 && file.has("start")) read_row_starts(file["start"], result);
+  read_row_starts(file, result);
   return result;
 }
 
 }  // namespace
+
+BinWidths BinWidths::between(fit::Survey const& edges) {
+  double const largest = std::max(std::abs(edges.least), std::abs(edges.most));
+  return {edges.least_step, edges.most_step, edges.beyond_f32 == 0 ? 0x1p-22 * largest : 0};
+}
+
+int Binning::axes() const {
+  if (edges.empty()) return static_cast<int>(widths_on_device.size());
+  return edges_y.empty() ? 1 : 2;
+}
 
 hdf5::Extents Binning::shape() const {
   Index const along_x = std::ssize(edges) - 1;
@@ -180,11 +120,7 @@ hdf5::Extents Binning::shape() const {
 }
 
 Binning read_binning(Node const& group, hdf5::Extents const& shape) {
-  if (!group.has("edges_y")) return {read_edges(group["edges"], shape.back())};
-  if (shape.front() == 0 || shape.back() == 0) group["counts"].fail("has no bins");
-  bool const x_is_first = shape[0] != shape[1] && group["edges"].shape() == hdf5::Extents{shape[0] + 1};
-  return {read_edges(group["edges"], shape[x_is_first ? 0 : 1]),
-          read_edges(group["edges_y"], shape[x_is_first ? 1 : 0]), x_is_first};
+  return read_edges(find_edges(group, shape));
 }
 
 std::vector<double> Binning::centres(bool along_y) const {
@@ -200,6 +136,11 @@ void Binning::give_centres(fit::DataSet& set) const {
   if (edges_y.empty()) return;
   if (!set.variables.try_emplace("y", centres(true)).second)
     throw InputError("--variable: y is the second axis of this histogram; choose another name");
+}
+
+bool FitFile::is_poisson(std::size_t set) const {
+  auto const& own = problem.sets[set].model;
+  return (own ? own->statistic : problem.statistic) == fit::Statistic::poisson;
 }
 
 std::string FitFile::place(std::size_t set, std::size_t i) const {

@@ -5,16 +5,29 @@
 #include <granary/io.hpp>
 
 #include "core/fit/host/problem.hpp"
+#include "core/fit/host/survey.hpp"
 #include "io/hdf5/hdf5.hpp"
 
 namespace granary::io {
+
+struct BinWidths {
+  double least = HUGE_VAL;
+  double most = 0;
+  double rounding = 0;  ///< of edges that were kept in single precision
+
+  static BinWidths between(fit::Survey const& edges);
+};
 
 /// The bins of a data set. In two dimensions, its variable y has their centres along the second.
 struct Binning {
   std::vector<double> edges;         ///< empty for x-y data
   std::vector<double> edges_y = {};  ///< empty in one dimension
   bool x_is_first_axis = false;      ///< as numpy.histogram2d has it; otherwise x runs fastest
+  /// In place of the edges, if those stay on the device: for each axis, of the bins that are fitted.
+  std::vector<BinWidths> widths_on_device = {};
 
+  /// 0 for x-y data.
+  [[nodiscard]] int axes() const;
   /// Of the counts.
   [[nodiscard]] hdf5::Extents shape() const;
   // For each bin, along x or along y.
@@ -57,7 +70,11 @@ struct FitFile {
   std::vector<std::vector<Index>> kept = {};
   Index missing_points = 0;
 
-  [[nodiscard]] bool is_binned(std::size_t set) const { return set < binnings.size() && !binnings[set].edges.empty(); }
+  [[nodiscard]] bool is_binned(std::size_t set) const { return set < binnings.size() && binnings[set].axes() > 0; }
+  [[nodiscard]] bool is_poisson(std::size_t set) const;
+  [[nodiscard]] bool holds_counts(std::size_t set) const {
+    return is_poisson(set) || (is_binned(set) && problem.sets[set].sigma.empty());
+  }
   /// Where point i of one of the problem's sets stands in the file, for a message.
   [[nodiscard]] std::string place(std::size_t set, std::size_t i) const;
 };
@@ -76,6 +93,14 @@ struct FitFileOptions {
 
 /// Reads HDF5, a table as text or .npy, ORTEC's .Spe, or a ROOT file.
 FitFile read_fit_file(std::string const& path, FitFileOptions const& options);
+
+/// Those of a PointChoice, for the variables that this set has.
+fit::Ranges parse_ranges(std::vector<std::string> const& texts, fit::DataSet const& set);
+
+/// x-y data can be integrated if their x are the centres of equal bins.
+inline bool is_even_step(double step, double mean_step) {
+  return std::abs(step - mean_step) <= 0.01 * std::abs(mean_step);
+}
 
 /// Leaves in the problem the points of the file's choice, with their widths if it integrates.
 void choose_points(FitFile& file);

@@ -136,10 +136,7 @@ void write_row_fits(Node const& file, FitFile const& fit, fit::RowProblem const&
   group.store("value", results.values, values);
   group.store("error", results.errors, values);
   group.store("statistic", results.statistic);
-  std::vector<double> status(results.status.size());
-  std::transform(results.status.begin(), results.status.end(), status.begin(),
-                 [](auto s) { return static_cast<int>(s); });
-  group.store("status", status, {}, hdf5::Element::i32);
+  group.store("status", results.status_numbers(), {}, hdf5::Element::i32);
 }
 
 }  // namespace granary::io

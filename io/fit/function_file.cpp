@@ -6,6 +6,7 @@
 #include <granary/error.hpp>
 
 #include "core/fit/host/formula.hpp"
+#include "io/text/about.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::io {
@@ -13,11 +14,7 @@ namespace {
 
 template <class Work>
 void about_line(Index line, Work const& work) {
-  try {
-    work();
-  } catch (InputError const& error) {
-    throw InputError(fmt::format("line {}: {}", line, error.what()));
-  }
+  about(fmt::format("line {}", line), work);
 }
 
 /// Each with its first line. What comes before the first is a title.
@@ -54,11 +51,7 @@ fit::UserFunctions parse_functions(std::string_view text) {
 
 fit::UserFunctions read_functions(std::string const& path) {
   auto const text = read_text(path);
-  try {
-    return parse_functions(text);
-  } catch (InputError const& error) {
-    throw InputError(fmt::format("{}: {}", path, error.what()));
-  }
+  return about(path, [&] { return parse_functions(text); });
 }
 
 }  // namespace granary::io

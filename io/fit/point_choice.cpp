@@ -11,38 +11,13 @@
 namespace granary::io {
 namespace {
 
-/// For each variable that has any. A point is kept if it lies in one range of each.
-using Ranges = std::map<std::string, std::vector<std::pair<double, double>>>;
-
-Ranges parse_ranges(std::vector<std::string> const& texts, fit::DataSet const& set) {
-  Ranges ranges;
-  for (std::string_view const text : texts) {
-    auto const refuse = [&](std::string const& why) {
-      return InputError(fmt::format("--range {}: {}", excerpt(text), why));
-    };
-    auto const equals = text.find('=');
-    std::string const name(equals == std::string_view::npos ? "x" : trimmed(text.substr(0, equals)));
-    if (name != "x" && !set.variables.contains(name)) throw refuse("there is no variable " + excerpt(name));
-    auto const ends = text.substr(equals + 1);
-    auto const colon = ends.find(':');
-    auto const end = [](std::string_view word, double open) { return word.empty() ? open : parse_number(word); };
-    auto const low = end(trimmed(ends.substr(0, colon)), -HUGE_VAL);
-    auto const high = colon == std::string_view::npos ? std::nullopt : end(trimmed(ends.substr(colon + 1)), HUGE_VAL);
-    if (!low || !high) throw refuse("FROM:TO is wanted, as in 600:720; either end may be left out");
-    if (!(*low <= *high)) throw refuse("it ends before it begins");
-    ranges[name].emplace_back(*low, *high);
-  }
-  return ranges;
-}
+using fit::Ranges;
 
 bool is_in_ranges(fit::DataSet const& set, Index i, Ranges const& ranges) {
   return std::all_of(ranges.begin(), ranges.end(), [&](auto const& entry) {
     double const value = (entry.first == "x" ? set.x : set.variables.at(entry.first))[i];
-    // A centre that was computed from edges must not miss an end that names it.
-    double const slack = 4e-16 * std::abs(value);
-    return std::any_of(entry.second.begin(), entry.second.end(), [&](auto const& range) {
-      return range.first <= value + slack && value - slack <= range.second;
-    });
+    return std::any_of(entry.second.begin(), entry.second.end(),
+                       [&](auto const& range) { return fit::lies_in(value, range.first, range.second); });
   });
 }
 
@@ -52,10 +27,9 @@ bool is_missing(fit::DataSet const& set, Index i) {
                      [&](auto const& entry) { return !std::isfinite(entry.second[i]); });
 }
 
-/// x-y data can be integrated if their x are the centres of equal bins.
 double spacing_of(std::vector<double> const& x) {
   double const step = x.size() > 1 ? (x.back() - x.front()) / static_cast<double>(x.size() - 1) : 0;
-  auto const is_uneven = [&](double a, double b) { return !(std::abs(b - a - step) <= 0.01 * std::abs(step)); };
+  auto const is_uneven = [&](double a, double b) { return !is_even_step(b - a, step); };
   if (step == 0 || std::adjacent_find(x.begin(), x.end(), is_uneven) != x.end())
     throw InputError("--integrate needs bins: a histogram with edges, or evenly spaced x for their centres");
   return std::abs(step);
@@ -94,6 +68,27 @@ std::vector<double> only(std::vector<double> const& values, std::vector<Index> c
 }
 
 }  // namespace
+
+Ranges parse_ranges(std::vector<std::string> const& texts, fit::DataSet const& set) {
+  Ranges ranges;
+  for (std::string_view const text : texts) {
+    auto const refuse = [&](std::string const& why) {
+      return InputError(fmt::format("--range {}: {}", excerpt(text), why));
+    };
+    auto const equals = text.find('=');
+    std::string const name(equals == std::string_view::npos ? "x" : trimmed(text.substr(0, equals)));
+    if (name != "x" && !set.variables.contains(name)) throw refuse("there is no variable " + excerpt(name));
+    auto const ends = text.substr(equals + 1);
+    auto const colon = ends.find(':');
+    auto const end = [](std::string_view word, double open) { return word.empty() ? open : parse_number(word); };
+    auto const low = end(trimmed(ends.substr(0, colon)), -HUGE_VAL);
+    auto const high = colon == std::string_view::npos ? std::nullopt : end(trimmed(ends.substr(colon + 1)), HUGE_VAL);
+    if (!low || !high) throw refuse("FROM:TO is wanted, as in 600:720; either end may be left out");
+    if (!(*low <= *high)) throw refuse("it ends before it begins");
+    ranges[name].emplace_back(*low, *high);
+  }
+  return ranges;
+}
 
 void choose_points(FitFile& file) {
   auto& sets = file.problem.sets;

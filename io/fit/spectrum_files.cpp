@@ -9,6 +9,7 @@
 #include "io/fit/spe.hpp"
 #include "io/npy/npy.hpp"
 #include "io/root/histogram.hpp"
+#include "io/text/about.hpp"
 #include "io/text/columns.hpp"
 #include "io/text/mapped_file.hpp"
 #include "io/text/text.hpp"
@@ -147,7 +148,7 @@ FitFile read_npy_data(std::string const& path, FitFileOptions const& options) {
 
 FitFile read_spe_spectrum(std::string const& path, FitFileOptions const& options) {
   auto const text = read_text(path);
-  try {
+  return about(path, [&] {
     auto spectrum = parse_spe(text);
     options.before_allocating(0, static_cast<double>(spectrum.counts.size()));
     auto edges = channel_edges(std::ssize(spectrum.counts), spectrum.first_channel);
@@ -155,20 +156,15 @@ FitFile read_spe_spectrum(std::string const& path, FitFileOptions const& options
     FitFile file = histogram_file(std::move(spectrum.counts), {std::move(edges)});
     file.lines = std::move(spectrum.lines);
     return file;
-  } catch (InputError const& error) {
-    throw InputError(fmt::format("{}: {}", path, error.what()));
-  }
+  });
 }
 
 FitFile read_root_histogram(std::string const& path, FitFileOptions const& options) {
   MappedFile const bytes(path);
-  root::Histogram histogram;
-  try {
-    histogram =
-        root::read_histogram(bytes.view(), options.histogram, [&](double bins) { options.before_allocating(0, bins); });
-  } catch (InputError const& error) {
-    throw InputError(fmt::format("{}: {}", path, error.what()));
-  }
+  root::Histogram const histogram = about(path, [&] {
+    return root::read_histogram(bytes.view(), options.histogram,
+                                [&](double bins) { options.before_allocating(0, bins); });
+  });
   auto const& contents = histogram.contents;
   auto const& variances = histogram.variances;
   bool const is_weighted = !std::equal(variances.begin(), variances.end(), contents.begin(), [](double v, double n) {

@@ -98,6 +98,10 @@ Extents Node::shape(bool may_be_complex) const {
   return {extents.begin(), extents.end()};
 }
 
+bool Node::holds_complex_numbers() const {
+  return as_complex({*this}).has_value();
+}
+
 void Node::require_shape(Extents const& wanted, std::string const& why) const {
   if (shape() != wanted)
     fail(fmt::format("has shape {}, but {} is wanted, {}", shape_text(shape()), shape_text(wanted), why));

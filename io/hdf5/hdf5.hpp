@@ -65,6 +65,7 @@ class Node {
 
   /// Of a dataset of real numbers, or if allowed of complex ones; anything else is refused.
   [[nodiscard]] Extents shape(bool may_be_complex = false) const;
+  [[nodiscard]] bool holds_complex_numbers() const;
   /// Throws unless the shape is `wanted`, saying `why` it must be.
   void require_shape(Extents const& wanted, std::string const& why) const;
   /// Throws, naming the element, on NaN and infinity unless they are allowed.

@@ -4,6 +4,7 @@
 
 #include <granary/io.hpp>
 
+#include "core/lu/host/driver.hpp"
 #include "core/runtime/host/numbers.hpp"
 #include "io/lu/matrix_market.hpp"
 #include "io/results/output_file.hpp"
@@ -72,13 +73,22 @@ void copy_tile(StoredEntries const& matrix, lu::Tile const& tile, std::span<doub
   }
 }
 
-/// `where` is a dataset or a file.
+/// `where` is a dataset, a file or an array.
 template <class Where>
 Index order_in(Where const& where) {
   auto const& shape = where.shape();
   if (shape.size() != 2 || shape[0] != shape[1] || shape[0] == 0)
     where.fail(fmt::format("has shape {}, but LU needs a square matrix", hdf5::shape_text(shape)));
   return shape[0];
+}
+
+template <class Where>
+Index right_hand_sides_in(Where const& where, Index n) {
+  auto const shape = where.shape();
+  if (shape.empty() || shape.size() > 2 || shape[0] != n || shape.back() == 0)
+    where.fail(
+        fmt::format("has shape {0}, but ({1}) or ({1}, k) is wanted, to match the matrix", hdf5::shape_text(shape), n));
+  return shape.size() == 2 ? shape[1] : 1;
 }
 
 }  // namespace
@@ -98,16 +108,19 @@ std::vector<double> read_by_columns(NpyFile& file) {
 
 RightHandSides read_right_hand_sides(hdf5::Node const& dataset, Index n,
                                      std::function<void(Index)> const& before_allocating) {
-  auto const shape = dataset.shape();
-  if (shape.empty() || shape.size() > 2 || shape[0] != n || shape.back() == 0)
-    dataset.fail(
-        fmt::format("has shape {0}, but ({1}) or ({1}, k) is wanted, to match the matrix", hdf5::shape_text(shape), n));
-  before_allocating(shape.size() == 2 ? shape[1] : 1);
-  return {read_dataset_by_columns(dataset), shape};
+  before_allocating(right_hand_sides_in(dataset, n));
+  return {read_dataset_by_columns(dataset), dataset.shape()};
 }
 
-SystemFile read_system(std::string const& path, std::optional<RightHandSideFile> const& b_file, bool by_tiles,
-                       std::function<void(Index, Index)> const& before_allocating) {
+RightHandSides read_right_hand_sides(GivenArrays const& b, Index n,
+                                     std::function<void(Index)> const& before_allocating) {
+  before_allocating(right_hand_sides_in(b, n));
+  return {b.array().on_host({.by_columns = true}), b.shape()};
+}
+
+SystemFile read_system(SystemSource const& source, std::function<void(Index, Index)> const& before_allocating) {
+  std::string const& path = source.path;
+  bool const by_tiles = source.by_tiles;
   SystemFile result;
   lu::System& system = result.system;
   std::optional<RightHandSides> b;
@@ -116,9 +129,13 @@ SystemFile read_system(std::string const& path, std::optional<RightHandSideFile>
   auto const before_a = [&](Index n) {
     system.n = n;
     before_b(1);
-    if (b_file) b = read_right_hand_sides(*b_file, n, before_b);
+    if (source.b_file) b = read_right_hand_sides(*source.b_file, n, before_b);
+    if (source.b_array) b = read_right_hand_sides(*source.b_array, n, before_b);
   };
-  if (hdf5::is_hdf5(path)) {
+  if (source.array) {
+    before_a(order_in(*source.array));
+    system.on_device = source.array->array().on_device({.by_columns = true, .may_be_lent = source.may_borrow});
+  } else if (hdf5::is_hdf5(path)) {
     auto const file = open_input(path);
     auto const a = file["A"];
     before_a(order_in(a));
@@ -151,9 +168,16 @@ SystemFile read_system(std::string const& path, std::optional<RightHandSideFile>
 }
 
 void make_up_right_hand_side(SystemFile& file, std::string const& path) {
-  file.system.b = lu::row_sums(file.system);
+  file.system.b = file.system.on_device.empty() ? lu::row_sums(file.system) : lu::row_sums_on_device(file.system);
   if (!runtime::all_finite(file.system.b))
     throw InputError(path + ": there is no right-hand side, and A times a vector of ones overflows; give one with -b");
+}
+
+std::vector<double> row_major(std::span<double const> by_columns, Index rows) {
+  std::vector<double> values(by_columns.size());
+  Index const columns = std::ssize(values) / rows;
+  transpose(by_columns.data(), rows, values.data(), columns, columns, rows);
+  return values;
 }
 
 void write_matrix(hdf5::Node const& dataset, lu::System const& system) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/lu/host/system.hpp"
+#include "io/arrays/given_arrays.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/npy/npy.hpp"
 
@@ -27,6 +28,8 @@ RightHandSides read_right_hand_sides(RightHandSideFile const& file, Index n,
                                      std::function<void(Index)> const& before_allocating);
 RightHandSides read_right_hand_sides(hdf5::Node const& dataset, Index n,
                                      std::function<void(Index)> const& before_allocating);
+RightHandSides read_right_hand_sides(GivenArrays const& b, Index n,
+                                     std::function<void(Index)> const& before_allocating);
 
 /// Column-major. The file has one or two axes.
 std::vector<double> read_by_columns(NpyFile& file);
@@ -37,13 +40,23 @@ struct SystemFile {
   bool has_b = false;  ///< whether the matrix's own file has one
 };
 
-/// Reads HDF5, .npy or Matrix Market. b comes from `b_file`, or else from /b, or else stays empty. `before_allocating`
-/// is told n and the number of right-hand sides. `by_tiles` leaves the matrix in its file, unless that is text.
-SystemFile read_system(std::string const& path, std::optional<RightHandSideFile> const& b_file, bool by_tiles,
-                       std::function<void(Index, Index)> const& before_allocating);
+struct SystemSource {
+  std::string path;  ///< HDF5, .npy or Matrix Market
+  std::optional<RightHandSideFile> b_file = {};
+  bool by_tiles = false;  ///< leaves the matrix in its file, unless that is text
+  /// In place of those files. The matrix goes to the device.
+  std::optional<GivenArrays> array = {}, b_array = {};
+  bool may_borrow = false;  ///< whether the system is dropped before that array is
+};
+
+/// b comes from the source's own for it, or else from /b, or else stays empty. `before_allocating` is told n and the
+/// number of right-hand sides.
+SystemFile read_system(SystemSource const& source, std::function<void(Index, Index)> const& before_allocating);
 
 /// Gives a system without b that of A times a vector of ones. Collective over its ranks.
 void make_up_right_hand_side(SystemFile& file, std::string const& path);
+
+std::vector<double> row_major(std::span<double const> by_columns, Index rows);
 
 /// Copies the matrix into a dataset, a few rows at a time.
 void write_matrix(hdf5::Node const& dataset, lu::System const& system);

@@ -21,7 +21,7 @@ struct KnownInput {
   std::shared_ptr<hdf5::Usage> usage;  ///< once it has been opened
 };
 
-/// A process runs one command, and its kernel opens inputs by their paths wherever it needs them.
+/// A process runs one command at a time, and its kernel opens inputs by their paths wherever it needs them.
 struct KnownInputs {
   std::map<std::filesystem::path, KnownInput> by_path;
   std::vector<std::string> opened;
@@ -146,6 +146,10 @@ std::vector<std::string> changed_datasets(std::string const& path) {
 hdf5::Usage usage_of(std::string const& path) {
   auto const& usage = known_inputs()[path].usage;
   return usage ? *usage : hdf5::Usage();
+}
+
+void forget_inputs() {
+  known_inputs() = {};
 }
 
 std::vector<std::string> take_input_warnings() {

@@ -26,4 +26,7 @@ hdf5::Usage usage_of(std::string const& path);
 /// About the files of `open_input`, once for each: which datasets have changed in an output, and which were not opened.
 std::vector<std::string> take_input_warnings();
 
+/// Before another command of the same process.
+void forget_inputs();
+
 }  // namespace granary::io

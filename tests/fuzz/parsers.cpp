@@ -96,7 +96,7 @@ void matrix_market(std::string_view text) {
 void npy(std::string_view bytes) {
   auto const path = as_file(bytes);
   for (bool const by_tiles : {false, true}) {
-    auto const file = io::read_system(path, io::RightHandSideFile{path}, by_tiles, [](Index order, Index /*sides*/) {
+    auto const file = io::read_system({path, io::RightHandSideFile{path}, by_tiles}, [](Index order, Index /*sides*/) {
       if (order > 300) throw InputError("too large");
     });
     if (std::ssize(lu::row_sums(file.system)) != file.system.n) std::abort();

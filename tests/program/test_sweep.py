@@ -99,6 +99,6 @@ def test_histories_hold_what_shorter_runs_end_with(granary):
 
 def test_the_manuals_python_runs(granary):
     pytest.importorskip("pandas")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL))
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/h5py.md").read_text(), re.DOTALL))
     done = subprocess.run([sys.executable, "-c", code], cwd=granary.folder, capture_output=True, text=True)
     assert done.returncode == 0 and "nbody.interactions" in done.stdout, done.stderr

@@ -39,7 +39,7 @@ void add_choices(Json& answer, io::FitFile const& file) {
   if (!file.choice.ranges.empty()) answer["range"] = fmt::format("{}", fmt::join(file.choice.ranges, ","));
   if (file.choice.skips_missing) answer["missing_points"] = file.missing_points;
   if (file.choice.integrates) answer["integrated_over_bins"] = true;
-  if (file.is_binned(0) && !file.binnings[0].edges_y.empty())
+  if (file.is_binned(0) && file.binnings[0].axes() == 2)
     answer["x_axis"] = file.binnings[0].x_is_first_axis ? "the first of the counts" : "the last of the counts";
 }
 

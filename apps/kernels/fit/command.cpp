@@ -4,6 +4,7 @@
 #include "apps/job/kernel.hpp"
 #include "apps/job/same_input.hpp"
 #include "apps/kernels/fit/formula_fits.hpp"
+#include "apps/kernels/fit/given_points.hpp"
 #include "apps/kernels/fit/msr_scan.hpp"
 #include "apps/kernels/fit/presenter.hpp"
 #include "apps/kernels/fit/row_fits.hpp"
@@ -85,7 +86,8 @@ class Fit : public Kernel {
     if (stray != files_.end())
       throw InputError(
           fmt::format("'{}' is not a .msr file. Data for a formula go after -i.", io::excerpt(*stray, 200)));
-    std::array const is_given{input_.has_value(), bins_.has_value(), rows_.has_value(), !files_.empty()};
+    std::array const is_given{input_.has_value(), !given().empty(), bins_.has_value(), rows_.has_value(),
+                              !files_.empty()};
     if (std::count(is_given.begin(), is_given.end(), true) > 1)
       throw InputError("give either -i or -n or --rows or .msr files");
     msr_.inputs = input_ && is_msr(*input_) ? Flag::Words{*input_} : files_;
@@ -93,7 +95,7 @@ class Fit : public Kernel {
       throw InputError(
           "a .msr file describes its whole fit, so the flags for a formula do not go with it. Its own lines and "
           "commands take their place, such as MINOS for --minos and fit for --range");
-    if ((formula_.is_described() || msr_.functions) && !input_ && files_.empty())
+    if ((formula_.is_described() || msr_.functions) && !input_ && files_.empty() && given().empty())
       throw InputError("there are no data to fit; name them with -i FILE");
     prepare_msr_flags();
     take_histogram_name(ranks);
@@ -109,13 +111,10 @@ class Fit : public Kernel {
     if (!msr_.inputs.empty()) return msr_.runs.empty() ? fit_msr_files(job, msr_) : fit_run_series(job, msr_);
     auto const file = std::make_shared<io::FitFile>();
     job.context.ranks.together([&] {
-      *file = formula_.read(job, *input_, histogram_, msr_.functions);
-      about_input([&] {
-        io::choose_points(*file);
-        prepare_data(*file);
-      });
+      *file = input_ ? chosen_points_of_file(job) : chosen_points_of_arrays(job);
+      about_input([&] { prepare_data(*file); });
     });
-    for (auto const& warning : data_warnings(*file)) job.context.warn(fmt::format("{}: {}", *input_, warning));
+    for (auto const& warning : data_warnings(*file)) job.context.warn(input_ ? *input_ + ": " + warning : warning);
     return about_input([&] { return formula_.solve(job, file); });
   }
 
@@ -136,6 +135,30 @@ class Fit : public Kernel {
   }
 
  private:
+  [[nodiscard]] io::FitFile chosen_points_of_file(Job const& job) const {
+    auto const reader = [&](io::FitFileOptions options) {
+      options.histogram = histogram_;
+      return io::read_fit_file(*input_, options);
+    };
+    auto file = formula_.read(job, reader, runtime::Place::host, msr_.functions);
+    about_input([&] { io::choose_points(file); });
+    return file;
+  }
+
+  [[nodiscard]] io::FitFile chosen_points_of_arrays(Job const& job) const {
+    GivenPoints points(given());
+    auto const read_to = [&](runtime::Place place) {
+      auto const reader = [&](io::FitFileOptions const& options) { return points.read(options, place); };
+      return formula_.read(job, reader, place, msr_.functions);
+    };
+    // An output is written from the host.
+    if (!job.output && points.best_place() == runtime::Place::device)
+      if (auto file = read_to(runtime::Place::device); points.choose_on_device(file)) return file;
+    auto file = read_to(runtime::Place::host);
+    io::choose_points(file);
+    return file;
+  }
+
   void prepare_msr_flags() {
     if (msr_.msr_out && msr_.inputs.empty()) throw InputError("--msr-out needs a .msr file to fit");
     if (msr_.fourier.are_given() && msr_.inputs.empty()) throw InputError("--fourier needs a .msr file to fit");

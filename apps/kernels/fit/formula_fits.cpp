@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/products.hpp"
 #include "apps/kernels/fit/row_fits.hpp"
 #include "apps/kernels/fit/warnings.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
@@ -91,20 +92,19 @@ void FormulaFit::set_model(io::FitFile& file, std::optional<std::string> const& 
   set_parameters(problem, flags);
 }
 
-io::FitFile FormulaFit::read(Job const& job, std::string const& path, std::string const& histogram,
+io::FitFile FormulaFit::read(Job const& job, Reader const& reader, runtime::Place place,
                              std::optional<std::string> const& functions) const {
   if (functions && !model_) throw InputError("--functions needs a --model or a .msr file that calls them");
   auto const formula = functions ? io::read_functions(*functions).appended_to(*model_) : model_;
   auto options = file_options();
-  options.histogram = histogram;
   options.formula_has_y = formula && !parameters_.gives_value("y") && fit::Formula(*formula, {{"y"}}).uses("y");
   options.before_allocating = [&](double rows, double points) {
     if (rows > 0) return fit::require_row_memory(job.context, rows, points);
     // A range keeps the whole of the data beside its part.
     fit::require_memory(job.context,
-                        points * (1 + 0.5 * static_cast<double>(variables_.size() + (ranges_.empty() ? 0 : 1))));
+                        points * (1 + 0.5 * static_cast<double>(variables_.size() + (ranges_.empty() ? 0 : 1))), place);
   };
-  auto file = io::read_fit_file(path, options);
+  auto file = reader(options);
   set_model(file, formula);
   for (auto const& entry : options.variables)
     if (!fit::Formula(file.problem.formula, {{entry.first}}).uses(entry.first) &&
@@ -131,8 +131,8 @@ Outcome FormulaFit::solve(Job const& job, std::shared_ptr<io::FitFile> const& fi
 void prepare_data(io::FitFile& file) {
   for (std::size_t k = 0; k < file.problem.sets.size(); ++k) {
     auto& set = file.problem.sets[k];
-    bool const poisson = (set.model ? set.model->statistic : file.problem.statistic) == Statistic::poisson;
-    bool const counts = poisson || (file.is_binned(k) && set.sigma.empty());
+    bool const poisson = file.is_poisson(k);
+    bool const counts = file.holds_counts(k);
     if (poisson && !set.sigma.empty())
       throw InputError("the data have a sigma, which the Poisson statistic cannot use");
     for (std::size_t i = 0; i < set.y.size(); ++i) {
@@ -144,6 +144,7 @@ void prepare_data(io::FitFile& file) {
     }
     if (!counts || poisson) continue;
     for (double const count : set.y) set.sigma.push_back(std::sqrt(std::max(count, 1.0)));
+    if (set.on_device) set.on_device->sigma = fit::errors_of_counts(set.on_device->y);
     file.derived_sigma = true;
   }
 }
@@ -156,6 +157,7 @@ Outcome single_fit_outcome(Job const& job, std::shared_ptr<io::FitFile> const& f
     for (auto const& warning : warnings) job.context.warn(warning);
   if (auto const warning = fit::minos_warning(file->problem, run.result, run.minos)) job.context.warn(*warning);
   result.save = [file, run](io::hdf5::Node const& output) { io::write_fit(output, *file, run); };
+  result.hand_over = [file, run](Products& products) { hand_over_fit(products, "", file->problem, run); };
   return result;
 }
 

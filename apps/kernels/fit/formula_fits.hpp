@@ -15,8 +15,9 @@ class FormulaFit {
   Flags flags();
   [[nodiscard]] bool is_described() const;
 
-  /// The data with their model, before the points are chosen. `histogram` is its name in a ROOT file.
-  [[nodiscard]] io::FitFile read(Job const& job, std::string const& path, std::string const& histogram,
+  using Reader = std::function<io::FitFile(io::FitFileOptions)>;
+  /// The data with their model, before the points are chosen. `reader` puts them in that place.
+  [[nodiscard]] io::FitFile read(Job const& job, Reader const& reader, runtime::Place place,
                                  std::optional<std::string> const& functions) const;
   /// Collective.
   [[nodiscard]] Outcome solve(Job const& job, std::shared_ptr<io::FitFile> const& file) const;

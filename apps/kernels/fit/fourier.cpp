@@ -99,22 +99,26 @@ Json FourierSpectra::answer() const {
   return list;
 }
 
+std::map<std::string, std::vector<double>> FourierSpectra::columns(std::size_t set) const {
+  auto const& spectrum = of_sets.at(set);
+  auto const column = [&](auto const& value_at) {
+    std::vector<double> values(spectrum.data.size());
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = value_at(k);
+    return values;
+  };
+  auto const frequency = [&](std::size_t k) { return spectrum.step * static_cast<double>(k); };
+  return {{"frequency", column(frequency)},
+          {"axis", column([&](std::size_t k) { return frequency(k) * request.unit.per_megahertz; })},
+          {"power", column([&](std::size_t k) { return std::abs(spectrum.data[k]); })},
+          {"real", column([&](std::size_t k) { return spectrum.data[k].real(); })},
+          {"imaginary", column([&](std::size_t k) { return spectrum.data[k].imag(); })},
+          {"model_power", spectrum.model}};
+}
+
 void FourierSpectra::save(io::hdf5::Node const& group) const {
   for (auto const& entry : of_sets) {
-    auto const& spectrum = entry.second;
     auto const node = group["sets"][std::to_string(entry.first)].add_group("fourier");
-    auto const store = [&](char const* name, auto const& value_at) {
-      std::vector<double> values(spectrum.data.size());
-      for (std::size_t k = 0; k < values.size(); ++k) values[k] = value_at(k);
-      node.store(name, values);
-    };
-    auto const frequency = [&](std::size_t k) { return spectrum.step * static_cast<double>(k); };
-    store("frequency", frequency);
-    store("axis", [&](std::size_t k) { return frequency(k) * request.unit.per_megahertz; });
-    store("power", [&](std::size_t k) { return std::abs(spectrum.data[k]); });
-    store("real", [&](std::size_t k) { return spectrum.data[k].real(); });
-    store("imaginary", [&](std::size_t k) { return spectrum.data[k].imag(); });
-    node.store("model_power", spectrum.model);
+    for (auto const& [name, values] : columns(entry.first)) node.store(name, values);
     node.set_text("units", std::string(request.unit.name));
     node.set_text("apodisation", std::string(request.apodisation.name));
     if (!request.range) continue;

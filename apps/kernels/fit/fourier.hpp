@@ -35,6 +35,8 @@ struct FourierSpectra {
   [[nodiscard]] double bytes() const;
   /// A list with each one's peaks.
   [[nodiscard]] Json answer() const;
+  /// Of a set's spectrum, by their names.
+  [[nodiscard]] std::map<std::string, std::vector<double>> columns(std::size_t set) const;
   /// Into the group that has the fit's /sets.
   void save(io::hdf5::Node const& group) const;
 };

@@ -6,6 +6,8 @@
 #include "apps/job/same_input.hpp"
 #include "apps/job/signals.hpp"
 #include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/presenter.hpp"
+#include "apps/kernels/fit/products.hpp"
 #include "apps/kernels/fit/warnings.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
 #include "core/musr/host/assumptions.hpp"
@@ -49,7 +51,7 @@ LoadedMsr load_msr(Job const& job, MsrRequest const& request, std::string const&
                    std::filesystem::path const& origin, std::filesystem::path const& destination) {
   LoadedMsr loaded{name, {}, {}};
   auto& setup = loaded.file.setup;
-  about_msr(name, [&] {
+  io::about(name, [&] {
     job.context.ranks.together([&] {
       loaded.file = io::parse_msr(std::move(text));
       auto const functions = function_file_for(setup, request, origin);
@@ -144,10 +146,23 @@ void write_msr(Job const& job, Fitted& fitted, std::filesystem::path const& dest
 }
 
 void save_fitted(io::hdf5::Node const& group, Fitted& fitted) {
-  io::write_fit(group, {std::move(fitted.fit.problem)}, fitted.fit.run);
+  io::FitFile borrowed{std::move(fitted.fit.problem)};
+  io::write_fit(group, borrowed, fitted.fit.run);
+  fitted.fit.problem = std::move(borrowed.problem);
   group["fit"].set_text("file", fitted.answer["file"]);
   group["fit"].set_text("msr", fitted.text);
   fitted.fourier.save(group);
+}
+
+void hand_over_fitted(Products& products, std::string const& prefix, Fitted& fitted) {
+  if (fitted.fit.problem.sets.empty()) return;  // an output that could not be written has taken them along
+  hand_over_fit(products, prefix, fitted.fit.problem, fitted.fit.run);
+  products.details[prefix + "msr"] = fitted.text;
+  products.details[prefix + "text"] = fit_presenter().text(fitted.answer);
+  for (auto const& entry : fitted.fourier.of_sets)
+    for (auto& [name, values] : fitted.fourier.columns(entry.first))
+      products.add(fmt::format("{}sets/{}/fourier/{}", prefix, entry.first, name),
+                   runtime::SharedArray(std::move(values)));
 }
 
 }  // namespace granary::app

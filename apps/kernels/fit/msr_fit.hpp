@@ -7,6 +7,7 @@
 #include "apps/kernels/fit/fourier.hpp"
 #include "io/musr/msr_file.hpp"
 #include "io/musr/spectra.hpp"
+#include "io/text/about.hpp"
 
 namespace granary::app {
 
@@ -37,16 +38,6 @@ struct Fitted {
   FourierSpectra fourier = {};
 };
 
-/// Puts the name before the message of an InputError.
-template <class Work>
-auto about_msr(std::string const& name, Work const& work) {
-  try {
-    return work();
-  } catch (InputError const& error) {
-    throw InputError(name + ": " + error.what());
-  }
-}
-
 /// Nothing if the setup needs none, or there is none.
 std::optional<std::string> function_file_for(musr::Setup const& setup, MsrRequest const& request,
                                              std::filesystem::path const& origin);
@@ -71,7 +62,9 @@ void add_remarks(Job const& job, Fitted const& fitted, Outcome& outcome);
 /// Writes its .msr file, if there is a destination and the fit can be trusted.
 void write_msr(Job const& job, Fitted& fitted, std::filesystem::path const& destination, Outcome& outcome);
 
-/// It takes the fit's data away.
 void save_fitted(io::hdf5::Node const& group, Fitted& fitted);
+
+/// It takes the fit's data away.
+void hand_over_fitted(Products& products, std::string const& prefix, Fitted& fitted);
 
 }  // namespace granary::app

@@ -60,6 +60,9 @@ class Scan {
     outcome_.save = [kept = kept_, is_scan = is_scan_](io::hdf5::Node const& file) {
       for (auto& [k, fitted] : *kept) save_fitted(is_scan ? file.add_group(fmt::format("files/{}", k)) : file, fitted);
     };
+    outcome_.hand_over = [kept = kept_, is_scan = is_scan_](Products& products) {
+      for (auto& [k, fitted] : *kept) hand_over_fitted(products, is_scan ? fmt::format("files/{}/", k) : "", fitted);
+    };
     return std::move(outcome_);
   }
 
@@ -74,7 +77,7 @@ class Scan {
       add_remarks(job_, fitted, outcome_);
       write_msr(job_, fitted, plan_.destinations[k], outcome_);
       files_.push_back(fitted.answer);
-      if (!job_.output) return;
+      if (!job_.output && !job_.hands_over) return;
       each_.context.budget.host -=
           static_cast<double>(3 * sizeof(double) * fitted.fit.problem.bins()) + fitted.fourier.bytes();
       kept_->emplace(k, std::move(fitted));
@@ -155,7 +158,7 @@ Outcome fit_msr_files(Job const& job, MsrRequest const& request) {
     each.context.ranks.together([&] { text = io::read_text(input); });
     auto const loaded = load_msr(each, request, input, std::move(text), input, plan.destinations[k]);
     warn_of_assumptions(each, loaded);
-    auto fit = about_msr(input, [&] {
+    auto fit = io::about(input, [&] {
       return musr::run_commands(each.context, loaded.file.setup, loaded.spectra.runs,
                                 plan.is_scan ? nullptr : catch_stop_signals);
     });

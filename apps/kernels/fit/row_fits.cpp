@@ -6,6 +6,7 @@
 
 #include "apps/job/signals.hpp"
 #include "apps/kernels/fit/answer.hpp"
+#include "apps/kernels/fit/products.hpp"
 #include "apps/kernels/fit/warnings.hpp"
 #include "apps/text/table.hpp"
 #include "core/runtime/host/numbers.hpp"
@@ -137,6 +138,10 @@ Outcome outcome_of(Job const& job, std::shared_ptr<Rows> const& rows) {
   outcome.save = [rows](io::hdf5::Node const& file) {
     io::write_row_fits(file, rows->file, rows->problem, rows->results);
   };
+  outcome.hand_over = [rows](Products& products) {
+    hand_over_rows(products, rows->problem, rows->results);
+    products.details["status_names"] = status_names;
+  };
   return outcome;
 }
 
@@ -155,9 +160,9 @@ Outcome fit_file_rows(Job const& job, io::FitFile file) {
       starts[row * parameters.size() + i] =
           own == file.row_starts.end() ? p.value : std::clamp(own->second[row], p.lower, p.upper);
   }
-  fit::RowProblem problem{file.problem.formula, file.problem.statistic, std::move(set.x),
-                          std::move(set.y),     std::move(set.sigma),   parameters,
-                          std::move(starts),    set.variables,          file.problem.constraints};
+  fit::RowProblem problem{
+      file.problem.formula, file.problem.statistic, std::move(set.x), std::move(set.y),         std::move(set.sigma),
+      parameters,           std::move(starts),      set.variables,    file.problem.constraints, set.on_device};
   if (job.context.times_only_the_solve()) catch_stop_signals();
   return outcome_of(job, std::make_shared<Rows>(Rows{std::move(problem), std::move(file)}));
 }

@@ -20,7 +20,7 @@ io::MsrTemplate read_template(Job const& job, std::string const& path) {
   std::optional<io::MsrTemplate> read;
   job.context.ranks.together([&] {
     auto text = io::read_text(path);
-    about_msr(path, [&] { read.emplace(io::parse_msr(std::move(text))); });
+    io::about(path, [&] { read.emplace(io::parse_msr(std::move(text))); });
   });
   return std::move(*read);
 }
@@ -104,7 +104,7 @@ class RunSeries {
 
   /// From the last run that converged.
   musr::Fit fit_next(Job const& job, LoadedMsr const& loaded) {
-    auto fit = about_msr(loaded.name, [&] {
+    auto fit = io::about(loaded.name, [&] {
       return musr::fit_from_best_start(job.context, loaded.file.setup, loaded.spectra.runs, earlier_);
     });
     if (musr::is_sound(fit)) earlier_ = fit.run.result.values;
@@ -147,13 +147,13 @@ class RunSeries {
       setups.push_back(loaded.file.setup);
       spectra.insert(spectra.end(), loaded.spectra.runs.begin(), loaded.spectra.runs.end());
     }
-    auto const joined = about_msr(origin_, [&] { return musr::joined_setup(setups); });
+    auto const joined = io::about(origin_, [&] { return musr::joined_setup(setups); });
     if (joined.parameters.size() == setups.front().parameters.size() && runs.size() > 1)
       job_.context.warn(fmt::format("{}: no parameter's name ends in {}, so the runs share them all", origin_.string(),
                                     template_.own_run()));
     auto const start = start_for(joined, runs);
     auto const whole = std::make_shared<Fitted>();
-    whole->fit = about_msr(origin_, [&] { return musr::fit_from_best_start(job_.context, joined, spectra, start); });
+    whole->fit = io::about(origin_, [&] { return musr::fit_from_best_start(job_.context, joined, spectra, start); });
     whole->text = template_.file().text;
     whole->answer = {{"file", origin_.string()}, {"title", joined.title}};
     whole->answer.update(msr_fit_answer(whole->fit));
@@ -173,6 +173,7 @@ class RunSeries {
     if (!whole->fourier.of_sets.empty()) outcome.answer["fourier"] = whole->fourier.answer();
     outcome.answer.update(scan_answer(files));
     outcome.save = [whole](io::hdf5::Node const& file) { save_fitted(file, *whole); };
+    outcome.hand_over = [whole](Products& products) { hand_over_fitted(products, "", *whole); };
     return outcome;
   }
 

@@ -4,44 +4,36 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace granary::app {
 namespace {
 
-struct BinWidths {
-  double least = HUGE_VAL;
-  double most = 0;
-  double rounding = 0;  ///< of edges that were kept in single precision
+using io::BinWidths;
+using runtime::SharedArray;
 
-  /// Of the bins whose centres lie among the fitted ones.
-  void add(std::vector<double> const& edges, std::vector<double> const& fitted) {
-    auto const [first, last] = std::minmax_element(fitted.begin(), fitted.end());
-    for (std::size_t i = 1; i < edges.size(); ++i) {
-      if (edges[i] < *first || edges[i - 1] > *last) continue;
-      least = std::min(least, edges[i] - edges[i - 1]);
-      most = std::max(most, edges[i] - edges[i - 1]);
-    }
-    auto const is_single = [](double edge) { return std::abs(edge) < 1e38 && static_cast<float>(edge) == edge; };
-    if (!edges.empty() && std::all_of(edges.begin(), edges.end(), is_single))
-      rounding = std::max({rounding, 0x1p-22 * std::abs(edges.front()), 0x1p-22 * std::abs(edges.back())});
-  }
-
-  [[nodiscard]] bool differ() const { return most - least > 1e-3 * most + std::min(rounding, 0.1 * most); }
-};
+/// Of the bins whose centres lie among the fitted ones.
+BinWidths fitted_widths(io::Binning const& binning, fit::DataSet const& set, int axis) {
+  if (set.on_device) return binning.widths_on_device[axis];
+  auto const& edges = axis == 1 ? binning.edges_y : binning.edges;
+  auto const& fitted = axis == 1 ? set.variables.at("y") : set.x;
+  auto const [lowest, highest] = std::minmax_element(fitted.begin(), fitted.end());
+  auto const first = std::lower_bound(edges.begin() + 1, edges.end(), *lowest) - 1;
+  auto const end = std::upper_bound(edges.begin(), edges.end() - 1, *highest) + 1;
+  return BinWidths::between(fit::survey_of(SharedArray::lent({first, end})));
+}
 
 /// Sets with parameters of their own can each absorb their width.
 std::optional<BinWidths> unequal_widths(io::FitFile const& file) {
   // An energy scale widens its channels too slowly to distort a peak.
   if (file.choice.integrates || file.is_calibrated) return std::nullopt;
-  for (bool const along_y : {false, true}) {
-    BinWidths widths;
+  for (int const axis : {0, 1}) {
+    BinWidths all;
     for (std::size_t k = 0; k < file.binnings.size(); ++k) {
-      auto const& set = file.problem.sets[k];
-      auto const& edges = along_y ? file.binnings[k].edges_y : file.binnings[k].edges;
-      if (!file.each.empty()) widths = {};
-      if (!edges.empty()) widths.add(edges, along_y ? set.variables.at("y") : set.x);
-      if (widths.differ()) return widths;
+      if (axis >= file.binnings[k].axes()) continue;
+      if (!file.each.empty()) all = {};
+      BinWidths const own = fitted_widths(file.binnings[k], file.problem.sets[k], axis);
+      all = {std::min(all.least, own.least), std::max(all.most, own.most), std::max(all.rounding, own.rounding)};
+      if (all.most - all.least > 1e-3 * all.most + std::min(all.rounding, 0.1 * all.most)) return all;
     }
   }
   return std::nullopt;
@@ -52,11 +44,9 @@ bool misses_the_data(fit::Problem const& problem, double residual_squares) {
   double variation = 0;
   double noise = 0;
   for (auto const& set : problem.sets) {
-    double const mean = std::accumulate(set.y.begin(), set.y.end(), 0.0) / static_cast<double>(set.y.size());
-    for (std::size_t i = 0; i < set.y.size(); ++i) {
-      variation += std::pow(set.y[i] - mean, 2);
-      if (i > 0) noise += std::pow(set.y[i] - set.y[i - 1], 2) / 2;
-    }
+    auto const survey = fit::survey_of(set.all_y());
+    variation += survey.variation;
+    noise += survey.step_squares / 2;
   }
   return problem.bins() >= 10 && variation > 0 && residual_squares > std::max(variation / 2, 5 * noise);
 }
@@ -76,13 +66,13 @@ std::vector<std::string> data_warnings(io::FitFile const& file) {
   if (sets.front().model) return warnings;
 
   bool const poisson = file.problem.statistic == fit::Statistic::poisson;
-  auto const is_fraction = [](double count) { return count != std::floor(count); };
   Index empty = 0;
   Index fractions = 0;
   Index without_sigma = 0;
   for (auto const& set : sets) {
-    if (file.derived_sigma) empty += std::count(set.y.begin(), set.y.end(), 0.0);
-    if (poisson || file.derived_sigma) fractions += std::count_if(set.y.begin(), set.y.end(), is_fraction);
+    auto const counts = poisson || file.derived_sigma ? fit::survey_of(set.all_y()) : fit::Survey();
+    if (file.derived_sigma) empty += counts.zeros;
+    fractions += counts.fractions;
     if (set.sigma.empty()) ++without_sigma;
   }
   if (fractions > 0)

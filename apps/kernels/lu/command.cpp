@@ -44,6 +44,10 @@ struct SolvedSystem {
     }
     if (!run.x.empty()) io::write_rows(file.add_dataset("x", b_shape), 0, n, run.x);
   }
+
+  void hand_over(Products& products) const {
+    if (!run.x.empty()) products.add("x", runtime::SharedArray(io::row_major(run.x, settings.n)), b_shape);
+  }
 };
 
 class Lu : public Kernel {
@@ -88,39 +92,49 @@ class Lu : public Kernel {
     take_solution_path(ranks);
     if (mixed_ && precision_ == Precision::f32)
       throw InputError("--mixed refines to f64, so it does not go with --precision f32");
-    if (input_ && (order_ || condition_))
+    if (has_matrix() && (order_ || condition_))
       throw InputError("-n and --condition are for a generated matrix, so they do not go with -i");
-    if (b_path_ && !input_) throw InputError("-b gives the right-hand side for a matrix, so it needs -i");
+    if (has_input() && !has_matrix()) throw InputError("-b gives the right-hand side for a matrix, so it needs -i");
     if (!b_path_ && table_.are_given()) throw InputError("--skip and --decimal are for the file of -b");
     if (!b_path_) return;
-    bool const b_is_in_input = io::same_file(*b_path_, *input_);
+    bool const b_is_in_input = input_ && io::same_file(*b_path_, *input_);
     for (auto const& written : {output_, profile_})
       if (written && io::same_file(*written, *b_path_) && !b_is_in_input)
         throw InputError(fmt::format("{}: an output would replace the file of -b; give it another name", *written));
   }
 
   Outcome solve(Job const& job) override {
+    if (has_factors()) return solve_again(job, std::any_cast<std::shared_ptr<SolvedSystem>>(*call_->memory));
+    bool const keeps_factors = call_ != nullptr && call_->memory != nullptr;
     auto const solved = std::make_shared<SolvedSystem>();
-    solved->settings = {.precision = precision_.value_or(Precision::f64), .mixed = mixed_};
+    solved->settings = {
+        .precision = precision_.value_or(Precision::f64), .mixed = mixed_, .keeps_factors = keeps_factors};
     auto const& ranks = job.context.ranks;
+    io::SystemSource const source{input_.value_or("A"), b_file(),         divides_this_job(),
+                                  given_array("A"),     given_array("b"), !keeps_factors};
     io::SystemFile file;
     ranks.together([&] {
-      file = io::read_system(*input_, b_file(), divides_this_job(), [&](Index n, Index right_hand_sides) {
+      file = io::read_system(source, [&](Index n, Index right_hand_sides) {
         set_order(solved->settings, n, ranks);
-        lu::require_memory(job.context, solved->settings, right_hand_sides);
+        lu::require_memory(job.context, solved->settings, right_hand_sides,
+                           source.array ? runtime::Place::device : runtime::Place::host);
       });
     });
     file.system.ranks = ranks;
     file.system.part = solved->settings.part;
-    if (file.system.b_is_made_up) io::make_up_right_hand_side(file, *input_);
-    if (file.has_b && b_path_ && !io::same_file(*b_path_, *input_) && output_ && io::same_file(*output_, *input_))
+    if (file.system.b_is_made_up) io::make_up_right_hand_side(file, source.path);
+    bool const has_other_b = source.b_array || (b_path_ && !io::same_file(*b_path_, source.path));
+    if (file.has_b && has_other_b && output_ && io::same_file(*output_, *input_))
       throw InputError(fmt::format("{}: the output would replace its /b by that of -b; give -o another name", *input_));
-    if (file.system.b_is_made_up)
-      job.context.warn(fmt::format(
-          "{} has no right-hand side, so b is made up: A times a vector of ones. Give yours with -b FILE.", *input_));
+    if (file.system.b_is_made_up && !keeps_factors)
+      job.context.warn(
+          fmt::format("{} has no right-hand side, so b is made up: A times a vector of ones. Give yours with -b FILE.",
+                      source.path));
     solved->system = std::move(file.system);
     solved->b_shape = file.b_shape;
-    return factor_and_solve(job, solved);
+    Outcome result = factor_and_solve(job, solved);
+    if (keeps_factors) *call_->memory = solved;
+    return result;
   }
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
@@ -138,8 +152,36 @@ class Lu : public Kernel {
   }
 
  private:
+  /// Whether an earlier call has left them.
+  [[nodiscard]] bool has_factors() const {
+    return call_ != nullptr && call_->memory != nullptr && call_->memory->has_value();
+  }
+  [[nodiscard]] bool has_matrix() const { return input_ || given().has("A") || has_factors(); }
+
+  [[nodiscard]] std::optional<io::GivenArrays> given_array(char const* name) const {
+    return given().has(name) ? std::optional(given()[name]) : std::nullopt;
+  }
+
+  [[nodiscard]] Outcome solve_again(Job const& job, std::shared_ptr<SolvedSystem> const& solved) const {
+    lu::System& system = *solved->system;
+    auto b = io::read_right_hand_sides(
+        given()["b"], system.n, [&](Index count) { lu::require_memory_to_solve_again(job.context, system.n, count); });
+    system.b = std::move(b.values);
+    system.b_is_made_up = false;
+    solved->b_shape = b.shape;
+    auto& with_same_factors = solved->run.solve_again;
+    auto run = with_same_factors ? with_same_factors(job.context) : std::nullopt;
+    if (!run) {
+      with_same_factors = nullptr;  // which makes room for the new ones
+      return factor_and_solve(job, solved);
+    }
+    run->solve_again = std::move(with_same_factors);
+    solved->run = std::move(*run);
+    return outcome_of(job, solved);
+  }
+
   void require_division(runtime::Ranks const& ranks) const {
-    if (memory_share_ && (input_ || order_))
+    if (memory_share_ && (has_matrix() || order_))
       throw InputError("--memory-share chooses the order, so it goes with neither -n nor -i");
     if (block_ && !divides_this_job() && !memory_share_)
       throw InputError("--block is for --distribute, --geom or --memory-share");
@@ -187,8 +229,12 @@ class Lu : public Kernel {
   }
 
   [[nodiscard]] Outcome factor_and_solve(Job const& job, std::shared_ptr<SolvedSystem> const& solved) const {
+    solved->run = lu::factor_and_solve(job.context, solved->system, solved->settings);
+    return outcome_of(job, solved);
+  }
+
+  [[nodiscard]] Outcome outcome_of(Job const& job, std::shared_ptr<SolvedSystem> const& solved) const {
     auto const& settings = solved->settings;
-    solved->run = lu::factor_and_solve(job.context, solved->system, settings);
     auto const& run = solved->run;
     Outcome result{run.rates, lu_answer(run, settings, solved->system)};
     if (run.reordered && run.fault != lu::Fault::pivot_growth)
@@ -199,8 +245,9 @@ class Lu : public Kernel {
       if (input_) problem->message = *input_ + ": " + problem->message;
       result.problems.push_back(*problem);
     }
-    result.has_answer_to_verify = run.fault == lu::Fault::none || !input_;
+    result.has_answer_to_verify = run.fault == lu::Fault::none || !has_input();
     result.save = [solved](Node const& file) { solved->save(file); };
+    result.hand_over = [solved](Products& products) { solved->hand_over(products); };
     if (solution_path_ && job.writes_files && !run.x.empty())
       result.extra_outputs.push_back({*solution_path_, [solved](Outcome const&, std::string const& path) {
                                         io::write_solution(path, solved->b_shape, solved->run.x);

@@ -19,10 +19,28 @@ bool is_meant_as_hdf5(std::string const& path) {
   return extension == ".h5" || extension == ".hdf5" || io::hdf5::is_hdf5(path);
 }
 
+template <class Node>
+BodiesFile read_datasets(Node const& file, Clock const& clock, BeforeBodies const& before_allocating) {
+  auto const shape = file["position"].shape();
+  if (shape.size() != 2 || shape[1] != 3 || shape[0] == 0)
+    file["position"].fail(
+        fmt::format("has shape {}, but (N, 3) with at least one body is wanted", io::hdf5::shape_text(shape)));
+  file["velocity"].require_shape(shape, "to match /position");
+  file["mass"].require_shape({shape[0]}, "to match /position");
+  before_allocating(clock, shape[0]);
+  BodiesFile bodies{{file["position"].read(), file["velocity"].read(), file["mass"].read()}, clock};
+  auto const& masses = bodies.state.mass;
+  auto const negative = std::find_if(masses.begin(), masses.end(), [](double mass) { return mass < 0; });
+  if (negative != masses.end())
+    file["mass"].fail(
+        fmt::format("holds {} at [{}], but a mass cannot be negative", *negative, negative - masses.begin()));
+  return bodies;
+}
+
 }  // namespace
 
 BodiesFile read_bodies(std::string const& path, io::ColumnOptions const& options,
-                       std::function<void(Clock const&, Index)> const& before_allocating) {
+                       BeforeBodies const& before_allocating) {
   BodiesFile bodies;
   if (io::is_npy(path)) throw InputError(path + ": bodies come as HDF5 or as a text table; numpy.savetxt writes one");
   if (!is_meant_as_hdf5(path)) {
@@ -35,20 +53,18 @@ BodiesFile read_bodies(std::string const& path, io::ColumnOptions const& options
     bodies.clock = {file.number_or("dt", bodies.clock.dt), file.number_or("softening", 0), file.number_or("time", 0),
                     file.number_or("steps", 0), file.number_or("G", 1)};
   if (!(bodies.clock.gravity > 0)) file.fail(fmt::format("has G = {}, but it must be above 0", bodies.clock.gravity));
-  auto const shape = file["position"].shape();
-  if (shape.size() != 2 || shape[1] != 3 || shape[0] == 0)
-    file["position"].fail(
-        fmt::format("has shape {}, but (N, 3) with at least one body is wanted", io::hdf5::shape_text(shape)));
-  file["velocity"].require_shape(shape, "to match /position");
-  file["mass"].require_shape({shape[0]}, "to match /position");
-  before_allocating(bodies.clock, shape[0]);
-  bodies.state = {file["position"].read(), file["velocity"].read(), file["mass"].read()};
-  auto const& masses = bodies.state.mass;
-  auto const negative = std::find_if(masses.begin(), masses.end(), [](double mass) { return mass < 0; });
-  if (negative != masses.end())
-    file["mass"].fail(
-        fmt::format("holds {} at [{}], but a mass cannot be negative", *negative, negative - masses.begin()));
-  return bodies;
+  return read_datasets(file, bodies.clock, before_allocating);
+}
+
+BodiesFile read_bodies(io::GivenArrays const& arrays, BeforeBodies const& before_allocating) {
+  return read_datasets(arrays, {}, before_allocating);
+}
+
+void hand_over_bodies(Products& products, nbody::State const& state, std::vector<double> const& history) {
+  products.add("position", runtime::SharedArray(state.position), {state.count(), 3});
+  products.add("velocity", runtime::SharedArray(state.velocity), {state.count(), 3});
+  products.add("mass", runtime::SharedArray(state.mass));
+  products.add("energy_history", runtime::SharedArray(history), {std::ssize(history) / 2, 2});
 }
 
 void save_bodies(io::hdf5::Node const& file, nbody::State const& state, Clock const& clock,

@@ -3,7 +3,9 @@
 
 #include <granary/io.hpp>
 
+#include "apps/job/outcome.hpp"
 #include "core/nbody/host/state.hpp"
+#include "io/arrays/given_arrays.hpp"
 #include "io/hdf5/hdf5.hpp"
 
 namespace granary::app {
@@ -27,9 +29,16 @@ struct BodiesFile {
   Clock clock = {};
 };
 
-/// From HDF5 or a text table. `before_allocating` is told the clock and the number of bodies, and may refuse them.
+/// It is told the clock and the number of bodies before they are read, and may refuse them.
+using BeforeBodies = std::function<void(Clock const&, Index)>;
+
+/// From HDF5 or a text table.
 BodiesFile read_bodies(std::string const& path, io::ColumnOptions const& options,
-                       std::function<void(Clock const&, Index)> const& before_allocating);
+                       BeforeBodies const& before_allocating);
+BodiesFile read_bodies(io::GivenArrays const& arrays, BeforeBodies const& before_allocating);
+
+/// `history` has times and energies in turn.
+void hand_over_bodies(Products& products, nbody::State const& state, std::vector<double> const& history);
 
 void save_bodies(io::hdf5::Node const& file, nbody::State const& state, Clock const& clock,
                  runtime::Precision precision);

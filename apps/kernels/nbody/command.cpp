@@ -85,7 +85,9 @@ class Nbody : public Stepping {
   }
 
   void prepare(runtime::Ranks const& ranks) override {
-    if (input_ && count_) throw InputError("give either -i or -n");
+    if (has_input() && count_) throw InputError("give either -i or -n");
+    if (!given().empty() && (input_ || table_.are_given()))
+      throw InputError("the bodies are arrays, so -i, --skip and --decimal do not go with them");
     if (gravity_ == 0.0) throw InputError("--G must be above 0");
     if (end_time_ && (steps_ || dt_))
       throw InputError("--time chooses its own steps, so it goes with neither --steps nor --dt");
@@ -93,7 +95,8 @@ class Nbody : public Stepping {
     if (!end_time_ && (accuracy_ || snapshot_every_)) throw InputError("--accuracy and --snapshot-every need --time");
     if (accuracy_ > loosest_accuracy) throw InputError(fmt::format("--accuracy can be {} at most", loosest_accuracy));
     if (snapshot_every_ == 0.0) throw InputError("--snapshot-every must be above 0");
-    if (snapshot_every_ && !output_) throw InputError("--snapshot-every: snapshots go to the output, so give -o FILE");
+    if (snapshot_every_ && !output_ && call_ == nullptr)
+      throw InputError("--snapshot-every: snapshots go to the output, so give -o FILE");
     Stepping::prepare(ranks);
   }
 
@@ -126,6 +129,10 @@ class Nbody : public Stepping {
   }
 
  private:
+  [[nodiscard]] BodiesFile read_input(BeforeBodies const& before_allocating) const {
+    return input_ ? read_bodies(*input_, table_.options(), before_allocating) : read_bodies(given(), before_allocating);
+  }
+
   [[nodiscard]] nbody::Plan plan_from(Clock const& clock) const {
     nbody::Plan const plan{clock.time,
                            end_time_.value_or(0),
@@ -147,12 +154,13 @@ class Nbody : public Stepping {
     auto const journey = std::make_shared<nbody::Journey>();
     nbody::Plan plan;
     job.context.ranks.together([&] {
-      journey->state = read_bodies(*input_, table_.options(), [&](Clock const& clock, Index count) {
+      journey->state = read_input([&](Clock const& clock, Index count) {
                          plan = resumed_plan ? *resumed_plan : plan_from(clock);
                          nbody::require_memory(job.context, count, plan);
                        }).state;
       if (resumed_plan) read_journey(io::open_input(*input_), plan, *journey);
-      if (plan.snapshot_every == 0 || !job.writes_files || !(resumed_ || io::same_file(*input_, *output_))) return;
+      bool const goes_on_in_place = resumed_ || (input_ && output_ && io::same_file(*input_, *output_));
+      if (plan.snapshot_every == 0 || !job.writes_files || !goes_on_in_place) return;
       if (auto const file = io::open_input(*input_); io::is_output(file) && file.has("snapshots"))
         read_snapshots(file, *journey);
     });
@@ -201,9 +209,8 @@ class Nbody : public Stepping {
     InitialBodies start{
         {}, precision_.value_or(Precision::f64), resumed_ ? resumed_->remaining : steps_.value_or(input_steps)};
     job.context.ranks.together([&] {
-      auto bodies = read_bodies(*input_, table_.options(), [&](Clock const&, Index count) {
-        nbody::require_memory(job.context, count, start.precision);
-      });
+      auto bodies =
+          read_input([&](Clock const&, Index count) { nbody::require_memory(job.context, count, start.precision); });
       start.state = std::move(bodies.state);
       start.clock = bodies.clock;
       if (resumed_) start.past = read_past(io::open_input(*input_)["checkpoint"]);
@@ -250,7 +257,7 @@ class Nbody : public Stepping {
                                    clock.dt,
                                    clock.softening,
                                    start.precision,
-                                   /*wants_history=*/job.output.has_value(),
+                                   /*wants_history=*/job.output || job.hands_over,
                                    clock.time,
                                    goes_on,
                                    start.past,
@@ -270,6 +277,8 @@ class Nbody : public Stepping {
       save_state(file);
       file.store("energy_history", history, {std::ssize(history) / 2, 2});
     };
+    result.hand_over = [state = nbody::State{run.state.position, run.state.velocity, start.state.mass},
+                        history = run.history](Products& products) { hand_over_bodies(products, state, history); };
     return result;
   }
 

@@ -47,6 +47,15 @@ void save_journey(Node const& file, nbody::Plan const& plan, nbody::Journey cons
   if (record.remaining > 0) save_resumption(group, plan, journey);
 }
 
+void hand_over_journey(Products& products, nbody::Journey& journey) {
+  hand_over_bodies(products, journey.state, journey.history);
+  if (journey.snapshot_times.empty()) return;
+  std::vector<Index> const shape{std::ssize(journey.snapshot_times), journey.state.count(), 3};
+  products.add("snapshots/time", runtime::SharedArray(journey.snapshot_times));
+  products.add("snapshots/position", runtime::SharedArray(std::move(journey.snapshot_positions)), shape);
+  products.add("snapshots/velocity", runtime::SharedArray(std::move(journey.snapshot_velocities)), shape);
+}
+
 std::optional<Problem> journey_problem(nbody::Plan const& plan, nbody::Journey const& journey) {
   if (journey.tally.lost_body >= 0) return Problem{untrusted, nbody::collision_text(journey, plan)};
   double const error = journey.energy_error();
@@ -59,7 +68,7 @@ std::optional<Problem> journey_problem(nbody::Plan const& plan, nbody::Journey c
 
 }  // namespace
 
-Outcome journey_outcome(nbody::Plan const& plan, std::shared_ptr<nbody::Journey const> const& journey,
+Outcome journey_outcome(nbody::Plan const& plan, std::shared_ptr<nbody::Journey> const& journey,
                         Checkpoint const& record) {
   Outcome result;
   result.answer = {{"time", journey->time},
@@ -75,6 +84,7 @@ Outcome journey_outcome(nbody::Plan const& plan, std::shared_ptr<nbody::Journey 
   if (auto const problem = journey_problem(plan, *journey)) result.problems.push_back(*problem);
   result.has_answer_to_verify = journey->tally.lost_body < 0;
   result.save = [plan, journey, record](Node const& file) { save_journey(file, plan, *journey, record); };
+  result.hand_over = [journey](Products& products) { hand_over_journey(products, *journey); };
   return result;
 }
 

@@ -8,7 +8,7 @@
 namespace granary::app {
 
 /// The answer, the problems and the datasets of the journey as it is now.
-Outcome journey_outcome(nbody::Plan const& plan, std::shared_ptr<nbody::Journey const> const& journey,
+Outcome journey_outcome(nbody::Plan const& plan, std::shared_ptr<nbody::Journey> const& journey,
                         Checkpoint const& record);
 
 /// The plan of an unfinished run with --time, if the checkpoint is of one.

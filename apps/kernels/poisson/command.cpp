@@ -24,6 +24,7 @@ struct SolvedField {
   poisson::HostFields fields = {};
   std::vector<double> marks = {};  ///< `fields.fixed`, for the output
   poisson::Run run = {};
+  runtime::SharedArray u_on_device = {};  ///< if the problem came as arrays
 };
 
 /// As in "xz".
@@ -125,6 +126,8 @@ class Poisson : public Kernel {
 
   void prepare(runtime::Ranks const& ranks) override {
     if (has_input() && !grid_.empty()) throw InputError("give either files or --grid");
+    if (!given().empty() && (input_ || !other_files().empty()))
+      throw InputError("give all fields as files, or all as arrays");
     for (auto const& axes : periodic_) set_sides(sides_, Side::periodic, axes);
     for (auto const& axes : neumann_) set_sides(sides_, Side::insulated, axes);
     if (!output_) return;
@@ -136,6 +139,7 @@ class Poisson : public Kernel {
   }
 
   Outcome solve(Job const& job) override {
+    if (!given().empty()) return solve_arrays(job);
     std::shared_ptr<SolvedField> solved;
     std::optional<ProblemFiles> files;
     job.context.ranks.together([&] {
@@ -188,22 +192,33 @@ class Poisson : public Kernel {
     return std::make_shared<SolvedField>(SolvedField{grid, poisson::Domain(grid, job.context.ranks.size())});
   }
 
+  [[nodiscard]] Outcome solve_arrays(Job const& job) const {
+    auto const solved = on_grid(job, extents_of_arrays(given()));
+    auto fields = fields_of_arrays(job.context, solved->domain, given());
+    solved->run = poisson::solve_given(job.context, solved->domain, fields, settings());
+    solved->u_on_device = fields.u;
+    if (job.output || npy_path_) {
+      solved->fields = {fields.u.fetch(), fields.f.fetch(), fields.k.fetch()};
+      for (double const mark : fields.fixed.fetch()) solved->fields.fixed.push_back(mark != 0 ? 1 : 0);
+    }
+    return outcome_of(job, solved, std::nullopt);
+  }
+
   [[nodiscard]] Outcome solve_generated(Job const& job, std::vector<Index> const& extents) const {
     std::shared_ptr<SolvedField> solved;
     job.context.ranks.together([&] {
       solved = on_grid(job, extents);
       poisson::require_memory(job.context, solved->domain, {.f = true});
     });
-    solved->run = poisson::solve_generated(job.context, solved->domain,
-                                           job.output || npy_path_ ? &solved->fields : nullptr, settings());
+    solved->run = poisson::solve_generated(
+        job.context, solved->domain, job.output || npy_path_ || job.hands_over ? &solved->fields : nullptr, settings());
     return outcome_of(job, solved, std::nullopt);
   }
 
   [[nodiscard]] Outcome outcome_of(Job const& job, std::shared_ptr<SolvedField> const& solved,
                                    std::optional<ProblemFiles> const& files) const {
     Outcome result{{solved->run.rate}, poisson_answer(solved->run, settings().tolerance)};
-    if (auto const problem = poisson_problem(solved->run, settings(), files.has_value()))
-      result.problems.push_back(*problem);
+    if (auto const problem = poisson_problem(solved->run, settings(), has_input())) result.problems.push_back(*problem);
     result.has_answer_to_verify = solved->run.result.converged;
     io::hdf5::Extents const shape(solved->grid.extents.rbegin(), solved->grid.extents.rend());
     auto const slabs = [solved](int rank) { return block_slab(solved->domain, rank); };
@@ -212,6 +227,13 @@ class Poisson : public Kernel {
       result.extra_outputs.push_back(
           {*npy_path_,
            [u, ranks = job.context.ranks](Outcome const&, std::string const& path) { io::write_npy(ranks, path, u); }});
+    result.hand_over = [solved, shape](Products& products) {
+      auto const& history = solved->run.history;
+      products.add("residual_history", runtime::SharedArray(history), {std::ssize(history) / 2, 2});
+      products.add(
+          "u", solved->u_on_device.empty() ? runtime::SharedArray(std::move(solved->fields.u)) : solved->u_on_device,
+          shape);
+    };
     if (!job.output) return result;
 
     result.fields = {u};

@@ -58,6 +58,26 @@ poisson::HostFields ProblemFiles::read(runtime::Context const& context, poisson:
   return fields;
 }
 
+std::vector<Index> extents_of_arrays(io::GivenArrays const& arrays) {
+  if (!arrays.has("u") && !arrays.has("f"))
+    throw InputError("without held values (u) or sources (f), the solution is 0 everywhere; give one of them");
+  std::string const first = arrays.has("u") ? "u" : "f";
+  auto const shape = arrays[first].shape();
+  if (shape.size() != 2 && shape.size() != 3)
+    arrays[first].fail(fmt::format("has shape {}, but two or three axes are wanted", io::hdf5::shape_text(shape)));
+  for (auto const& name : arrays.children()) arrays[name].require_shape(shape, "to match " + first);
+  return {shape.rbegin(), shape.rend()};
+}
+
+poisson::DeviceFields fields_of_arrays(runtime::Context const& context, poisson::Domain const& domain,
+                                       io::GivenArrays const& arrays) {
+  poisson::require_memory(context, domain, {arrays.has("f"), false, arrays.has("fixed")}, runtime::Place::device);
+  auto const field = [&](char const* name, bool is_only_read) {
+    return arrays.has(name) ? arrays[name].array().on_device({.may_be_lent = is_only_read}) : runtime::SharedArray();
+  };
+  return {field("u", false), field("f", true), field("k", true), field("fixed", true)};
+}
+
 void require_memory_for_conductivity(runtime::Context const& context, poisson::Domain const& domain,
                                      poisson::HostFields const& fields) {
   std::array extremes{0.0, -std::numeric_limits<double>::infinity()};

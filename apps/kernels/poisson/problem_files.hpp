@@ -1,9 +1,10 @@
-// The files that hold a Poisson problem.
+// The files or arrays that hold a Poisson problem.
 #pragma once
 
 #include <map>
 
 #include "core/poisson/host/driver.hpp"
+#include "io/arrays/given_arrays.hpp"
 #include "io/poisson/grid_field.hpp"
 
 namespace granary::app {
@@ -27,6 +28,12 @@ class ProblemFiles {
  private:
   std::map<std::string, io::GridField> fields_;
 };
+
+/// x first. Throws InputError unless there is a field, and all have one shape.
+std::vector<Index> extents_of_arrays(io::GivenArrays const& arrays);
+/// Once it is clear that a solve with a uniform conductivity fits in memory.
+poisson::DeviceFields fields_of_arrays(runtime::Context const& context, poisson::Domain const& domain,
+                                       io::GivenArrays const& arrays);
 
 /// Collective. A conductivity that varies takes more memory, and no rank alone can tell whether it does.
 void require_memory_for_conductivity(runtime::Context const& context, poisson::Domain const& domain,

@@ -3,6 +3,7 @@
 #include "core/fit/detail/objective.hpp"
 #include "core/minimize/host/progress.hpp"
 #include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/shared_view.hpp"
 #include "core/runtime/device/timing.hpp"
 #include "core/runtime/host/stopwatch.hpp"
 
@@ -10,10 +11,30 @@ namespace granary::fit {
 
 using namespace runtime;
 
-void require_memory(Context const& context, double bins) {
-  context.budget.require(
-      "a fit of " + number_text(bins) + " points",
-      {.device = 3 * bins * sizeof(double) / context.ranks.size(), .host = 6 * bins * sizeof(double)});
+namespace {
+
+Data views_of(DevicePoints const& points) {
+  Data data{view_of(points.x), view_of(points.y), view_of(points.sigma)};
+  for (auto const& [name, values] : points.variables) data.variables[name] = view_of(values);
+  return data;
+}
+
+/// Compares the kernel with the host on the points that the host has.
+Recomputed check_sample(Context const& context, Problem sample, std::vector<double> const& values) {
+  for (auto& set : sample.sets) set.on_device.reset();
+  for (std::size_t i = 0; i < values.size(); ++i) sample.parameters[i].value = values[i];
+  double const statistic = Fitter(context, sample).statistic();
+  return check_statistic(sample, values, statistic);
+}
+
+}  // namespace
+
+void require_memory(Context const& context, double bins, Place of_points) {
+  double const column = bins * sizeof(double);
+  context.budget.require("a fit of " + number_text(bins) + " points",
+                         of_points == Place::device
+                             ? Footprint{.device = 6 * column}
+                             : Footprint{.device = 3 * column / context.ranks.size(), .host = 6 * column});
 }
 
 class Fitter::State {
@@ -23,6 +44,10 @@ class Fitter::State {
     Share share = context.ranks.share(problem.bins());
     context.ranks.together([&] {
       for (auto const& set : problem.sets) {
+        if (set.on_device) {
+          sets.push_back(views_of(*set.on_device));
+          continue;
+        }
         Index const first = std::clamp<Index>(share.first, 0, std::ssize(set.x));
         Index const end = std::clamp<Index>(share.first + share.count, 0, std::ssize(set.x));
         auto const own = [&](std::vector<double> const& all) {
@@ -168,12 +193,13 @@ Run Fitter::conclude(minimize::Result result) {
     samples = sample_calls(exec, context, 5, calls, pass);
   }
 
-  auto const host = check_statistic(problem, run.result.values, run.result.minimum);
+  auto const host = problem.sets.front().on_device ? check_sample(context, problem, run.result.values)
+                                                   : check_statistic(problem, run.result.values, run.result.minimum);
   run.result.minimum -= host.skipped_cost;
   run.skipped_bins = host.skipped_bins;
   double bytes = 0;
   for (auto const& set : problem.sets)
-    bytes += static_cast<double>(((2 + set.variables.size()) * set.x.size() + set.sigma.size()) * sizeof(double));
+    bytes += static_cast<double>(((set.sigma.empty() ? 2 : 3) + set.variables.size()) * set.points() * sizeof(double));
   std::array flops{objective.flops()};
   context.ranks.sum(flops);
   auto const passes = static_cast<double>(calls);

@@ -18,7 +18,7 @@ struct Run {
 };
 
 /// Throws ResourceError if a fit of this many bins does not fit.
-void require_memory(runtime::Context const& context, double bins);
+void require_memory(runtime::Context const& context, double bins, runtime::Place of_points = runtime::Place::host);
 
 /// A problem's data on the ranks' devices, a share on each; all members are collective. Between calls, the problem's
 /// parameters may change, but not its sets. It is told the refinement that its integrals have needed.

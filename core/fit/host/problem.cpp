@@ -48,14 +48,29 @@ struct Tally {
   }
 };
 
+DataSet piece_of(DataSet const& set, std::size_t piece, std::size_t pieces) {
+  auto const part = [&](std::vector<double> const& all) {
+    return std::vector(all.begin() + all.size() * piece / pieces, all.begin() + all.size() * (piece + 1) / pieces);
+  };
+  DataSet some{part(set.x), part(set.y), part(set.sigma), {}};
+  for (auto const& [name, values] : set.variables) some.variables[name] = part(values);
+  return some;
+}
+
 Recomputed recompute(Problem const& problem, std::span<double const> values, double statistic, bool follows_rounding) {
   Curves const curves(problem, values);
-  std::vector<Tally> tallies(problem.sets.size());
-  runtime::on_host_threads(tallies.size(), [&](std::size_t set) {
+  // Few large sets are cut into pieces, so that the threads can share them.
+  std::size_t const sets = problem.sets.size();
+  std::size_t const pieces = std::max<std::size_t>(1, std::min<std::size_t>(16, problem.bins() >> 16) / sets);
+  std::vector<Tally> tallies(sets * pieces);
+  runtime::on_host_threads(tallies.size(), [&](std::size_t item) {
+    std::size_t const set = item / pieces;
+    DataSet const piece = pieces > 1 ? piece_of(problem.sets[set], item % pieces, pieces) : DataSet();
+    auto const& data = pieces > 1 ? piece : problem.sets[set];
     Tally own;
-    auto const& data = problem.sets[set];
-    own.add(curves.model(set), data, curves.at(set), follows_rounding ? curves.rounding(set) : std::vector<double>());
-    tallies[set] = own;
+    own.add(curves.model(set), data, curves.at(set, data.x, data.variables),
+            follows_rounding ? curves.rounding(set, data.x, data.variables) : std::vector<double>());
+    tallies[item] = own;
   });
   Tally all;
   for (auto const& constraint : curves.map().constraints()) all.statistic += std::pow(constraint.pull(values), 2);
@@ -77,7 +92,7 @@ Recomputed recompute(Problem const& problem, std::span<double const> values, dou
 
 Index Problem::bins() const {
   Index count = 0;
-  for (auto const& set : sets) count += std::ssize(set.x);
+  for (auto const& set : sets) count += set.points();
   return count;
 }
 

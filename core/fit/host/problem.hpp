@@ -4,6 +4,7 @@
 #include <granary/minimize.hpp>
 #include <granary/statistic.hpp>
 
+#include "core/fit/host/device_points.hpp"
 #include "core/fit/host/parameter_map.hpp"
 #include "core/runtime/host/context.hpp"
 
@@ -17,6 +18,12 @@ struct DataSet {
   /// In place of the problem's. The sets of a .msr file have their own, and their fit's errors come from the Hessian.
   std::optional<Model> model = std::nullopt;
   Variables variables = {};  ///< the same ones in all sets
+  /// The points, if they stay on the device. Those above are then only a sample of them, on which the fit is verified.
+  /// That is for one rank.
+  std::optional<DevicePoints> on_device = std::nullopt;
+
+  [[nodiscard]] Index points() const { return on_device ? on_device->x.size() : std::ssize(x); }
+  [[nodiscard]] runtime::SharedArray all_y() const { return on_device ? on_device->y : runtime::SharedArray::lent(y); }
 };
 
 struct Problem {
@@ -50,8 +57,9 @@ class Curves {
   }
   /// Of a formula whose names are among those of the set's own.
   [[nodiscard]] std::vector<double> of_other_formula(std::size_t set, std::string const& text) const;
-  [[nodiscard]] std::vector<double> rounding(std::size_t set) const {
-    return map_.part_of(set).formula.rounding(sets_[set].x, map_.values_in(set, values_), sets_[set].variables);
+  [[nodiscard]] std::vector<double> rounding(std::size_t set, std::span<double const> x,
+                                             Variables const& others) const {
+    return map_.part_of(set).formula.rounding(x, map_.values_in(set, values_), others);
   }
   [[nodiscard]] ParameterMap const& map() const { return map_; }
   [[nodiscard]] Model const& model(std::size_t set) const { return map_.part_of(set).model; }

@@ -1,5 +1,6 @@
 #include "core/fit/detail/rows/kernel.hpp"
 #include "core/fit/detail/rows/on_host.hpp"
+#include "core/runtime/device/shared_view.hpp"
 #include "core/runtime/device/timing.hpp"
 #include "core/runtime/host/host_threads.hpp"
 #include "core/runtime/host/stopwatch.hpp"
@@ -7,9 +8,26 @@
 #include <granary/fit.hpp>
 
 namespace granary::fit {
-namespace {
 
 using namespace runtime;
+
+namespace detail {
+
+/// Not 0 for the rows that hold only zeros.
+Vector<char> find_empty_rows(Exec const& exec, Vector<double> const& y, Index bins) {
+  auto is_empty = allocate<Vector<char>>("granary::fit::empty_rows", static_cast<Index>(y.size()) / bins);
+  Kokkos::parallel_for(
+      "granary::fit::empty_rows", Range(exec, 0, is_empty.size()), KOKKOS_LAMBDA(Index row) {
+        Index bin = 0;
+        while (bin < bins && y(row * bins + bin) == 0) ++bin;
+        is_empty(row) = bin == bins ? 1 : 0;
+      });
+  return is_empty;
+}
+
+}  // namespace detail
+
+namespace {
 
 /// Stores what fit_row() finds as the result of a row.
 template <class FitRow>
@@ -52,8 +70,9 @@ class Rows {
         problem_(problem),
         share_(share),
         x_(to_device(exec, "granary::fit::x", problem.x)),
-        y_(to_device(exec, "granary::fit::y", own(problem.y))),
-        sigma_(to_device(exec, "granary::fit::sigma", own(problem.sigma))),
+        y_(problem.on_device ? view_of(problem.on_device->y) : to_device(exec, "granary::fit::y", own(problem.y))),
+        sigma_(problem.on_device ? view_of(problem.on_device->sigma)
+                                 : to_device(exec, "granary::fit::sigma", own(problem.sigma))),
         starts_(to_device(exec, "granary::fit::starts", own(problem.starts))) {}
 
   /// One thread for each fit.
@@ -70,8 +89,8 @@ class Rows {
                                  problem_.statistic == Statistic::poisson,
                                  static_cast<int>(problem_.bins()),
                                  problem_.x.data(),
-                                 problem_.y.data(),
-                                 problem_.sigma.empty() ? nullptr : problem_.sigma.data()};
+                                 nullptr,
+                                 nullptr};
     for (int i = 0; i < on_host.n; ++i) {
       auto const& parameter = problem_.parameters[program.wanted()[i]];
       on_host.free[i] = {program.wanted()[i], program.outputs()[1 + program.column_of()[i]], factors[i],
@@ -157,17 +176,18 @@ class Rows {
   /// Those that the kernel has given up on, unless they hold no counts at all.
   void fit_hard_rows(Context const& context, detail::RowStatistic const& on_host, RowResults& results) const {
     std::vector<Index> hard;
+    auto const is_empty = on_host.is_poisson ? to_host(exec_, detail::find_empty_rows(exec_, y_, problem_.bins()))
+                                             : std::vector<char>(share_.count, 0);
     for (Index row = 0; row < share_.count; ++row) {
       if (results.status[row] == RowStatus::converged || results.status[row] == RowStatus::not_fitted) continue;
-      auto const y = own(problem_.y).subspan(row * problem_.bins(), problem_.bins());
-      if (on_host.is_poisson && std::all_of(y.begin(), y.end(), [](double count) { return count == 0; })) continue;
+      if (is_empty[row] != 0) continue;
       results.status[row] = RowStatus::not_fitted;
       hard.push_back(row);
     }
     in_batches(context, "hard rows", std::ssize(hard), 64, [&](Index first, Index end) {
       on_host_threads(end - first, [&](std::size_t k) {
         Index const row = hard[first + k];
-        keep(results, row, [&] { return detail::fit_on_host(problem_, on_host, share_.first + row); });
+        keep(results, row, [&] { return detail::fit_on_host(problem_.row(share_.first + row), on_host); });
       });
     });
   }
@@ -254,8 +274,7 @@ RowResults fit_rows(Context const& context, RowProblem const& problem) {
   Index const left = std::count(results.status.begin(), results.status.end(), RowStatus::not_fitted);
   if (left > 0) results.stop_signal = context.stop_signal();
   auto const fitted = static_cast<double>(fits - left);
-  auto const row_bytes =
-      static_cast<double>((problem.y.size() + problem.sigma.size()) * sizeof(double)) / static_cast<double>(fits);
+  auto const row_bytes = static_cast<double>((problem.sigma.empty() ? 1 : 2) * problem.bins() * sizeof(double));
   finish_measurement(results.rate, std::move(samples), {fitted / 1e6, fitted * row_bytes},
                      check_rows(problem, results));
   return results;

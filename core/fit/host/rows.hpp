@@ -16,12 +16,14 @@ struct RowProblem {
   std::vector<double> starts;
   Variables variables = {};  ///< like x, the same for all rows
   std::vector<Constraint> constraints = {};
+  /// If the rows stay on the device; `y` and `sigma` then hold only the first. That is for one rank.
+  std::optional<DevicePoints> on_device = std::nullopt;
 
   [[nodiscard]] Index bins() const { return std::ssize(x); }
-  [[nodiscard]] Index fits() const { return std::ssize(y) / bins(); }
+  [[nodiscard]] Index fits() const { return (on_device ? on_device->y.size() : std::ssize(y)) / bins(); }
   [[nodiscard]] Index ndf() const { return bins() + binding_count(constraints, parameters) - free_count(parameters); }
   [[nodiscard]] Errors errors() const { return usual_errors(statistic, !sigma.empty()); }
-  /// One of the fits.
+  /// One of the fits, on the host.
   [[nodiscard]] Problem row(Index fit) const;
 };
 
@@ -36,6 +38,8 @@ struct RowResults {
   /// The largest of any row that converged, as in Result.
   double integration_error = 0;
   int stop_signal = 0;  ///< that left rows `not_fitted`
+
+  [[nodiscard]] std::vector<double> status_numbers() const;
 };
 
 void require_row_memory(runtime::Context const& context, double fits, double bins);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <random>
 
 #include "core/runtime/host/numbers.hpp"
 
@@ -62,12 +63,59 @@ BackwardErrors backward_errors(Residual const& residual, std::vector<double> con
   return worst;
 }
 
-double error_in(Weights const& units, FactoredSystem const& system, std::vector<double> const& x,
-                Residual const& residual) {
-  auto const doubt = worst_of_columns(system.scaling.order(), column_norms(x, units), [&](Index i) {
+/// Its norm is the relative error of x in these units.
+WeightedInverse error_in(Weights const& units, std::vector<double> const& x, Residual const& residual) {
+  auto const doubt = [&](Index i) {
     return std::abs(residual.values[i]) + static_cast<long double>(f64_roundoff) * residual.sizes[i];
-  });
-  return static_cast<double>(largest_effect(units, system.inverse, doubt));
+  };
+  return effect_of(worst_of_columns(std::ssize(units), column_norms(x, units), doubt), units);
+}
+
+double norm_of(WeightedInverse const& matrix, FactoredSystem const& system) {
+  return static_cast<double>(estimate_norms(system.inverse, {matrix}).front());
+}
+
+/// The norms of `matrices`. If `known` is empty, the same solves fill it in.
+std::vector<long double> norms_with_conditioning(FactoredSystem const& system, std::vector<WeightedInverse> matrices,
+                                                 std::optional<Conditioning>& known) {
+  if (known) return estimate_norms(system.inverse, matrices);
+  Scaling const& scaling = system.scaling;
+  std::size_t const count = matrices.size();
+  matrices.push_back({scaling.column_factors(), scaling.row_factors()});
+  matrices.push_back(effect_of(scaling.row_norms(), Weights(scaling.order(), 1)));
+  auto norms = estimate_norms(system.inverse, matrices);
+  known = {static_cast<double>(scaling.users_norm() * norms[count]), static_cast<double>(norms[count + 1])};
+  norms.resize(count);
+  return norms;
+}
+
+/// Whether the matrix is singular to the precision of its factors.
+///
+/// No threshold on pivots can tell: those of a singular matrix are rounding noise of any size, and those of a badly
+/// scaled one are tiny but exact. But iterative refinement shrinks the error by about cond(A) u per round whatever the
+/// scaling, and leaves a null vector as it is. So this refines towards A v = 0 and looks whether v goes away.
+bool is_singular(FactoredSystem const& system) {
+  Index const n = system.scaling.order();
+  std::mt19937_64 random(n);
+  std::vector<double> v(n);
+  for (double& value : v) value = static_cast<double>(random() >> 11) * 0x1p-53 - 0.5;
+  system.inverse.apply(v);
+  auto const size_of_v = [&] {
+    return runtime::all_finite(v) ? static_cast<double>(column_norms(v, Weights(n, 1)).front()) : HUGE_VAL;
+  };
+  // The first round may be ruled by a part of v that is large only through scaling. Of the others the worst counts,
+  // since v can shrink by chance in one while several nearly null vectors mix.
+  double shrinking = 0;
+  for (int round = 0; round < 5; ++round) {
+    double const size = size_of_v();
+    if (size == 0 || !std::isfinite(size)) return size != 0;
+    for (double& value : v) value /= size;
+    auto correction = system.scaling.exact_product(v);
+    system.inverse.apply(correction);
+    for (Index i = 0; i < n; ++i) v[i] -= correction[i];
+    if (round > 0) shrinking = std::max(shrinking, size_of_v());
+  }
+  return shrinking > 0.5;
 }
 
 /// Skeel's condition number: the relative error of unknowns of these sizes, over that of the entries.
@@ -77,7 +125,7 @@ double condition_for(std::vector<double> const& unknowns, FactoredSystem const& 
   auto const terms = system.residual(std::vector<double>(unknowns.size()), unknowns).sizes;
   Weights units;
   for (double const size : unknowns) units.push_back(1.0L / size);
-  return static_cast<double>(largest_effect(units, system.inverse, {terms.begin(), terms.end()}));
+  return norm_of(effect_of({terms.begin(), terms.end()}, units), system);
 }
 
 /// The error that rounding the matrix causes, in the units of the scaled system or in those of the solution itself.
@@ -116,29 +164,29 @@ bool is_down_to_rounding(Residual const& residual) {
                     [](double value, double size) { return std::abs(value) <= 100 * f64_roundoff * size; });
 }
 
-double estimate_condition(FactoredSystem const& system) {
-  Scaling const& scaling = system.scaling;
-  long double const inverse_norm = estimate_norm(scaling.column_factors(), system.inverse, scaling.row_factors());
-  return static_cast<double>(scaling.users_norm() * inverse_norm);
+Conditioning estimate_conditioning(FactoredSystem const& system) {
+  std::optional<Conditioning> found;
+  norms_with_conditioning(system, {}, found);
+  return *found;
 }
 
-std::optional<double> bound_error(FactoredSystem const& system, std::vector<double> const& x,
-                                  Residual const& residual) {
+std::optional<double> bound_error(FactoredSystem const& system, std::vector<double> const& x, Residual const& residual,
+                                  std::optional<Conditioning>& known) {
   Scaling const& scaling = system.scaling;
-  Weights const ones(scaling.order(), 1);
+  auto const error = static_cast<double>(
+      norms_with_conditioning(system, {error_in(scaling.column_factors(), x, residual)}, known).front());
   // First the matrix, since a b that avoids its singular part would hide that.
-  auto const plain_condition = static_cast<double>(largest_effect(ones, system.inverse, scaling.row_norms()));
-  double const unavoidable = error_of_matrix(system, x, plain_condition);
+  double const unavoidable = error_of_matrix(system, x, known->plain);
   if (!(unavoidable < no_digit)) return std::nullopt;
   // The estimates are those of the factors, which may be further from singular than the matrix.
-  if (system.inverse.roundoff * plain_condition > 1e-6 && is_singular(scaling, system.inverse.apply))
-    return std::nullopt;
+  if (!known->is_singular) known->is_singular = system.inverse.roundoff * known->plain > 1e-6 && is_singular(system);
+  if (*known->is_singular) return std::nullopt;
 
-  double const error = error_in(scaling.column_factors(), system, x, residual);
   if (error < no_digit) return error;
   // Units alone can take all digits, where a column is so small that its unknown is lost in the rounding of b. The
   // other unknowns are then still good, and a b that nobody asked for is no reason to fail.
-  if (unavoidable < harmless && (scaling.system().b_is_made_up || error_in(ones, system, x, residual) < no_digit))
+  if (!(unavoidable < harmless)) return std::nullopt;
+  if (scaling.system().b_is_made_up || norm_of(error_in(Weights(scaling.order(), 1), x, residual), system) < no_digit)
     return error;
   return std::nullopt;
 }

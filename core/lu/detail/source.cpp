@@ -5,8 +5,8 @@
 #include <random>
 
 #include "core/lu/detail/balance.hpp"
-#include "core/lu/detail/entries.hpp"
 #include "core/lu/detail/grid/grid_factors.hpp"
+#include "core/lu/detail/scaled_tiles.hpp"
 #include "core/lu/detail/triangular.hpp"
 #include "core/runtime/device/launch.hpp"
 #include "core/runtime/host/numbers.hpp"
@@ -48,27 +48,7 @@ double largest_in_upper_triangle(Exec const& exec, MatrixBlock<T> a, BlockCyclic
   return larger(largest, 0.0);
 }
 
-void take_sizes(Exec const& exec, double* values, Index count) {
-  Kokkos::parallel_for(
-      "granary::lu::sizes", Range(exec, 0, count), KOKKOS_LAMBDA(Index i) { values[i] = ::fabs(values[i]); });
-}
-
 namespace {
-
-/// Calls visit(tile, its scaled entries on the device, local row, local column) for this rank's tiles. So neither side
-/// needs a second matrix.
-template <class Visit>
-void for_tiles_on_device(Exec const& exec, Scaling const& scaling, Visit const& visit) {
-  std::vector<double> entries;
-  Vector<double> room;
-  scaling.system().for_tiles([&](Tile const& tile, Index local_row, Index local_column) {
-    scaling.copy_tile(tile, entries);
-    if (room.size() < entries.size()) room = allocate<Vector<double>>("granary::lu::tile", entries.size());
-    upload<double>(exec, entries, room.data());
-    visit(tile, MatrixBlock<double>{room.data(), tile.rows, tile.columns, tile.rows}, local_row, local_column);
-  });
-  exec.fence();
-}
 
 /// Calls solve(columns in T), with each column brought to a size of about 1 meanwhile.
 template <class T, class Solve>
@@ -79,10 +59,12 @@ void solve_normalised(std::vector<double>& values, Index n, Solve const& solve) 
     double largest = 0;
     for (Index i = k * n; i < (k + 1) * n; ++i) largest = larger(largest, std::abs(values[i]));
     if (std::isfinite(largest)) std::frexp(largest, &exponents[k]);
-    for (Index i = k * n; i < (k + 1) * n; ++i) narrow[i] = static_cast<T>(std::ldexp(values[i], -exponents[k]));
+    for (Index i = k * n; i < (k + 1) * n; ++i)
+      narrow[i] = static_cast<T>(times_power_of_two(values[i], -exponents[k]));
   }
   solve(narrow);
-  for (Index i = 0; i < std::ssize(values); ++i) values[i] = std::ldexp(double{narrow[i]}, exponents[i / n]);
+  for (Index k = 0; k < std::ssize(exponents); ++k)
+    for (Index i = k * n; i < (k + 1) * n; ++i) values[i] = times_power_of_two(narrow[i], exponents[k]);
 }
 
 /// Keeps f32's digits, but f64's range.
@@ -104,10 +86,12 @@ Inverse inverse_of(Exec const& exec, Factors<T> const& factors) {
   };
   auto const transposed = [=, rows = to_host(exec, factors.rows)](std::vector<T>& values) {
     auto const b = to_device(exec, "granary::lu::b", values);
-    solve_upper_transposed(exec, block_of(factors.lu), MatrixBlock<T>{b.data(), n, 1, n});
-    solve_lower_transposed(exec, block_of(factors.lu), MatrixBlock<T>{b.data(), n, 1, n});
+    MatrixBlock<T> const columns{b.data(), n, std::ssize(values) / n, n};
+    solve_upper_transposed(exec, block_of(factors.lu), columns);
+    solve_lower_transposed(exec, block_of(factors.lu), columns);
     auto const permuted = to_host(exec, b);
-    for (Index i = 0; i < n; ++i) values[rows[i]] = permuted[i];
+    for (Index first = 0; first < std::ssize(values); first += n)
+      for (Index i = 0; i < n; ++i) values[first + rows[i]] = permuted[first + i];
   };
   return {[=](std::vector<double>& values) { solve_normalised<T>(values, n, plain); },
           [=](std::vector<double>& values) { solve_normalised<T>(values, n, transposed); },
@@ -117,8 +101,14 @@ Inverse inverse_of(Exec const& exec, Factors<T> const& factors) {
 template <class T>
 Inverse inverse_of(GridFactors<T> const& factors) {
   auto const plain = [&factors](std::vector<T>& values) { factors.solve(values); };
-  auto const transposed = [&factors](std::vector<T>& values) { factors.solve_transposed(values); };
   Index const n = factors.order();
+  auto const transposed = [&factors, n](std::vector<T>& values) {
+    for (auto first = values.begin(); first != values.end(); first += n) {
+      std::vector<T> column(first, first + n);
+      factors.solve_transposed(column);
+      std::copy(column.begin(), column.end(), first);
+    }
+  };
   return {[=](std::vector<double>& values) { solve_normalised<T>(values, n, plain); },
           [=](std::vector<double>& values) { solve_normalised<T>(values, n, transposed); },
           std::numeric_limits<T>::epsilon() / 2};
@@ -136,11 +126,7 @@ Source::Source(Exec const& exec, Ranks const& ranks, std::optional<System> const
 
 template <class T>
 void Source::load_matrix(MatrixBlock<T> a) const {
-  if (scaling_)
-    return for_tiles_on_device(exec_, *scaling_,
-                               [&](Tile const& tile, MatrixBlock<double> entries, Index row, Index column) {
-                                 copy_block(exec_, a.part(row, column, tile.rows, tile.columns), entries);
-                               });
+  if (scaling_) return load_scaled(exec_, scaling_->system(), scaling_->powers(), a);
   for_runs(part_.columns, n_, [&](Index column, Index first_column, Index columns) {
     for_runs(part_.rows, n_, [&](Index row, Index first_row, Index rows) {
       generated_.fill(exec_, a.part(row, column, rows, columns), first_row, first_column);
@@ -153,34 +139,6 @@ std::vector<double> Source::right_hand_sides() const {
   auto const b = allocate<Matrix<double>>("granary::lu::b", n_, 1);
   generated_.fill(exec_, block_of(b), 0, n_);
   return to_host(exec_, b);
-}
-
-Residual Source::residual(std::vector<double> const& b, std::vector<double> const& x) const {
-  auto const block = [&](Vector<double> const& values) {
-    return MatrixBlock<double>{values.data(), n_, static_cast<Index>(values.size()) / n_, n_};
-  };
-  auto const each = [&](std::vector<double> values, double sign) {
-    for (double& value : values) value = sign * std::abs(value);
-    return values;
-  };
-  auto const unknowns = to_device(exec_, "granary::lu::unknowns", x);
-  auto const minus_unknown_sizes = to_device(exec_, "granary::lu::unknown_sizes", each(x, -1));
-  auto const own_b = ranks_.is_root() ? b : std::vector<double>(b.size());
-  auto const rest = to_device(exec_, "granary::lu::residual", own_b);
-  auto const sizes = to_device(exec_, "granary::lu::term_sizes", each(own_b, 1));
-  for_tiles_on_device(exec_, *scaling_, [&](Tile const& tile, MatrixBlock<double> entries, Index, Index) {
-    auto const subtract = [&](Vector<double> const& factor, Vector<double> const& from) {
-      subtract_product(exec_, entries, block(factor).row_range(tile.first_column, tile.columns),
-                       block(from).row_range(tile.first_row, tile.rows));
-    };
-    subtract(unknowns, rest);
-    take_sizes(exec_, entries.data, tile.rows * tile.columns);
-    subtract(minus_unknown_sizes, sizes);
-  });
-  Residual residual{to_host(exec_, rest), to_host(exec_, sizes)};
-  ranks_.sum(residual.values);
-  ranks_.sum(residual.sizes);
-  return residual;
 }
 
 bool Source::has_grown() const {
@@ -201,7 +159,7 @@ bool Source::reorders_after(MatrixBlock<T> factors) {
 }
 
 bool Source::rescales_after(Run const& run) {
-  if (!scaling_ || (run.refined_fully && !run.singular) || run.error_bound < 1e-6) return false;
+  if (!scaling_ || !may_have_poor_pivots(run)) return false;
   Scaling balanced(scaling_->system(), balancing_exponents(scaling_->system()));
   if (balanced.resembles(*scaling_)) return false;
   scaling_.emplace(std::move(balanced));
@@ -209,14 +167,20 @@ bool Source::rescales_after(Run const& run) {
   return true;
 }
 
-Fault Source::judge(Run& run, Inverse const& inverse, std::vector<double> x, Precision precision) const {
-  using Values = std::vector<double>;
-  FactoredSystem const system{*scaling_, inverse, [this](Values const& b, Values const& v) { return residual(b, v); }};
-  run.condition_estimate = estimate_condition(system);
-  if (!all_finite(x)) return Fault::overflow;
-  Residual const last = refine_solution(system, right_hand_sides(), x);
+Fault Source::judge(Run& run, Inverse const& inverse, std::vector<double> x, Precision precision) {
+  System const& users = scaling_->system();
+  auto const residual = [&](std::vector<double> const& b, std::vector<double> const& unknowns) {
+    return residual_of(exec_, users, scaling_->powers(), b, unknowns);
+  };
+  FactoredSystem const system{*scaling_, inverse, residual};
+  bool const has_overflowed = !all_finite(x);
+  Residual const last = has_overflowed ? Residual() : refine_solution(system, right_hand_sides(), x);
+  std::optional<double> bound;
+  if (!has_overflowed && all_finite(last.values)) bound = bound_error(system, x, last, conditioning_);
+  if (!conditioning_) conditioning_ = estimate_conditioning(system);
+  run.condition_estimate = conditioning_->users;
+  if (has_overflowed) return Fault::overflow;
   run.refined_fully = is_down_to_rounding(last);
-  auto const bound = all_finite(last.values) ? bound_error(system, x, last) : std::nullopt;
   if (!bound) return Fault::singular;
   run.error_bound = larger(*bound, unit_roundoff(Precision::f64));
   if (precision == Precision::f32) {
@@ -234,12 +198,18 @@ Fault Source::judge(Run& run, Inverse const& inverse, std::vector<double> x, Pre
     return Fault::out_of_range;
   }
   run.x = std::move(*unknowns);
-  run.scaled_residual = scaled_residual(scaling_->system(), run.x, precision);
+  run.scaled_residual = users.on_device.empty() ? scaled_residual(users, run.x, precision)
+                                                : scaled_residual_on_device(exec_, *scaling_, run.x, precision);
   return Fault::none;
 }
 
-Run Source::conclude(Determinant determinant, Inverse const& inverse, std::vector<double> x,
-                     Precision precision) const {
+Run Source::conclude(Determinant determinant, Inverse const& inverse, std::vector<double> x, Precision precision) {
+  conditioning_.reset();
+  return conclude_again(determinant, inverse, std::move(x), precision);
+}
+
+Run Source::conclude_again(Determinant determinant, Inverse const& inverse, std::vector<double> x,
+                           Precision precision) {
   Run run;
   run.sign = determinant.sign;
   run.log10_abs_det = determinant.log10_abs;

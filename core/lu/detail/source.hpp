@@ -19,11 +19,17 @@ Inverse inverse_of(Exec const& exec, Factors<T> const& factors);
 template <class T>
 Inverse inverse_of(GridFactors<T> const& factors);
 
+/// Whether another scaling could do better for a user's system.
+inline bool may_have_poor_pivots(Run const& run) {
+  return (!run.refined_fully || run.singular) && !(run.error_bound < 1e-6);
+}
+
 /// If the matrix is divided, all its functions are collective, and their blocks are this rank's part.
 class Source {
  public:
   Source(Exec const& exec, runtime::Ranks const& ranks, std::optional<System> const& system, Settings const& settings);
 
+  [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] bool is_generated() const { return !scaling_; }
 
   template <class T>
@@ -42,16 +48,17 @@ class Source {
 
   /// All of a run but its rates. It refines the solution `x` of a user's system, and takes it back to the user's scale.
   [[nodiscard]] Run conclude(Determinant determinant, Inverse const& inverse, std::vector<double> x,
-                             runtime::Precision precision) const;
+                             runtime::Precision precision);
+  /// The same with the same factors, once the system has other right-hand sides.
+  [[nodiscard]] Run conclude_again(Determinant determinant, Inverse const& inverse, std::vector<double> x,
+                                   runtime::Precision precision);
 
   /// Of the generated matrix, in the 1-norm. It is generated into `room`, which may be where the factors were.
   template <class T>
   [[nodiscard]] double generated_condition(Inverse const& inverse, runtime::MatrixBlock<T> room) const;
 
  private:
-  [[nodiscard]] Residual residual(std::vector<double> const& b, std::vector<double> const& x) const;
-  [[nodiscard]] Fault judge(Run& run, Inverse const& inverse, std::vector<double> x,
-                            runtime::Precision precision) const;
+  [[nodiscard]] Fault judge(Run& run, Inverse const& inverse, std::vector<double> x, runtime::Precision precision);
   [[nodiscard]] bool has_grown() const;
 
   Exec exec_;
@@ -59,6 +66,7 @@ class Source {
   Index n_;
   BlockCyclic part_;
   std::optional<Scaling> scaling_;
+  std::optional<Conditioning> conditioning_;  ///< of the latest factors
   Generated generated_;
   std::optional<double> condition_;  ///< that the generated matrix was given
   double growth_ = 1;

@@ -19,11 +19,11 @@ void solve_lower(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlo
 template <class T>
 void solve_upper(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlock<T> b);
 
-/// b = L^-T b, for a single column b.
+/// b = L^-T b.
 template <class T>
 void solve_lower_transposed(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlock<T> b);
 
-/// b = U^-T b, for a single column b.
+/// b = U^-T b.
 template <class T>
 void solve_upper_transposed(Exec const& exec, runtime::MatrixBlock<T> a, runtime::MatrixBlock<T> b);
 

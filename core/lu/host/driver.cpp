@@ -3,6 +3,7 @@
 #include "core/lu/detail/grid/timed_solves.hpp"
 #include "core/lu/detail/mixed.hpp"
 #include "core/lu/detail/rates.hpp"
+#include "core/lu/detail/scaled_tiles.hpp"
 #include "core/runtime/device/timing.hpp"
 
 namespace granary::lu {
@@ -47,6 +48,39 @@ LaunchShape tuned_shape(Exec const& exec, Context const& context, detail::Factor
   })];
 }
 
+/// For Run::solve_again.
+struct KeptFactors {
+  detail::Source source;
+  Determinant determinant;
+  detail::Inverse inverse;
+  Precision precision;
+  std::shared_ptr<detail::MixedSolver> mixed = {};
+  detail::Operators operators = {};  ///< of `mixed`
+
+  std::optional<Run> operator()(Context const& context) {
+    auto const b = source.right_hand_sides();
+    std::optional<detail::Refined> first = detail::Refined{b};
+    Index const n = source.order();
+    auto rate = begin_measurement("lu.substitute", "GFLOP/s", std::to_string(n), precision);
+    double const seconds = seconds_for(Exec(), context.ranks, [&] {
+      if (mixed) {
+        first = detail::refine_columns(operators, b, n);
+      } else {
+        inverse.apply(first->x);
+      }
+    });
+    if (!first) return std::nullopt;
+    Run run = source.conclude_again(determinant, reporting(context, inverse), std::move(first->x), precision);
+    if (detail::may_have_poor_pivots(run) || !(run.scaled_residual <= residual_limit)) return std::nullopt;
+    if (mixed) run.refinement_iterations = first->iterations;
+    double const flops = 2 * static_cast<double>(n) * static_cast<double>(b.size());
+    finish_measurement(rate, std::vector{seconds}, {flops / 1e9, std::pow(n, 2) * bytes_of(precision), flops},
+                       {run.scaled_residual, residual_limit});
+    run.rates = {rate};
+    return run;
+  }
+};
+
 template <class T>
 Run solve_in(Context const& context, detail::Source& source, Settings const& settings) {
   Index const n = settings.n;
@@ -75,7 +109,10 @@ Run solve_in(Context const& context, detail::Source& source, Settings const& set
   auto const inverse = reporting(context, detail::inverse_of(exec, factors));
   std::vector<double> x = source.right_hand_sides();
   inverse.apply(x);
-  Run run = source.conclude(determinant(exec, factors), inverse, std::move(x), precision_of<T>);
+  Determinant const found = determinant(exec, factors);
+  Run run = source.conclude(found, inverse, std::move(x), precision_of<T>);
+  if (settings.keeps_factors)
+    run.solve_again = KeptFactors{source, found, detail::inverse_of(exec, factors), precision_of<T>};
   if (source.is_generated() && settings.estimates_condition && std::isfinite(run.scaled_residual))
     run.condition_estimate = source.generated_condition(inverse, block_of(factors.lu));
   finish_measurement(rate, TimedSamples{std::move(seconds), watts}, work_for<T>(n),
@@ -92,7 +129,8 @@ Run solve_in(Context const& context, detail::Source& source, Settings const& set
 std::optional<Run> solve_mixed(Context const& context, detail::Source& source, Settings const& settings) {
   Index const n = settings.n;
   Exec const exec;
-  detail::MixedSolver solver(exec, n);
+  auto const shared_solver = std::make_shared<detail::MixedSolver>(exec, n);
+  detail::MixedSolver& solver = *shared_solver;
   LaunchShape const shape = tuned_shape(exec, context, solver.factorizer(), solver.factors(), "lu-mixed");
   source.load_matrix(solver.matrix());
   auto const b = source.right_hand_sides();
@@ -136,7 +174,11 @@ std::optional<Run> solve_mixed(Context const& context, detail::Source& source, S
   if (!refined) return std::nullopt;
 
   auto inverse = reporting(context, detail::inverse_of(exec, solver.factors()));
-  Run run = source.conclude(determinant(exec, solver.factors()), inverse, std::move(refined->x), Precision::f64);
+  Determinant const found = determinant(exec, solver.factors());
+  Run run = source.conclude(found, inverse, std::move(refined->x), Precision::f64);
+  if (settings.keeps_factors)
+    run.solve_again = KeptFactors{source,         found,         detail::inverse_of(exec, solver.factors()),
+                                  Precision::f64, shared_solver, operators};
   run.refinement_iterations = refined->iterations;
   if (source.is_generated() && settings.estimates_condition && std::isfinite(run.scaled_residual)) {
     inverse.apply = detail::refining_solve(operators);
@@ -157,15 +199,26 @@ double bytes_per_entry(Settings const& settings) {
 /// Of the whole matrix: its moves, the strips' work space, and a few vectors.
 constexpr double bytes_for_each_row = 400;
 
+/// Refining a user's solution takes a tile of the matrix, a scaled slab of it, and several copies of the right-hand
+/// sides.
+Footprint footprint_of_refining(double n, double right_hand_sides) {
+  if (right_hand_sides == 0) return {};
+  double const tile = smaller<double>(n * n, tile_entries + 8 * n);
+  double const slab = smaller<double>(n * n, (on_gpu ? 16 : 1) * tile_entries + smaller(right_hand_sides, 256.0) * n);
+  return {.device = (tile + slab + 4 * n * right_hand_sides) * sizeof(double),
+          .host = (tile + 10 * n * right_hand_sides) * sizeof(double)};
+}
+
 }  // namespace
 
-void require_memory(Context const& context, Settings const& settings, Index right_hand_sides) {
+void require_memory_to_solve_again(Context const& context, Index n, Index right_hand_sides) {
+  context.budget.require("solving for " + std::to_string(right_hand_sides) + " right-hand sides",
+                         footprint_of_refining(static_cast<double>(n), static_cast<double>(right_hand_sides)));
+}
+
+void require_memory(Context const& context, Settings const& settings, Index right_hand_sides, Place of_matrix) {
   auto const n = static_cast<double>(settings.n);
-  auto const columns = static_cast<double>(right_hand_sides);
-  // Refining a user's solution takes a tile of the matrix, and several copies of the right-hand sides.
-  double const tile = right_hand_sides == 0 ? 0 : smaller<double>(n * n, tile_entries + 8 * n);
-  Footprint need{.device = (tile + 4 * n * columns) * sizeof(double),
-                 .host = (tile + 10 * n * columns) * sizeof(double)};
+  Footprint need = footprint_of_refining(n, static_cast<double>(right_hand_sides));
   if (auto const& part = settings.part) {
     double const own = static_cast<double>(part->rows.count() + 64) * static_cast<double>(part->columns.count());
     double const buffers = buffer_entries(*part) * bytes_of(settings.precision);
@@ -175,9 +228,15 @@ void require_memory(Context const& context, Settings const& settings, Index righ
   } else {
     need.device +=
         (n + 64) * (n + 64) * bytes_per_entry(settings) + (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
-    need.host += right_hand_sides == 0 ? 0 : n * n * sizeof(double);
+    (of_matrix == Place::host ? need.host : need.device) += right_hand_sides == 0 ? 0 : n * n * sizeof(double);
   }
   context.budget.require("lu of order " + std::to_string(settings.n), need);
+}
+
+std::vector<double> row_sums_on_device(System const& system) {
+  std::vector<int> const unscaled(system.n, 0);
+  std::vector<double> const zeros(system.n, 0);
+  return detail::residual_of(Exec(), system, {unscaled, unscaled}, zeros, std::vector<double>(system.n, -1)).values;
 }
 
 Index order_for_share(Context const& context, Settings const& settings, Division const& division, double share) {

@@ -13,6 +13,7 @@ struct Settings {
   bool estimates_condition = true;  ///< of a generated matrix; that of a user's is always estimated
   /// With a part, the context's ranks share one matrix, and the rate lu.hpl is measured too.
   std::optional<BlockCyclic> part = {};
+  bool keeps_factors = false;  ///< of a user's undivided matrix, in `Run::solve_again`
 };
 
 /// Why there is no solution.
@@ -39,10 +40,19 @@ struct Run {
   std::optional<double> pivot_growth;  ///< the largest entry of U, over that of the scaled matrix
   bool refined_fully = false;          ///< whether the residual came down to rounding
   bool reordered = false;              ///< whether the columns were, because of that growth
+  /// Solves for the right-hand sides that the system has by then, with the same factors. Nothing if they do not serve
+  /// those well, so that the system should be solved anew. It must be dropped before the system is, and Kokkos ends.
+  std::function<std::optional<Run>(runtime::Context const&)> solve_again = {};
 };
 
 /// Throws ResourceError if the run does not fit. `right_hand_sides` is 0 for a generated system.
-void require_memory(runtime::Context const& context, Settings const& settings, Index right_hand_sides);
+void require_memory(runtime::Context const& context, Settings const& settings, Index right_hand_sides,
+                    runtime::Place of_matrix = runtime::Place::host);
+/// The same for the right-hand sides alone.
+void require_memory_to_solve_again(runtime::Context const& context, Index n, Index right_hand_sides);
+
+/// As row_sums, for a matrix that is to stay on the device.
+std::vector<double> row_sums_on_device(System const& system);
 
 /// Collective. The order of a generated matrix that takes this share of the memory that the ranks may use.
 Index order_for_share(runtime::Context const& context, Settings const& settings, Division const& division,

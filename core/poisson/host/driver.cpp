@@ -4,6 +4,7 @@
 #include "core/poisson/detail/system.hpp"
 #include "core/runtime/device/huge_pages.hpp"
 #include "core/runtime/device/random.hpp"
+#include "core/runtime/device/shared_view.hpp"
 #include "core/runtime/device/timing.hpp"
 
 namespace granary::poisson {
@@ -36,12 +37,20 @@ Vector<T> for_kernels(Exec const& exec, std::string const& label, std::vector<T>
 }
 
 /// The largest of sign * u.
-double extreme_of(Exec const& exec, Ranks const& ranks, Vector<double> const& u, double sign) {
+double extreme_of(Exec const& exec, Ranks const& ranks, Vector<double const> const& u, double sign) {
   double largest = 0;
   Kokkos::parallel_reduce(
       "granary::poisson::extreme", Range(exec, 0, static_cast<Index>(u.size())),
       KOKKOS_LAMBDA(Index point, double& own) { own = larger(own, sign * u(point)); }, Kokkos::Max<double>(largest));
   return ranks.max(largest);
+}
+
+Vector<std::uint8_t> marks_where_not_zero(Exec const& exec, Vector<double const> const& values) {
+  auto marks = allocate<Vector<std::uint8_t>>("granary::poisson::fixed", values.size());
+  Kokkos::parallel_for(
+      "granary::poisson::marks", Range(exec, 0, values.size()),
+      KOKKOS_LAMBDA(Index point) { marks(point) = values(point) != 0 ? 1 : 0; });
+  return marks;
 }
 
 /// A solve starts from 0 whatever u holds, so it can simply be repeated.
@@ -91,7 +100,7 @@ double generated_source(Index point, Index points) {
   return seeded_source(point, points);
 }
 
-void require_memory(Context const& context, Domain const& domain, Ingredients ingredients) {
+void require_memory(Context const& context, Domain const& domain, Ingredients ingredients, Place of_fields) {
   double points = 1;
   double padded = 1;
   int long_axes = 0;
@@ -110,9 +119,10 @@ void require_memory(Context const& context, Domain const& domain, Ingredients in
   double const algebraic = 16 + (24 * domain.dimensions() + 80) * (all_levels + 0.2);
   double const given =
       points * (8 + (ingredients.f ? 8 : 0) + (ingredients.varying_k ? 8 : 0) + (ingredients.fixed ? 1 : 0));
+  bool const has_host_copy = on_gpu && of_fields == Place::host;
   context.budget.require(
       "poisson on a " + size_text(domain.as_block(domain.whole()).extents) + " grid",
-      {.device = padded * (ingredients.varying_k ? algebraic : geometric) + (on_gpu ? given : 0), .host = given});
+      {.device = padded * (ingredients.varying_k ? algebraic : geometric) + given, .host = has_host_copy ? given : 0});
 }
 
 Run solve_given(Context const& context, Domain const& domain, HostFields& fields, Settings const& settings) {
@@ -126,6 +136,19 @@ Run solve_given(Context const& context, Domain const& domain, HostFields& fields
   Run run = solve_and_time(exec, context, domain, views, settings);
   if (on_gpu) download<double>(exec, views.u.data(), fields.u);
   return run;
+}
+
+Run solve_given(Context const& context, Domain const& domain, DeviceFields& fields, Settings const& settings) {
+  Exec const exec;
+  if (fields.u.empty()) {
+    fields.u = SharedArray(domain.whole().cells(), Place::device);
+    Kokkos::deep_copy(exec, view_of(fields.u), 0.0);
+  }
+  Fields const views{view_of(fields.u), view_of(fields.f), view_of(fields.k),
+                     marks_where_not_zero(exec, view_of(fields.fixed))};
+  if (!fields.k.empty() && extreme_of(exec, context.ranks, views.k, 1) > -extreme_of(exec, context.ranks, views.k, -1))
+    require_memory(context, domain, {!fields.f.empty(), true, !fields.fixed.empty()}, Place::device);
+  return solve_and_time(exec, context, domain, views, settings);
 }
 
 Run solve_generated(Context const& context, Domain const& domain, HostFields* fields, Settings const& settings) {

@@ -4,6 +4,7 @@
 
 #include "core/poisson/host/domain.hpp"
 #include "core/runtime/host/context.hpp"
+#include "core/runtime/host/shared_array.hpp"
 
 namespace granary::poisson {
 
@@ -11,6 +12,11 @@ namespace granary::poisson {
 struct HostFields {
   std::vector<double> u = {}, f = {}, k = {};
   std::vector<std::uint8_t> fixed = {};
+};
+
+/// The same on the device, for one rank.
+struct DeviceFields {
+  runtime::SharedArray u = {}, f = {}, k = {}, fixed = {};
 };
 
 /// Which fields a problem has besides u.
@@ -26,10 +32,14 @@ struct Run {
 };
 
 /// Throws ResourceError if this rank's part of a solve does not fit, with the fields themselves.
-void require_memory(runtime::Context const& context, Domain const& domain, Ingredients ingredients);
+void require_memory(runtime::Context const& context, Domain const& domain, Ingredients ingredients,
+                    runtime::Place of_fields = runtime::Place::host);
 
 /// Collective. Solves in place.
 Run solve_given(runtime::Context const& context, Domain const& domain, HostFields& fields, Settings const& settings);
+/// The same, and an empty u becomes 0. It throws ResourceError itself if the conductivity varies and there is no room
+/// for that.
+Run solve_given(runtime::Context const& context, Domain const& domain, DeviceFields& fields, Settings const& settings);
 
 /// Collective. The sources are seeded noise that adds up to 0, and u is 0 at the fixed sides. If `fields` is not null,
 /// it gets u and f.

@@ -41,13 +41,13 @@ void subtract_by_gemv(Exec const& exec, char const* mode, MatrixBlock<T> a, Matr
 }
 
 template <class T>
-void subtract_by_gemm(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, MatrixBlock<T> c) {
-  if constexpr (requires { KokkosBlas::gemm(exec, "N", "N", T{}, operand(a), operand(b), T{}, operand(c)); }) {
-    KokkosBlas::gemm(exec, "N", "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
+void subtract_by_gemm(Exec const& exec, char const* mode, MatrixBlock<T> a, MatrixBlock<T> b, MatrixBlock<T> c) {
+  if constexpr (requires { KokkosBlas::gemm(exec, mode, "N", T{}, operand(a), operand(b), T{}, operand(c)); }) {
+    KokkosBlas::gemm(exec, mode, "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
   } else if (c.columns == 1) {  // as the later Kokkos Kernels do by themselves
-    subtract_by_gemv(exec, "N", a, b, c);
+    subtract_by_gemv(exec, mode, a, b, c);
   } else {
-    KokkosBlas::gemm("N", "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
+    KokkosBlas::gemm(mode, "N", T{-1}, operand(a), operand(b), T{1}, operand(c));
   }
 }
 
@@ -61,7 +61,7 @@ void prepare_blas(Exec const& exec, ExactThreads const& threads) {
   std::vector<double> entries(2 * n * n);
   MatrixBlock<double> const both{entries.data(), n, 2 * n, n};
   if (require_room_for_blas(threads.count()))
-    subtract_by_gemm(exec, both.column_range(0, n), both.column_range(0, n), both.column_range(n, n));
+    subtract_by_gemm(exec, "N", both.column_range(0, n), both.column_range(0, n), both.column_range(n, n));
   prepared_threads = threads.count();
 }
 
@@ -79,7 +79,7 @@ void subtract_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, Matr
     if (tensor_cores != nullptr && tensor_cores->subtract_product(exec, a, b, c)) return;
   ExactThreads const threads(exec);
   prepare_blas(exec, threads);
-  subtract_by_gemm(exec, a, b, c);
+  subtract_by_gemm(exec, "N", a, b, c);
 }
 
 template <class T>
@@ -87,7 +87,7 @@ void subtract_transposed_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock
   if (a.rows == 0 || a.columns == 0) return;
   ExactThreads const threads(exec);
   prepare_blas(exec, threads);
-  subtract_by_gemv(exec, "T", a, x, y);
+  x.columns == 1 ? subtract_by_gemv(exec, "T", a, x, y) : subtract_by_gemm(exec, "T", a, x, y);
 }
 
 template void subtract_transposed_product(Exec const&, MatrixBlock<float>, MatrixBlock<float>, MatrixBlock<float>);

@@ -36,7 +36,7 @@ template <class T>
 void subtract_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, MatrixBlock<T> c,
                       TensorCores const* tensor_cores = nullptr);
 
-/// y -= a^T x, for single columns x and y.
+/// y -= a^T x.
 template <class T>
 void subtract_transposed_product(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> x, MatrixBlock<T> y);
 

@@ -10,6 +10,7 @@
 #include "core/runtime/device/compat.hpp"
 #include "core/runtime/device/instance.hpp"
 #include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/vendor.hpp"
 #include "core/runtime/host/cray_mpich.hpp"
 #include "core/runtime/host/gpu_choice.hpp"
 #include "core/runtime/host/topology.hpp"
@@ -19,13 +20,6 @@
 #endif
 #ifdef KOKKOS_ENABLE_OPENMP
 #include <omp.h>
-#endif
-
-// CUDA and HIP have the same calls under two prefixes.
-#if defined(KOKKOS_ENABLE_CUDA)
-#define GRANARY_VENDOR(name) cuda##name
-#elif defined(KOKKOS_ENABLE_HIP)
-#define GRANARY_VENDOR(name) hip##name
 #endif
 
 namespace granary::runtime {
@@ -53,13 +47,6 @@ Build build() {
 #if GRANARY_GPU
 
 namespace {
-
-/// Clears the error, which Kokkos would otherwise take for that of its next launch.
-bool failed(GRANARY_VENDOR(Error_t) status) {
-  if (status == GRANARY_VENDOR(Success)) return false;
-  static_cast<void>(GRANARY_VENDOR(GetLastError)());
-  return true;
-}
 
 void check(GRANARY_VENDOR(Error_t) status, char const* doing) {
   if (failed(status))

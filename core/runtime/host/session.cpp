@@ -277,7 +277,7 @@ std::string MpiSession::library_version() {
   return text;
 }
 
-KokkosSession::KokkosSession(Ranks const& ranks, KokkosSettings const& settings) {
+KokkosSession::KokkosSession(Ranks const& ranks, KokkosSettings const& settings) : rank_(ranks.rank()) {
   auto const hosts = ranks.gather(host_name());
   auto const ranks_on_host = static_cast<int>(std::count(hosts.begin(), hosts.end(), hosts[ranks.rank()]));
   ranks.together([&] { check_tools(settings.tools); });
@@ -303,8 +303,14 @@ KokkosSession::KokkosSession(Ranks const& ranks, KokkosSettings const& settings)
   if (auto const cray = build().gpu && ranks.size() > 1 ? cray_mpich() : std::nullopt;
       cray && !cray->reads_device_memory())
     warnings_.push_back({cray->advice()});
-  if (settings.only_looking && build().gpu) return;
-  budget_.host = free_host_bytes() / ranks_on_host;
+  if (!settings.only_looking || !build().gpu) measure_free_memory();
+}
+
+void KokkosSession::measure_free_memory() {
+  Placement const& own = placements_[rank_];
+  auto const same_host = [&](Placement const& other) { return other.host == own.host; };
+  budget_.host =
+      free_host_bytes() / static_cast<double>(std::count_if(placements_.begin(), placements_.end(), same_host));
   budget_.shared = !build().gpu;
   if (!own.fault.empty()) return;
   if (auto const free = free_gpu_bytes()) {

@@ -54,8 +54,11 @@ class KokkosSession {
   [[nodiscard]] std::vector<Placement> const& placements() const { return placements_; }
   [[nodiscard]] std::vector<Warning> const& warnings() const { return warnings_; }
   [[nodiscard]] MemoryBudget const& budget() const { return budget_; }
+  /// For a later job of the same process.
+  void measure_free_memory();
 
  private:
+  int rank_ = 0;
   std::vector<Placement> placements_;
   std::vector<Warning> warnings_;
   MemoryBudget budget_;

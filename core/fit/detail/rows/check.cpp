@@ -6,13 +6,22 @@
 namespace granary::fit {
 
 Problem RowProblem::row(Index fit) const {
-  auto const part = [&](std::vector<double> const& all) {
-    return all.empty() ? all : std::vector(all.begin() + fit * bins(), all.begin() + (fit + 1) * bins());
-  };
-  Problem problem{formula, {{x, part(y), part(sigma), {}}}, parameters, statistic, 0, constraints};
+  using runtime::SharedArray;
+  auto const part = [&](SharedArray const& all) { return all.fetch(fit * bins(), all.empty() ? 0 : bins()); };
+  DataSet set{x,
+              part(on_device ? on_device->y : SharedArray::lent(y)),
+              part(on_device ? on_device->sigma : SharedArray::lent(sigma)),
+              {}};
+  Problem problem{formula, {std::move(set)}, parameters, statistic, 0, constraints};
   problem.sets.front().variables = variables;
   for (std::size_t i = 0; i < parameters.size(); ++i) problem.parameters[i].value = starts[fit * parameters.size() + i];
   return problem;
+}
+
+std::vector<double> RowResults::status_numbers() const {
+  std::vector<double> numbers(status.size());
+  std::transform(status.begin(), status.end(), numbers.begin(), [](auto each) { return static_cast<int>(each); });
+  return numbers;
 }
 
 void require_row_memory(runtime::Context const& context, double fits, double bins) {

@@ -5,8 +5,8 @@
 
 namespace granary::fit::detail {
 
-/// Fits a row with the whole minimiser, on the calling thread. `statistic` points to the host's memory, and to all rows
-/// of the problem. Throws InputError if the row is undefined at its start.
-minimize::Result fit_on_host(RowProblem const& problem, RowStatistic const& statistic, Index row);
+/// Fits a row with the whole minimiser, on the calling thread. The program and the x of `statistic` are in the host's
+/// memory. Throws InputError if the row is undefined at its start.
+minimize::Result fit_on_host(Problem const& row, RowStatistic statistic);
 
 }  // namespace granary::fit::detail

@@ -11,8 +11,8 @@ from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
 from spack_repo.builtin.packages.kokkos.package import Kokkos
 
-from spack.package import EnvironmentModifications, Executable, conflicts, depends_on, license, requires, variant
-from spack.package import version, when
+from spack.package import EnvironmentModifications, Executable, conflicts, depends_on, extends, license, requires
+from spack.package import variant, version, when
 
 SOURCE = pathlib.Path(__file__).resolve().parents[5]
 
@@ -65,6 +65,8 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
 
     variant("hdf4", default=True, description="Read ISIS's muSR data in HDF4")
 
+    variant("python", default=False, description="Build the Python module")
+
     conflicts("%gcc@:10", msg="C++20 and std::from_chars for doubles need GCC 11 or later")
     conflicts("+cuda +rocm", msg="a build has one GPU back end: install +cuda and +rocm as two specs")
     conflicts("+cuda cuda_arch=none", msg="+cuda needs the GPU's architecture, such as cuda_arch=80 for an A100")
@@ -107,6 +109,14 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
     depends_on("pugixml@1.11:")
     depends_on("zlib-api")
     depends_on("zstd")
+
+    with when("+python"):
+        extends("python")
+        depends_on("python@3.9:", type=("build", "link", "run"))
+        depends_on("py-pybind11@2.10:", type="build")
+        depends_on("py-numpy@1.23:", type="run")
+        depends_on("kokkos +shared")  # a static one need not be position-independent
+        depends_on("kokkos-kernels +shared")
 
     # The kernels run on Kokkos's default execution space, so Kokkos must have no back end that outranks ours.
     depends_on("kokkos@3.4: ~cmake_lang ~sycl")
@@ -173,6 +183,10 @@ class Granary(CMakePackage, CudaPackage, ROCmPackage):  # type: ignore[misc]
             self.define("HDF5_PREFER_PARALLEL", spec["hdf5"].satisfies("+mpi")),
             self.define("MPI_CXX_COMPILER", spec["mpi"].mpicxx),
         ]
+        if spec.satisfies("+python"):
+            args.append(self.define("GRANARY_ENABLE_PYTHON", True))
+            args.append(self.define("GRANARY_PYTHON_INSTALL_DIR", spec["python"].package.platlib))
+            args.append(self.define("Python_EXECUTABLE", spec["python"].command.path))
         # CUDA keeps Spack's compiler: kokkos_launch_compiler sends just the files with kernels to nvcc.
         if spec.satisfies("+rocm"):
             args.append(self.define("CMAKE_CXX_COMPILER", spec["hip"].hipcc))

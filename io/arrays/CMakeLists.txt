@@ -1,0 +1,1 @@
+granary_sources(granary_io common given_arrays.cpp)
