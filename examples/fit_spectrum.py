@@ -12,7 +12,7 @@ import numpy as np
 
 import granary
 
-path = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("spectrum.csv")
+path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("spectrum.csv")
 energy, counts = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, 1), unpack=True)
 
 background = np.median(counts)

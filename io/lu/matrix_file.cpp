@@ -134,7 +134,9 @@ SystemFile read_system(SystemSource const& source, std::function<void(Index, Ind
   };
   if (source.array) {
     before_a(order_in(*source.array));
-    system.on_device = source.array->array().on_device({.by_columns = true, .may_be_lent = source.may_borrow});
+    auto const& array = source.array->array();
+    system.is_row_major = std::abs(array.strides[1]) < std::abs(array.strides[0]);
+    system.on_device = array.on_device({.by_columns = !system.is_row_major, .may_be_lent = source.may_borrow});
   } else if (hdf5::is_hdf5(path)) {
     auto const file = open_input(path);
     auto const a = file["A"];

@@ -43,7 +43,8 @@ def test_poisson_warns_and_refuses(random):
 
 
 @pytest.mark.parametrize("place", [np.asarray, to_device])
-@pytest.mark.parametrize("options", [{"time": 2.0, "G": 0.9, "accuracy": 0.05}, {"steps": 1e3, "dt": 0.001, "softening": 0.01}])
+@pytest.mark.parametrize("options", [
+    {"time": 2.0, "G": 0.9, "accuracy": 0.05}, {"steps": 1e3, "dt": 0.001, "softening": 0.01}])
 def test_nbody_gives_the_programs_bodies(place, options):
     with h5py.File("examples/figure-eight.h5") as file:
         start = [place(file[name][:]) for name in ("position", "velocity", "mass")]
@@ -82,7 +83,8 @@ def test_stored_files_open_whole():
                 continue
             results = granary.read_results(path)
             shown = program("show", path)
-            assert [results.answer, results.rates, results.warnings] == [shown[key] for key in ("answer", "results", "warnings")]
+            assert (results.answer, results.rates) == (shown["answer"], shown["results"])
+            assert (results.warnings, results.failures) == (shown["warnings"], shown["failures"])
             for name in results.datasets:
                 np.testing.assert_array_equal(results[name], file[name][()])
                 compared += 1

@@ -52,8 +52,8 @@ def test_points_agree_with_scipy(random):
     y = peak(x, 50, 662, 9, 4) + random.normal(size=300)
     for sigma in None, 1.0, np.full(300, 1.1, np.float32):
         found = granary.fit(PEAK, x=x, y=list(y), sigma=sigma, start=START)
-        values, covariance = scipy.optimize.curve_fit(peak, x, y, list(START.values()), absolute_sigma=sigma is not None,
-                                                      sigma=None if sigma is None else np.broadcast_to(sigma, 300))
+        each = None if sigma is None else np.broadcast_to(sigma, 300)
+        values, covariance = scipy.optimize.curve_fit(peak, x, y, list(START.values()), each, sigma is not None)
         assert list(found.values.values()) == pytest.approx(values, rel=1e-4)
         assert list(found.errors.values()) == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-3)
 
@@ -77,7 +77,8 @@ def large_cases(random):
              "edges": np.linspace(600, 720, 121), "edges_y": np.arange(71)}
     return [(plain, {}), (plain, {"range": [(610, 650), (655, None)], "statistic": "chi2"}), (uneven, {}),
             (uneven, {"range": (640, 690)}), (plain, {"integrate": True, "start": {**START, "h": 4000, "b": 300}}),
-            ({**plain, "counts": plain["counts"] * 1.5}, {}), ({"x": x, "y": y}, {"model": "h*x + m + 0*(s + b)", "fix": ["s", "b"]}),
+            ({**plain, "counts": plain["counts"] * 1.5}, {}),
+            ({"x": x, "y": y}, {"model": "h*x + m + 0*(s + b)", "fix": ["s", "b"]}),
             ({"x": x, "y": gaps, "sigma": np.ones(9001)}, {"skip_missing": True, "range": (None, 700)}),
             ({"x": x, "y": y}, {"integrate": True, "start": {**START, "h": 4000, "b": 300}}),
             (image, {"model": PEAK + "*(1 + t*y)", "start": {**START, "t": 0}, "range": {"y": (5, 60)}}),
@@ -114,7 +115,8 @@ def test_bad_points_are_named(random, place, name, value, message):
 @pytest.mark.parametrize("options, message", [
     ({"start": {"h": 1}}, "m has no starting value; add `start`"), ({"start": [1, 2]}, "start must be a dict"),
     ({"model": "h*("}, "formula"), ({"edges": np.arange(200)}, r"edges has shape \(200\), but \(201\)"),
-    ({"y": np.ones(200)}, "or x and y"), ({"limit": {"q": (0, 1)}}, "no parameter 'q'"), ({"range": (0, 1)}, "keeps no point"),
+    ({"y": np.ones(200)}, "or x and y"), ({"limit": {"q": (0, 1)}}, "no parameter 'q'"),
+    ({"range": (0, 1)}, "keeps no point"),
     ({"start": {**START, "h": [1, 2]}}, "is for many fits"), ({"columns": [1, 2]}, "are for files"),
     ({"counts": None, "edges": None}, "no data"), ({"counts": None, "edges": None, "y": [1, 2]}, "x is wanted"),
     ({"counts": [], "edges": None}, "at least one value"), ({"fix": {"h": object()}}, "fix: "),
@@ -179,7 +181,8 @@ def test_plots(spectrum, random):
 
 
 @pytest.mark.parametrize("place", [np.asarray, to_device])
-@pytest.mark.parametrize("options", [{}, {"range": (620, 700), "statistic": "chi2"}, {"integrate": True}, {"output": "o.h5"}])
+@pytest.mark.parametrize("options", [
+    {}, {"range": (620, 700), "statistic": "chi2"}, {"integrate": True}, {"output": "o.h5"}])
 @pytest.mark.filterwarnings("ignore::granary.GranaryWarning")
 def test_each_row_is_its_own_fit(random, place, options):
     data = histogram(random, 64, [40])

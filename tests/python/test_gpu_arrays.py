@@ -28,7 +28,7 @@ def test_results_come_back_on_the_device(library, random):
     there, back = library
 
     def assert_same(found, expected):
-        assert type(found) is type(there(np.ones(1))) and found.__dlpack_device__()[0] != 1
+        assert isinstance(found, type(there(np.ones(1)))) and found.__dlpack_device__()[0] != 1
         np.testing.assert_allclose(back(found), expected, rtol=1e-7, atol=1e-9)
 
     a, b = random.normal(size=(700, 700)).astype(np.float32), random.integers(-5, 5, (700, 3))

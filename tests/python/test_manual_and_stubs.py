@@ -46,7 +46,8 @@ def test_the_stub_names_what_the_extension_has():
         return {name for name in vars(thing) if not name.startswith("_")}
 
     def declared(tree):
-        names = {node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_") for node in tree.body}
+        names = {node.target.id if isinstance(node, ast.AnnAssign) else getattr(node, "name", "_")
+                 for node in tree.body}
         return {name for name in names if not name.startswith("_")}
 
     stub = ast.parse((Path(granary.__file__).parent / "_core.pyi").read_text())

@@ -43,7 +43,8 @@ def test_ctrl_c_stops_long_work_and_the_module_goes_on():
                  lambda: granary.nbody("examples/figure-eight.h5", steps=10**13, output="kept.h5"),
                  lambda: granary.solve(np.eye(400), np.ones(400), repeat=10**6),
                  lambda: granary.poisson(f=np.ones((400, 400)), repeat=10**6),
-                 lambda: granary.fit("a*gauss(x,m,s)", counts=np.ones((400000, 9)), start=dict(a=1, m=4, s=1), integrate=True)]
+                 lambda: granary.fit("a*gauss(x,m,s)", counts=np.ones((400000, 9)),
+                                     start=dict(a=1, m=4, s=1), integrate=True)]
         for work in works:
             granary.solve([[2]], [1])
             threading.Timer(0.4, os.kill, [os.getpid(), signal.SIGINT]).start()

@@ -2,8 +2,8 @@
 
     PYTHONPATH=build/openmp/python python3 tests/studies/python_speed.py [peaks] [rows] [solve] [small] [--scale 10]
 
-A CPU build is compared with iminuit, SciPy and NumPy, and a GPU build with JAX and PyTorch on arrays that are on the GPU.
-Each pair is warmed up and then timed in turn; the ratio is that of the medians. The answers must agree.
+A CPU build is compared with iminuit, SciPy and NumPy, and a GPU build with JAX and PyTorch on arrays that are on the
+GPU. Each pair is warmed up and then timed in turn; the ratio is that of the medians. The answers must agree.
 """
 
 import argparse
@@ -33,12 +33,14 @@ def race(title, own, peer_name, peer, rounds):
     answers = own(), peer()
     times = [(seconds(own), seconds(peer)) for _ in range(rounds)]
     own_time, peer_time = map(statistics.median, zip(*times))
-    print(f"{title}: granary {own_time:.4g} s, {peer_name} {peer_time:.4g} s, ratio {peer_time / own_time:.3g}", flush=True)
+    print(f"{title}: granary {own_time:.4g} s, {peer_name} {peer_time:.4g} s, ratio {peer_time / own_time:.3g}",
+          flush=True)
     return answers
 
 
 def three_peaks(library, x, p):
-    return sum(p[k] * library.exp(-((x - p[k + 1]) / p[k + 2])**2 / 2) for k in (0, 3, 6)) + p[9] * library.exp(-x / p[10])
+    background = p[9] * library.exp(-x / p[10])
+    return background + sum(p[k] * library.exp(-((x - p[k + 1]) / p[k + 2])**2 / 2) for k in (0, 3, 6))
 
 
 def with_iminuit(x, counts, start):
@@ -78,7 +80,8 @@ def with_jax(x, counts, start):
             p, damping, (value, gradient, curvature) = state
             trial = p - jnp.linalg.solve(curvature + damping * jnp.diag(jnp.diag(curvature)), gradient)
             found = sums(trial, x, counts)
-            return jax.lax.cond(found[0] < value, lambda: (trial, damping / 10, found), lambda: (p, damping * 10, state[2]))
+            return jax.lax.cond(found[0] < value, lambda: (trial, damping / 10, found),
+                                lambda: (p, damping * 10, state[2]))
 
         def goes_on(state):
             _, damping, (_, gradient, curvature) = state
@@ -140,7 +143,8 @@ def rows(scale):
     print(f"{count} fits of 64 points: granary {own_time:.4g} s, curve_fit {peer_time:.4g} s"
           f"{' (from 100000)' if scale > 1 else ''}, ratio {peer_time / own_time:.3g}", flush=True)
     found = own()
-    assert found.converged.all() and np.all(np.abs(found.values["m"][:100000] - values[:, 1]) < 0.02 * found.errors["m"][:100000])
+    assert found.converged.all()
+    assert np.all(np.abs(found.values["m"][:100000] - values[:, 1]) < 0.02 * found.errors["m"][:100000])
 
 
 def solve(scale):

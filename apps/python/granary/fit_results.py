@@ -77,7 +77,7 @@ class FittedPoints:
 
     def curves(self, x: Doubles, variables: Mapping[str, Doubles], row: int | None = None) -> _core.Array:
         """The formula of each row, or of one, at contiguous points."""
-        rows = slice(None) if row is None else [row]
+        rows: Any = slice(None) if row is None else [row]
         values = {name: np.array(value, dtype=np.float64, ndmin=1)[rows] for name, value in self._values.items()}
         count = self.rows if row is None else 1
         return worker.call(lambda: _core.evaluate(self.formula, self._refinement, count, values, x, dict(variables)))
@@ -89,7 +89,8 @@ class FittedPoints:
         columns = np.broadcast_arrays(doubles_of("x", x), *(doubles_of(name, variables[name]) for name in wanted))
         points, *others = (np.ravel(column) for column in columns)
         shape = ((self.rows,) if row is None else ()) + columns[0].shape
-        result = Destination(x, *variables.values()).deliver(self.curves(points, dict(zip(wanted, others)), row).reshaped(shape))
+        curves = self.curves(points, dict(zip(wanted, others)), row)
+        result = Destination(x, *variables.values()).deliver(curves.reshaped(shape))
         return result[()] if isinstance(result, np.ndarray) else result
 
     def __getstate__(self) -> dict[str, Any]:
@@ -102,8 +103,8 @@ class FittedPoints:
 class Fit(Result):
     """One fit, with its `statistic`, `ndf` and `converged`. Call it to evaluate its formula.
 
-    `values` and `errors` are dicts by name, in the order of the `covariance`. `minos` has a lower and an upper error for
-    each name, if they were asked for.
+    `values` and `errors` are dicts by name, in the order of the `covariance`. `minos` has a lower and an upper error
+    for each name, if they were asked for.
     """
 
     def __init__(self, record: Record) -> None:
@@ -136,7 +137,7 @@ class Fit(Result):
 
 
 class RowFits(Result):
-    """Many fits. `values` and `errors` are dicts of arrays, and `statistic`, `status` and `converged` are arrays too."""
+    """Many fits. `values` and `errors` are dicts of arrays, and `statistic`, `status` and `converged` are arrays."""
 
     def __init__(self, record: Record, destination: Destination) -> None:
         super().__init__(record)

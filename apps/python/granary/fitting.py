@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from .arrays import AnyArray, Destination, Path, is_path, shape_of, speaks_dlpack, spread
+from .arrays import AnyArray, Destination, Path, shape_of, speaks_dlpack, spread
 from .fit_results import Fit, RowFits, Scan
 from .keywords import is_collection, word_of
 from .results import Record, run, tell
@@ -92,7 +93,7 @@ def fit(model: str | None = None, *, counts: AnyArray = None, edges: AnyArray = 
     own = dict(zip(SET_KEYS, (counts, edges, edges_y, x, y, sigma, variable)))
     if sets is not None and any(value is not None for value in own.values()):
         raise ValueError("with sets, all data are given in their dicts")
-    all_sets = [own] if sets is None else list(sets)
+    all_sets: list[Mapping[str, Any]] = [*([own] if sets is None else sets)]
     given = {("" if sets is None else f"sets/{k}/") + name: array
              for k, data in enumerate(all_sets) for name, array in _arrays_of_set(data).items()}
     first = all_sets[0] if all_sets else own
@@ -121,8 +122,8 @@ def fit_msr(path: Path | Iterable[Path], *, msr_out: Path | None = None, functio
     >>> r.converged, len(r.sets)
     (True, 1)
     """
-    paths = [path] if is_path(path) else path
-    if not is_collection(paths) or not (paths := list(paths)):  # type: ignore[arg-type]
+    paths = [path] if isinstance(path, (str, os.PathLike)) else list(path)
+    if not paths:
         raise ValueError("the path of a .msr file is wanted, or several")
     return _result_of(*run("fit", {}, {"FILE": paths, "msr_out": msr_out, "functions": functions, "runs": runs,
                                        "global": global_, "fourier": fourier, **options}))

@@ -56,7 +56,8 @@ def flags_of(command: str, options: Mapping[str, object]) -> Keywords:
     for keyword, value in options.items():
         if keyword not in keywords_of(command):
             near = difflib.get_close_matches(keyword, keywords_of(command), n=1)
-            raise TypeError(f"unexpected keyword argument {keyword!r}" + (f". Did you mean {near[0]!r}?" if near else ""))
+            hint = f". Did you mean {near[0]!r}?" if near else ""
+            raise TypeError(f"unexpected keyword argument {keyword!r}{hint}")
         try:
             words = words_of(value)
         except (TypeError, ValueError) as error:

@@ -7,6 +7,7 @@ where Ctrl-C reaches them.
 from __future__ import annotations
 
 import atexit
+import functools
 import os
 import queue
 import threading
@@ -91,8 +92,8 @@ class Worker:
 
     def forget(self, memory: int) -> None:
         """It does not wait, so a finalizer may call it."""
-        if (engine := self._engine) is not None:
-            self._tasks.put(Task(lambda: engine.forget(memory), lambda: None))
+        if self._engine is not None:
+            self._tasks.put(Task(functools.partial(self._engine.forget, memory), lambda: None))
 
     def _start_engine(self, command: str, keywords: Keywords) -> _core.Engine:
         if self._engine is None:

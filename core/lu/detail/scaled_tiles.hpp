@@ -6,16 +6,26 @@
 
 namespace granary::lu::detail {
 
-/// ldexp is a library call, too slow for every entry of a large matrix.
-KOKKOS_FORCEINLINE_FUNCTION double times_power_of_two(double value, int exponent) {
-  if (exponent > 1022 || exponent < -1022) return ::ldexp(value, exponent);
-  return value * runtime::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+/// For exponents from -1022 to 1022.
+KOKKOS_FORCEINLINE_FUNCTION double power_of_two(int exponent) {
+  return runtime::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
 }
 
+/// For any exponent up to 3000. ldexp is a library call, too slow for every entry of a large matrix; this vectorises.
+/// The part beyond 1022 comes first, so that a subnormal result is rounded only once.
+KOKKOS_FORCEINLINE_FUNCTION double times_power_of_two(double value, int exponent) {
+  auto const moderate = [](int part) { return runtime::larger(-1022, runtime::smaller(part, 1022)); };
+  int const last = moderate(exponent);
+  int const middle = moderate(exponent - last);
+  return value * power_of_two(moderate(exponent - last - middle)) * power_of_two(middle) * power_of_two(last);
+}
+
+/// Its indices are those of the memory, whose first runs fastest.
 struct ScaledTile {
   MatrixBlock<double const> users;
   int const* of_rows;
   int const* of_columns;
+  bool is_transposed = false;  ///< so the first index is that of the matrix's column
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(Index i, Index j) const {
     return times_power_of_two(users(i, j), -of_rows[i] - of_columns[j]);

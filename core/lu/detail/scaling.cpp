@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/lu/detail/scaled_tiles.hpp"
+#include "core/lu/detail/line_tallies.hpp"
 
 namespace granary::lu::detail {
 
@@ -15,16 +15,11 @@ inline constexpr int no_entry = -(1 << 20);
 
 /// The e that brings value / 2^e to between 1/2 and 1.
 KOKKOS_FORCEINLINE_FUNCTION int exponent_above(double value) {
-  auto const biased = static_cast<int>(bit_cast<std::uint64_t>(value) >> 52 & 0x7ff);
-  if (biased != 0) return biased - 1022;
-  return value == 0 ? 2 * no_entry : ::ilogb(value) + 1;
+  // Without branches, so that loops vectorise.
+  bool const is_subnormal = ::fabs(value) < 0x1p-1022;
+  auto const biased = static_cast<int>(bit_cast<std::uint64_t>(value * (is_subnormal ? 0x1p64 : 1)) >> 52 & 0x7ff);
+  return biased - 1022 - (is_subnormal ? 64 : 0) + (value == 0 ? 2 * no_entry : 0);
 }
-
-/// What has been gathered along a row or a column.
-struct LineTally {
-  double sum = 0;
-  double other = 0;  ///< a maximum, or the rounding errors of the sum
-};
 
 /// `other` is the largest exponent less `no_entry`, and `sum` has the users' sizes times `unit`.
 struct NoteExponent {
@@ -49,9 +44,9 @@ struct AddExactProduct {
   double const* v;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(LineTally& tally, ScaledTile const& a, Index i, Index j,
-                                              Index first_column) const {
+                                              Index column) const {
     double const entry = a(i, j);
-    double const factor = v[first_column + j];
+    double const factor = v[column];
     double const product = entry * factor;
     double const sum = tally.sum + product;
     double const taken = sum - tally.sum;
@@ -60,73 +55,15 @@ struct AddExactProduct {
   }
 };
 
-/// Each line is tallied in so many pieces, by different threads.
-inline constexpr Index pieces_of_line = 8;
-
-template <bool AlongRows, class Note>
-struct TallyLines {
-  /// A CPU's thread takes a stretch of rows, so that it reads whole cache lines.
-  static constexpr Index stretch = on_gpu || !AlongRows ? 1 : 512;
-  ScaledTile entries;
-  Index lines, length, first_column;
-  MatrixBlock<LineTally> tallies;
-  Note note;
-
-  KOKKOS_INLINE_FUNCTION void operator()(Index item) const {
-    Index const stretches = divide_up(lines, Index{stretch});
-    Index const piece = item / stretches;
-    Index const first = item % stretches * stretch;
-    Index const count = stretch == 1 ? 1 : smaller(Index{stretch}, lines - first);
-    Index const end = length * (piece + 1) / pieces_of_line;
-    LineTally own[stretch];
-    for (Index k = 0; k < count; ++k) own[k] = tallies(first + k, piece);
-    for (Index along = length * piece / pieces_of_line; along < end; ++along)
-      for (Index k = 0; k < count; ++k)
-        note(own[k], entries, AlongRows ? first + k : along, AlongRows ? along : first + k, first_column);
-    for (Index k = 0; k < count; ++k) tallies(first + k, piece) = own[k];
-  }
-};
-
 namespace {
 
-/// Over the pieces of each line, and over the ranks.
-struct LineTotals {
-  std::vector<long double> sums, sums_of_others;
-  std::vector<double> largest_others;
-
-  /// From NoteExponent. It is 0 for a line without entries.
-  [[nodiscard]] std::vector<int> exponents() const {
-    std::vector<int> found;
-    found.reserve(largest_others.size());
-    for (double const shifted : largest_others) found.push_back(shifted > 0 ? static_cast<int>(shifted) + no_entry : 0);
-    return found;
-  }
-};
-
-template <bool AlongRows, class Note>
-LineTotals tally_lines(System const& system, Powers const& powers, Note const& note) {
-  using Kernel = TallyLines<AlongRows, Note>;
-  Exec const exec;
-  Index const n = system.n;
-  auto const all = to_device(exec, "granary::lu::tallies", std::vector<LineTally>(n * pieces_of_line));
-  for_scaled_tiles(exec, system, powers, [&](Tile const& tile, ScaledTile const& entries, Index, Index) {
-    Index const lines = AlongRows ? tile.rows : tile.columns;
-    MatrixBlock<LineTally> const own{all.data() + (AlongRows ? tile.first_row : tile.first_column), lines,
-                                     pieces_of_line, n};
-    Kokkos::parallel_for("granary::lu::tally", Range(exec, 0, divide_up(lines, Kernel::stretch) * pieces_of_line),
-                         Kernel{entries, lines, AlongRows ? tile.columns : tile.rows, tile.first_column, own, note});
-  });
-  auto const pieces = to_host(exec, all);
-  LineTotals totals{std::vector<long double>(n), std::vector<long double>(n), std::vector<double>(n)};
-  for (Index at = 0; at < std::ssize(pieces); ++at) {
-    totals.sums[at % n] += pieces[at].sum;
-    totals.sums_of_others[at % n] += pieces[at].other;
-    totals.largest_others[at % n] = std::max(totals.largest_others[at % n], pieces[at].other);
-  }
-  system.ranks.sum(totals.sums);
-  system.ranks.sum(totals.sums_of_others);
-  system.ranks.max(totals.largest_others);
-  return totals;
+/// From NoteExponent. It is 0 for a line without entries.
+std::vector<int> exponents_in(LineTotals const& totals) {
+  std::vector<int> found;
+  found.reserve(totals.largest_others.size());
+  for (double const shifted : totals.largest_others)
+    found.push_back(shifted > 0 ? static_cast<int>(shifted) + no_entry : 0);
+  return found;
 }
 
 }  // namespace
@@ -135,11 +72,11 @@ Scaling::Scaling(System const& system, std::vector<int> const& column_units) : s
   std::vector<int> const none(system.n, 0);
   auto const& units = column_units.empty() ? none : column_units;
   auto const largest = [](auto const& values) { return *std::max_element(values.begin(), values.end()); };
-  powers_.rows = tally_lines<true>(system, {none, units}, NoteExponent()).exponents();
+  powers_.rows = exponents_in(tally_lines<true>(system, {none, units}, NoteExponent()));
   // Near the top of f64's range, the sum of a column's sizes could overflow.
   double const unit = largest(powers_.rows) + largest(units) > 900 ? 0x1p-32 : 1;
   auto const columns = tally_lines<false>(system, {powers_.rows, none}, NoteExponent{unit});
-  powers_.columns = columns.exponents();
+  powers_.columns = exponents_in(columns);
   users_norm_ = largest(columns.sums) / unit;
 
   auto const rows = tally_lines<true>(system, powers_, NoteSize());

@@ -117,13 +117,41 @@ struct Substitute {
   }
 };
 
+/// Substitution with one thread for each column. That suits a CPU with too few columns to fill its vectors: it takes a
+/// large triangle in one launch.
+template <class T, bool Upper, bool Transposed>
+struct SubstituteByColumn {
+  MatrixBlock<T> a;
+  MatrixBlock<T> b;
+
+  KOKKOS_INLINE_FUNCTION void operator()(Index column) const {
+    T* const x = &b(0, column);
+    for (Index step = 0; step < a.rows; ++step) {
+      Index const j = Upper != Transposed ? a.rows - 1 - step : step;
+      Index const first = Upper ? 0 : j + 1;
+      Index const end = Upper ? j : a.rows;
+      T unknown = x[j];
+      for (Index i = first; i < end && Transposed; ++i) unknown -= a(i, j) * x[i];
+      if (Upper) unknown /= a(j, j);
+      x[j] = unknown;
+      for (Index i = first; i < end && !Transposed; ++i) x[i] -= a(i, j) * unknown;
+    }
+  }
+};
+
 template <class T, bool Upper, bool Transposed = false>
 void solve_triangle(Exec const& exec, MatrixBlock<T> a, MatrixBlock<T> b, TensorCores const* tensor_cores) {
   if (a.rows == 0 || b.columns == 0) return;
   using OneVector = Substitute<T, Upper, Transposed, 1>;
   using ManyColumns = Substitute<T, Upper, Transposed, on_gpu && !Transposed ? 8 : 1>;
   // With many columns, products do the work faster. With few, it is the launches that take the time.
-  Index const leaf = smaller<Index>(OneVector::largest_order(), b.columns > 1024 ? 32 : 256);
+  Index leaf = smaller<Index>(OneVector::largest_order(), b.columns > 1024 ? 32 : 256);
+  if constexpr (!on_gpu) {
+    if (b.columns <= 4) leaf = 256;
+    if (b.columns <= 4 && a.rows <= leaf)
+      return Kokkos::parallel_for("granary::lu::substitute", Range(exec, 0, b.columns),
+                                  SubstituteByColumn<T, Upper, Transposed>{a, b});
+  }
   if (a.rows <= leaf) return b.columns <= 128 ? OneVector{a, b}.launch(exec) : ManyColumns{a, b}.launch(exec);
   Index const cut = split_point(a.rows, leaf);
   // The part of b that is solved first, and the part that depends on it.

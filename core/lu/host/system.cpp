@@ -35,11 +35,15 @@ void add_along_rows(Tile const& tile, long double* sums, Term const& term) {
 std::span<double const> System::entries(Tile const& tile, std::vector<double>& room) const {
   if (!a.empty() && tile.rows == n) return std::span(a).subspan(tile.first_column * n, tile.columns * n);
   room.resize(tile.rows * tile.columns);
-  if (read) read(tile, room);
-  for (Index j = 0; j < tile.columns && !read; ++j) {
-    Index const first = tile.first_row + (tile.first_column + j) * n;
-    std::copy_n(a.empty() ? on_device.fetch(first, tile.rows).data() : &a[first], tile.rows, &room[j * tile.rows]);
+  if (read) {
+    read(tile, room);
+    return room;
   }
+  if (fetched.empty()) fetched = on_device.at(runtime::Place::host);
+  double const* const whole = a.empty() ? fetched.data() : a.data();
+  for (Index j = 0, column = tile.first_column; j < tile.columns; ++j, ++column)
+    for (Index i = 0, row = tile.first_row; i < tile.rows; ++i, ++row)
+      room[i + j * tile.rows] = whole[is_row_major ? row * n + column : row + column * n];
   return room;
 }
 

@@ -31,8 +31,10 @@ struct System {
   /// Those that share the matrix, and what this one takes; without a part, all of it.
   runtime::Ranks ranks = runtime::Ranks();
   std::optional<BlockCyclic> part = {};
-  /// Instead of `a`, and like it column-major.
+  /// Instead of `a`. It goes to the host only if its `entries` are asked for.
   runtime::SharedArray on_device = {};
+  bool is_row_major = false;  ///< of `on_device`
+  mutable runtime::SharedArray fetched = {};
 
   [[nodiscard]] Index right_hand_sides() const { return std::ssize(b) / n; }
   /// Column-major. They are put into `room` unless they lie so in `a`.
