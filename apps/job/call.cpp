@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <numeric>
 
 #include "apps/job/computation.hpp"
 #include "apps/job/provenance.hpp"
@@ -15,10 +16,13 @@
 namespace granary::app {
 namespace {
 
-/// Measuring the free memory would take a good part of such a call.
-bool has_only_small_arrays(Call const& call) {
-  return !call.arrays.empty() && std::all_of(call.arrays.begin(), call.arrays.end(),
-                                             [](auto const& entry) { return entry.second.size() < 10000; });
+/// Measuring the free memory would take a good part of a small call, whose arrays are nothing beside what was free
+/// before.
+bool needs_fresh_budget(Call const& call, runtime::MemoryBudget const& earlier) {
+  double bytes = 0;
+  for (auto const& entry : call.arrays)
+    bytes += std::accumulate(entry.second.shape.begin(), entry.second.shape.end(), 8.0, std::multiplies());
+  return call.arrays.empty() || 500 * bytes > (earlier.shared ? earlier.host : std::min(earlier.host, earlier.device));
 }
 
 }  // namespace
@@ -56,7 +60,7 @@ Reply Computation::call(Machine& machine, Call const& call) {
   io::forget_inputs();
   check_request(runtime::Ranks());
   auto& session = machine.session();
-  if (!has_only_small_arrays(call)) session.measure_free_memory();
+  if (needs_fresh_budget(call, session.budget())) session.measure_free_memory();
 
   Terminal terminal(false);
   RemarkLog log(terminal);

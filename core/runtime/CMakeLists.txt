@@ -5,8 +5,9 @@ granary_module(
           host/tuning.cpp host/watchdog.cpp
           host/telemetry/energy.cpp host/telemetry/host_sensors.cpp host/telemetry/monitor.cpp host/telemetry/nvml.cpp
           host/telemetry/repeater.cpp host/telemetry/rocm_smi.cpp host/telemetry/sensors.cpp host/telemetry/telemetry.cpp
-  KERNELS device/blas.cpp device/instance.cpp device/local_fft.cpp device/partial_sums.cpp device/side_instance.cpp
-          device/tensor_cores.cpp host/borrowed_array.cpp host/device_info.cpp host/profiler.cpp host/shared_array.cpp)
+  KERNELS device/blas.cpp device/instance.cpp device/local_fft.cpp device/partial_sums.cpp device/pinned_block.cpp
+          device/side_instance.cpp device/tensor_cores.cpp host/borrowed_array.cpp host/device_info.cpp
+          host/profiler.cpp host/shared_array.cpp)
 
 configure_file(detail/build.hpp.in build.hpp @ONLY)
 target_include_directories(granary_core PRIVATE ${PROJECT_BINARY_DIR} ${granary_fft_includes})

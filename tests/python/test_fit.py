@@ -90,7 +90,7 @@ def test_points_on_the_device_give_what_those_on_the_host_do(random):
     warned = 0
     for data, options in large_cases(random):
         options = {"model": PEAK, "start": START, **options}
-        expected = granary.fit(**data, **options)
+        expected = granary.fit(**data, **options, output="o.h5")  # which keeps the points on the host
         found = granary.fit(**{name: to_device(array) for name, array in data.items()}, **options)
         assert found.converged and found.warnings == expected.warnings
         assert found.values == pytest.approx(expected.values, 1e-9) and found.errors == pytest.approx(expected.errors)

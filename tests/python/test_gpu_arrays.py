@@ -61,12 +61,12 @@ def test_work_on_another_stream_is_waited_for():
 @needs_gpu
 def test_large_arrays_do_not_visit_the_host(random):
     torch = pytest.importorskip("torch")
-    a = torch.rand(4000, 4000, device="cuda", dtype=torch.float64)
+    a = torch.rand(5000, 5000, device="cuda", dtype=torch.float64)
     counts = torch.poisson(20 + 0 * a)
     edges = torch.arange(a.numel() + 1, device="cuda")
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         granary.lu_factor(a, no_tune=True).solve(a[0])
-        granary.poisson(a, a, no_tune=True)
+        granary.poisson(a, a, tolerance=1e-6)
         granary.fit("a", counts=counts.ravel(), edges=edges, range=(5, None), start={"a": 10}, no_tune=True)
         granary.fit("a", counts=counts.reshape(-1, 1000), start={"a": 10})
     profile.export_chrome_trace("trace.json")

@@ -67,7 +67,7 @@ def with_jax(x, counts, start):
 
     def statistic(p, x, counts):
         mean = three_peaks(jnp, x, p)
-        return 2 * jnp.sum(mean - counts + jax.scipy.special.xlogy(counts, counts / mean))
+        return 2 * jnp.sum(mean - counts + counts * jnp.log(jnp.maximum(counts, 1) / mean))
 
     def sums(p, x, counts):
         mean = three_peaks(jnp, x, p)
@@ -115,7 +115,8 @@ def peaks(scale):
         own, (values, errors) = race(title, fit_of(*on_gpu[1:]), "JAX", peer, 15)
     else:
         own, (values, errors) = race(title, fit_of(counts, edges), "iminuit", with_iminuit(x, counts, start), 1)
-    assert own.converged and np.all(np.abs(list(own.values.values()) - values) < 0.1 * errors)
+    assert own.converged
+    np.testing.assert_allclose((list(own.values.values()) - values) / errors, 0, atol=0.1)
     np.testing.assert_allclose(list(own.errors.values()), errors, rtol=0.03)
 
 

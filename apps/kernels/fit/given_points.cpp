@@ -1,6 +1,7 @@
 #include "apps/kernels/fit/given_points.hpp"
 
 #include "core/fit/host/survey.hpp"
+#include "core/runtime/host/device_info.hpp"
 #include "io/fit/data_sets.hpp"
 
 namespace granary::app {
@@ -44,7 +45,8 @@ Place GivenPoints::best_place() const {
   auto const first = has_sets ? arrays_["sets"]["0"] : arrays_;
   auto const& values = io::values_of(first, !has_sets).array();
   bool const has_rows = values.shape.size() == 2 && !first.has("edges_y");
-  return has_rows || (values.place == Place::device && values.size() > sample_size) ? Place::device : Place::host;
+  bool const spares_copies = values.place == Place::device || runtime::build().gpu;
+  return has_rows || (spares_copies && values.size() > sample_size) ? Place::device : Place::host;
 }
 
 io::FitFile GivenPoints::read(io::FitFileOptions const& options, Place place) {

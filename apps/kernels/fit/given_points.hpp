@@ -14,7 +14,8 @@ class GivenPoints {
 
   explicit GivenPoints(io::GivenArrays arrays) : arrays_(std::move(arrays)) {}
 
-  /// Many small fits are best put on the device at once, and a large array that is there should stay.
+  /// Many small fits are best put on the device at once, and so is a large fit, unless that is the host's memory
+  /// anyway.
   [[nodiscard]] runtime::Place best_place() const;
 
   /// Like io::read_fit_file.

@@ -69,10 +69,13 @@ DataPass::DataPass(Exec const& exec, Program const& program, std::vector<Data> s
   for (auto const& set : sets_)
     for (auto const& name : model_.form.variables) variables.push_back({set.variables.at(name).data()});
   variables_ = to_device(exec, "granary::fit::variables", variables);
-  staged_instructions_ = allocate<decltype(staged_instructions_)>("granary::fit::staged", instructions_.size());
   partial_sums_ = zeros<double>(exec, "granary::fit::partial_sums", static_cast<Index>(tasks_.size()) * terms);
   team_sums_ = allocate<Vector<double>>("granary::fit::team_sums", static_cast<Index>(tasks_.size()) * room);
-  sums_ = allocate<decltype(sums_)>("granary::fit::sums", std::ssize(sets_) * terms);
+  std::size_t const staged_bytes = round_up(instructions_.size() * sizeof(Instruction), scratch_alignment);
+  pinned_ = pinned_block(staged_bytes + sets_.size() * terms * sizeof(double));
+  staged_instructions_ =
+      decltype(staged_instructions_)(reinterpret_cast<Instruction*>(pinned_.data()), instructions_.size());
+  sums_ = decltype(sums_)(reinterpret_cast<double*>(pinned_.data() + staged_bytes), sets_.size() * terms);
 }
 
 void DataPass::plan_tasks(Index teams) {

@@ -7,7 +7,7 @@
 #include "core/fit/detail/kubo_toyabe/table.hpp"
 #include "core/fit/detail/program.hpp"
 #include "core/fit/host/model.hpp"
-#include "core/runtime/device/backend.hpp"
+#include "core/runtime/device/pinned_block.hpp"
 
 namespace granary::fit::detail {
 
@@ -82,6 +82,7 @@ class DataPass {
   Vector<VariableValues> variables_;
   Vector<Tile> tiles_;
   Vector<double> partial_sums_, team_sums_;
+  runtime::PinnedBlock pinned_;  ///< holds the next two
   Kokkos::View<Instruction*, runtime::PinnedSpace> staged_instructions_;
   Kokkos::View<double*, runtime::PinnedSpace> sums_;
 };

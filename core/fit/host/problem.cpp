@@ -166,7 +166,7 @@ double host_statistic(Problem const& problem, std::span<double const> values) {
 
 // Following the rounding takes several evaluations and can only allow more, so a large fit first tries without.
 Recomputed check_statistic(Problem const& problem, std::span<double const> values, double statistic) {
-  if (problem.bins() > 10000)
+  if (problem.bins() > 4000)
     if (auto const plain = recompute(problem, values, statistic, false); plain.check.passed()) return plain;
   return recompute(problem, values, statistic, true);
 }

@@ -1,8 +1,6 @@
 // Sums and maxima along the rows or columns of a user's matrix, in one pass over it.
 #pragma once
 
-#include <algorithm>
-
 #include "core/lu/detail/scaled_tiles.hpp"
 
 namespace granary::lu::detail {
@@ -63,6 +61,33 @@ struct TallyLines {
   }
 };
 
+/// Over the pieces of a line.
+struct JoinedPieces {
+  double sum = 0, rounding_of_sum = 0, sum_of_others = 0, largest_other = 0;
+};
+
+/// What was lost in rounding a + b to `sum`.
+KOKKOS_FORCEINLINE_FUNCTION double rounding_of(double sum, double a, double b) {
+  double const taken = sum - a;
+  return (a - (sum - taken)) + (b - taken);
+}
+
+struct JoinPieces {
+  MatrixBlock<LineTally> tallies;
+  JoinedPieces* lines;
+
+  KOKKOS_INLINE_FUNCTION void operator()(Index line) const {
+    JoinedPieces own;
+    for (Index piece = 0; piece < pieces_of_line; ++piece) {
+      LineTally const tally = tallies(line, piece);
+      double const sum = own.sum + tally.sum;
+      own = {sum, own.rounding_of_sum + rounding_of(sum, own.sum, tally.sum), own.sum_of_others + tally.other,
+             runtime::larger(own.largest_other, tally.other)};
+    }
+    lines[line] = own;
+  }
+};
+
 /// Over the pieces of each line, and over the ranks.
 struct LineTotals {
   std::vector<long double> sums, sums_of_others;
@@ -85,14 +110,15 @@ LineTotals tally_lines(System const& system, Powers const& powers, Note const& n
       return TallyLines<!AlongRows, Note>{entries, lines, length, first, own, note}.launch(exec);
     TallyLines<AlongRows, Note>{entries, lines, length, first, own, note}.launch(exec);
   });
-  auto const pieces = runtime::to_host(exec, all);
-  LineTotals totals{std::vector<long double>(n), std::vector<long double>(n), std::vector<double>(n)};
-  for (Index line = 0; line < n; ++line)
-    for (Index at = line; at < std::ssize(pieces); at += n) {
-      totals.sums[line] += pieces[at].sum;
-      totals.sums_of_others[line] += pieces[at].other;
-      totals.largest_others[line] = std::max(totals.largest_others[line], pieces[at].other);
-    }
+  auto const joined = runtime::allocate<Vector<JoinedPieces>>("granary::lu::joined_tallies", n);
+  Kokkos::parallel_for("granary::lu::join_tallies", runtime::Range(exec, 0, n),
+                       JoinPieces{{all.data(), n, pieces_of_line, n}, joined.data()});
+  LineTotals totals;
+  for (auto const& line : runtime::to_host(exec, joined)) {
+    totals.sums.push_back(static_cast<long double>(line.sum) + line.rounding_of_sum);
+    totals.sums_of_others.push_back(line.sum_of_others);
+    totals.largest_others.push_back(line.largest_other);
+  }
   system.ranks.sum(totals.sums);
   system.ranks.sum(totals.sums_of_others);
   system.ranks.max(totals.largest_others);

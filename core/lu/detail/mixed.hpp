@@ -1,8 +1,6 @@
 #pragma once
 
-#include <deque>
-
-#include "core/lu/detail/factorizer.hpp"
+#include "core/lu/detail/block_inverses.hpp"
 #include "core/lu/detail/refinement.hpp"
 
 namespace granary::lu::detail {
@@ -46,13 +44,10 @@ class MixedSolver {
   Matrix<double> a_;
   Factors<float> factors_;
   Factorizer<float> factorizer_;
-  /// Minus the inverses of the diagonal blocks of L and of U, side by side. With them a solve is a few large products,
-  /// where substitution would be thousands of launches.
-  Matrix<float> lower_inverses_, upper_inverses_;
-  std::deque<runtime::SideInstance> helpers_;  ///< one block's inversion is too small to fill a GPU
+  BlockInverses<float> inverses_;
   Rounding rounding_;
   Vector<double> wide_;   ///< two vectors
-  Vector<float> narrow_;  ///< three vectors
+  Vector<float> narrow_;  ///< likewise
   std::vector<int> rows_;
 };
 

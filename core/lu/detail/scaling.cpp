@@ -49,8 +49,7 @@ struct AddExactProduct {
     double const factor = v[column];
     double const product = entry * factor;
     double const sum = tally.sum + product;
-    double const taken = sum - tally.sum;
-    tally.other += (tally.sum - (sum - taken)) + (product - taken) + ::fma(entry, factor, -product);
+    tally.other += rounding_of(sum, tally.sum, product) + ::fma(entry, factor, -product);
     tally.sum = sum;
   }
 };

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/lu/detail/balance.hpp"
+#include "core/lu/detail/block_inverses.hpp"
 #include "core/lu/detail/grid/grid_factors.hpp"
 #include "core/lu/detail/scaled_tiles.hpp"
 #include "core/lu/detail/triangular.hpp"
@@ -67,6 +68,24 @@ void solve_normalised(std::vector<double>& values, Index n, Solve const& solve) 
     for (Index i = k * n; i < (k + 1) * n; ++i) values[i] = times_power_of_two(narrow[i], exponents[k]);
 }
 
+/// From two functions that solve for a vector of T in place.
+template <class T, class Plain, class Transposed>
+Inverse inverse_from(Index n, Plain const& plain, Transposed const& transposed) {
+  return {[=](std::vector<double>& values) { solve_normalised<T>(values, n, plain); },
+          [=](std::vector<double>& values) { solve_normalised<T>(values, n, transposed); },
+          std::numeric_limits<T>::epsilon() / 2};
+}
+
+/// Of each column: row i goes to the factors' order, where it is row rows[i] of A, or back.
+template <class T>
+std::vector<T> permuted(std::vector<T> const& values, std::vector<int> const& rows, bool goes_back) {
+  std::vector<T> result(values.size());
+  for (std::size_t first = 0; first < values.size(); first += rows.size())
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      result[first + (goes_back ? rows[i] : i)] = values[first + (goes_back ? i : rows[i])];
+  return result;
+}
+
 /// Keeps f32's digits, but f64's range.
 double with_digits_of_f32(double value) {
   int exponent = 0;
@@ -89,13 +108,28 @@ Inverse inverse_of(Exec const& exec, Factors<T> const& factors) {
     MatrixBlock<T> const columns{b.data(), n, std::ssize(values) / n, n};
     solve_upper_transposed(exec, block_of(factors.lu), columns);
     solve_lower_transposed(exec, block_of(factors.lu), columns);
-    auto const permuted = to_host(exec, b);
-    for (Index first = 0; first < std::ssize(values); first += n)
-      for (Index i = 0; i < n; ++i) values[first + rows[i]] = permuted[first + i];
+    values = permuted(to_host(exec, b), rows, /*goes_back=*/true);
   };
-  return {[=](std::vector<double>& values) { solve_normalised<T>(values, n, plain); },
-          [=](std::vector<double>& values) { solve_normalised<T>(values, n, transposed); },
-          std::numeric_limits<T>::epsilon() / 2};
+  return inverse_from<T>(n, plain, transposed);
+}
+
+template <class T>
+Inverse quick_inverse_of(Exec const& exec, Factors<T> const& factors) {
+  auto const n = static_cast<Index>(factors.rows.size());
+  auto const inverses = std::make_shared<BlockInverses<T>>(exec, n);
+  inverses->invert(block_of(factors.lu));
+  auto const solver = [&](bool transposed) {
+    return [=, kept_alive = factors.lu, rows = to_host(exec, factors.rows)](std::vector<T>& values) {
+      Index const count = std::ssize(values) / n;
+      auto const both = allocate<Matrix<T>>("granary::lu::b", n, 2 * count);
+      if (!transposed) values = permuted(values, rows, /*goes_back=*/false);
+      upload<T>(exec, values, both.data());
+      inverses->solve({both.data(), n, count, n}, {both.data() + n * count, n, count, n}, transposed);
+      download<T>(exec, both.data(), values);
+      if (transposed) values = permuted(values, rows, /*goes_back=*/true);
+    };
+  };
+  return inverse_from<T>(n, solver(false), solver(true));
 }
 
 template <class T>
@@ -109,9 +143,7 @@ Inverse inverse_of(GridFactors<T> const& factors) {
       std::copy(column.begin(), column.end(), first);
     }
   };
-  return {[=](std::vector<double>& values) { solve_normalised<T>(values, n, plain); },
-          [=](std::vector<double>& values) { solve_normalised<T>(values, n, transposed); },
-          std::numeric_limits<T>::epsilon() / 2};
+  return inverse_from<T>(n, plain, transposed);
 }
 
 Source::Source(Exec const& exec, Ranks const& ranks, std::optional<System> const& system, Settings const& settings)
@@ -255,11 +287,12 @@ double Source::generated_condition(Inverse const& inverse, MatrixBlock<T> room) 
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GRANARY_INSTANTIATE_SOURCE(T)                          \
-  template Inverse inverse_of(Exec const&, Factors<T> const&); \
-  template Inverse inverse_of(GridFactors<T> const&);          \
-  template void Source::load_matrix(MatrixBlock<T>) const;     \
-  template bool Source::reorders_after(MatrixBlock<T>);        \
+#define GRANARY_INSTANTIATE_SOURCE(T)                                \
+  template Inverse inverse_of(Exec const&, Factors<T> const&);       \
+  template Inverse quick_inverse_of(Exec const&, Factors<T> const&); \
+  template Inverse inverse_of(GridFactors<T> const&);                \
+  template void Source::load_matrix(MatrixBlock<T>) const;           \
+  template bool Source::reorders_after(MatrixBlock<T>);              \
   template double Source::generated_condition(Inverse const&, MatrixBlock<T>) const;
 // NOLINTEND(bugprone-macro-parentheses)
 GRANARY_INSTANTIATE_SOURCE(float)

@@ -15,6 +15,9 @@ class GridFactors;
 /// It keeps the factors' Views.
 template <class T>
 Inverse inverse_of(Exec const& exec, Factors<T> const& factors);
+/// The same through BlockInverses, which a GPU applies several times as fast.
+template <class T>
+Inverse quick_inverse_of(Exec const& exec, Factors<T> const& factors);
 /// The factors must outlive it.
 template <class T>
 Inverse inverse_of(GridFactors<T> const& factors);

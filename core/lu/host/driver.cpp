@@ -48,6 +48,11 @@ LaunchShape tuned_shape(Exec const& exec, Context const& context, detail::Factor
   })];
 }
 
+/// Judging a user's solution takes about ten solves. A CPU's substitution is as fast as its memory already.
+bool takes_quick_inverse(Index n) {
+  return on_gpu && n > 4 * detail::BlockInverses<double>::block;
+}
+
 /// For Run::solve_again.
 struct KeptFactors {
   detail::Source source;
@@ -106,15 +111,22 @@ Run solve_in(Context const& context, detail::Source& source, Settings const& set
   }
   double const watts = watts_of_ranks(context, meter->watts(), [&] { load_and_factor({}); });
 
-  auto const inverse = reporting(context, detail::inverse_of(exec, factors));
-  std::vector<double> x = source.right_hand_sides();
-  inverse.apply(x);
   Determinant const found = determinant(exec, factors);
-  Run run = source.conclude(found, inverse, std::move(x), precision_of<T>);
-  if (settings.keeps_factors)
-    run.solve_again = KeptFactors{source, found, detail::inverse_of(exec, factors), precision_of<T>};
+  auto const solve_with = [&](detail::Inverse const& unreported) {
+    std::vector<double> x = source.right_hand_sides();
+    unreported.apply(x);
+    return source.conclude(found, reporting(context, unreported), std::move(x), precision_of<T>);
+  };
+  bool const is_quick = !source.is_generated() && takes_quick_inverse(n);
+  auto inverse = is_quick ? detail::quick_inverse_of(exec, factors) : detail::inverse_of(exec, factors);
+  Run run = solve_with(inverse);
+  if (is_quick && (!run.refined_fully || run.fault != Fault::none)) {
+    inverse = detail::inverse_of(exec, factors);
+    run = solve_with(inverse);
+  }
+  if (settings.keeps_factors) run.solve_again = KeptFactors{source, found, inverse, precision_of<T>};
   if (source.is_generated() && settings.estimates_condition && std::isfinite(run.scaled_residual))
-    run.condition_estimate = source.generated_condition(inverse, block_of(factors.lu));
+    run.condition_estimate = source.generated_condition(reporting(context, inverse), block_of(factors.lu));
   finish_measurement(rate, TimedSamples{std::move(seconds), watts}, work_for<T>(n),
                      {run.scaled_residual, residual_limit});
   // Each panel reads and writes what is left of the matrix.
@@ -228,6 +240,7 @@ void require_memory(Context const& context, Settings const& settings, Index righ
   } else {
     need.device +=
         (n + 64) * (n + 64) * bytes_per_entry(settings) + (settings.mixed ? detail::MixedSolver::work_bytes(n) : 0);
+    if (right_hand_sides > 0 && takes_quick_inverse(settings.n)) need.device += detail::BlockInverses<double>::bytes(n);
     (of_matrix == Place::host ? need.host : need.device) += right_hand_sides == 0 ? 0 : n * n * sizeof(double);
   }
   context.budget.require("lu of order " + std::to_string(settings.n), need);

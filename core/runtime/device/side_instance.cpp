@@ -3,17 +3,11 @@
 #include <granary/error.hpp>
 #include <optional>
 
-#include "core/runtime/device/backend.hpp"
+#include "core/runtime/device/vendor.hpp"
 
 namespace granary::runtime {
 
 #if GRANARY_GPU
-
-#ifdef KOKKOS_ENABLE_CUDA
-#define GRANARY_VENDOR(name) cuda##name
-#else
-#define GRANARY_VENDOR(name) hip##name
-#endif
 
 struct SideInstance::State {
   GRANARY_VENDOR(Stream_t) stream = nullptr;
@@ -48,8 +42,6 @@ struct SideInstance::State {
     check(GRANARY_VENDOR(StreamWaitEvent)(later.GRANARY_VENDOR(_stream)(), event, 0));
   }
 };
-
-#undef GRANARY_VENDOR
 
 #else
 

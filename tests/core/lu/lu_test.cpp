@@ -91,6 +91,25 @@ TYPED_TEST(Lu, OneTeamTakesAStripWhoseTeamsCannotAllRun) {
   for (Index i = 0; i < rows * width; ++i) ASSERT_NEAR(found[i], expected[i], 100 * epsilon<T>) << i;
 }
 
+TYPED_TEST(Lu, BothInversesSolveSeveralColumnsBothWays) {
+  Index const n = runtime::on_gpu ? 2111 : 301;  // more than two diagonal blocks
+  auto a = random_values(n * n, 5);
+  for (Index j = 0; j < n; ++j) a[(j + 1) % n + j * n] += 50;
+  auto const factors = lu::factor(Exec(), this->matrix_of(a, n, n));
+  auto const b = random_values(3 * n, 1);
+  for (auto const& inverse : {lu::detail::inverse_of(Exec(), factors), lu::detail::quick_inverse_of(Exec(), factors)})
+    for (bool const transposed : {false, true}) {
+      auto x = b;
+      (transposed ? inverse.apply_transposed : inverse.apply)(x);
+      for (Index at = 0; at < 3 * n; ++at) {
+        Index const i = at % n;
+        double product = 0;
+        for (Index j = 0; j < n; ++j) product += a[transposed ? j + i * n : i + j * n] * x[at - i + j];
+        ASSERT_NEAR(product, b[at], 1000 * epsilon<TypeParam>) << at;
+      }
+    }
+}
+
 TYPED_TEST(Lu, TheInverseAppliesTransposedAndItsNormIsEstimated) {
   for (Index const n : {1, 5, 33, 101}) {
     auto a = random_values(n * n, n);
