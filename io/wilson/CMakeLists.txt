@@ -1,2 +1,3 @@
-granary_sources(granary_io wilson chroma_input.cpp chroma_output.cpp chroma_parameters.cpp gauge_file.cpp
-                lime.cpp nersc.cpp xml.cpp)
+granary_sources(granary_io wilson chroma_action.cpp chroma_input.cpp chroma_inverter.cpp chroma_output.cpp
+                chroma_quark.cpp chroma_smearing.cpp field_file.cpp lime.cpp milc.cpp named_objects.cpp nersc.cpp
+                propagator_file.cpp site_data.cpp xml.cpp)

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "core/wilson/host/partition.hpp"
-#include "core/wilson/host/task.hpp"
-#include "io/wilson/xml.hpp"
+#include "core/wilson/host/spectrum.hpp"
+#include "io/wilson/chroma_quark.hpp"
 
 namespace granary::io {
 
@@ -15,7 +15,6 @@ using StepNumber = std::size_t;
 
 struct SourceStep {
   wilson::Source source;
-  bool shell = false;  ///< or else a point
 };
 
 struct PropagatorStep {
@@ -25,17 +24,35 @@ struct PropagatorStep {
 
 struct SinkStep {
   StepNumber propagator = 0;
-  std::string name;
-  bool shell = false;
   wilson::Smearing smearing = {};
+};
+
+struct SinkPair {
+  StepNumber first = 0, second = 0;
+  wilson::SpectrumRequest request;  ///< without the momenta
 };
 
 struct SpectrumStep {
   /// Empty where granary cannot make one of the sinks.
-  std::vector<std::optional<std::array<StepNumber, 2>>> sink_pairs;
-  bool mesons = false;
+  std::vector<std::optional<SinkPair>> sink_pairs;
   int largest_momentum_square = 0;
   bool average_momenta = false;
+};
+
+/// It names a gauge field, which is made when a step needs it.
+struct LinkStep {
+  wilson::LinkRecipe smeared;
+};
+
+struct WriteStep {
+  StepNumber object = 0;
+  std::string path;
+  int real_bytes = 8;
+};
+
+struct ReadStep {
+  std::string path;
+  std::optional<StepNumber> writer = std::nullopt;  ///< if the file is this job's own
 };
 
 /// It has nothing to compute, as ERASE_NAMED_OBJECT.
@@ -44,9 +61,12 @@ struct IdleStep {};
 struct OmittedStep {};
 
 struct ChromaStep {
-  std::variant<OmittedStep, IdleStep, SourceStep, PropagatorStep, SinkStep, SpectrumStep> work;
+  std::variant<OmittedStep, IdleStep, SourceStep, PropagatorStep, SinkStep, SpectrumStep, LinkStep, WriteStep, ReadStep>
+      work;
   std::optional<Xml> element = std::nullopt;  ///< if it comes from an input
   std::optional<std::string> xml_file = std::nullopt;
+  wilson::LinkRecipe links = {};  ///< of its gauge_id
+  Quark quark;                    ///< that it makes, if any
 };
 
 /// A result that the input asks for, and that granary cannot make.
@@ -69,18 +89,13 @@ struct ChromaInput {
   [[nodiscard]] Work const& work(StepNumber step) const {
     return std::get<Work>(steps[step].work);
   }
-  [[nodiscard]] PropagatorStep const& propagator_of(StepNumber sink) const {
-    return work<PropagatorStep>(work<SinkStep>(sink).propagator);
-  }
-  [[nodiscard]] SourceStep const& source_of(StepNumber sink) const {
-    return work<SourceStep>(propagator_of(sink).source);
-  }
 };
 
-/// Throws InputError, with the line, on anything that would change a propagator and that granary does not do.
+/// Throws InputError, with the line, on anything that would change a propagator and that granary does not do. That
+/// message names all else that it does not do, too.
 ChromaInput read_chroma_input(std::string const& path);
 
-/// Whether the file is a gauge field or an input for Chroma, which no output should replace.
+/// Whether the file is a gauge field, a propagator or an input for Chroma, which no output should replace.
 bool is_lattice_input(std::string const& path);
 
 /// What came of one step.
@@ -89,7 +104,10 @@ struct StepResult {
   std::vector<double> correlator;  ///< of a source or a sink
   std::vector<double> unsmeared_correlator;
   wilson::Propagator propagator;
-  std::vector<std::optional<wilson::Mesons>> mesons;  ///< for each pair of sinks
+  std::vector<std::optional<wilson::Spectrum>> spectra;  ///< for each pair of sinks
+  /// Of the step's gauge field, unless that is the given one; and of the one that it makes.
+  std::optional<wilson::Observables> observables, smeared_observables;
+  std::string file;  ///< that it has written
 };
 
 /// An input, with what has come of it so far.

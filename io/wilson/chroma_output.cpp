@@ -16,11 +16,14 @@ void add(pugi::xml_node parent, char const* name, Value value) {
   parent.append_child(name).text() = fmt::format("{}", std::move(value)).c_str();
 }
 
-void add_observables(pugi::xml_node parent, Observables const& observables) {
-  auto const node = parent.append_child("Observables");
+void add_observables(pugi::xml_node parent, Observables const& observables, char const* name = "Observables") {
+  auto const node = parent.append_child(name);
   add(node, "w_plaq", observables.plaquette);
   add(node, "s_plaq", observables.spatial);
   add(node, "t_plaq", observables.temporal);
+  for (int plane = 0; plane < planes; ++plane)
+    add(node, fmt::format("plane_{}{}_plaq", first_of_plane(plane), second_of_plane(plane)).c_str(),
+        observables.planes[plane]);
   add(node, "link", observables.link_trace);
 }
 
@@ -38,10 +41,11 @@ void add_slices(pugi::xml_node parent, char const* group, char const* name, std:
   if (!slices.empty()) add(parent.append_child(group), name, fmt::join(slices, " "));
 }
 
-/// A group of a step's input, under the name that the output has for it.
-void copy_group(pugi::xml_node parent, ChromaStep const& step, char const* group, char const* name) {
-  if (!step.element) return;
-  for (Xml const& found : step.element->all(group)) parent.append_copy(found.node()).set_name(name);
+void echo_input(pugi::xml_node parent, ChromaStep const& step) {
+  auto echo = parent.append_child("Input");
+  if (!step.element) return add(echo.append_child("NamedObject"), "prop_id", step.quark.name);
+  for (char const* group : {"Param", "NamedObject"})
+    for (Xml const& found : step.element->all(group)) echo.append_copy(found.node()).set_name(group);
 }
 
 void add_propagator(pugi::xml_node node, Propagator const& result) {
@@ -62,66 +66,82 @@ void add_propagator(pugi::xml_node node, Propagator const& result) {
   add_slices(node, "Prop_correlator", "prop_corr", result.pion_correlator);
 }
 
-void add_mesons(pugi::xml_node list, Mesons const& mesons) {
-  for (int gamma = 0; gamma < meson_count; ++gamma) {
-    auto meson = list.append_child("elem");
-    add(meson, "gamma_value", gamma);
-    auto momenta = meson.append_child("momenta");
-    for (Index p = 0; p < std::ssize(mesons.momenta); ++p) {
+/// `number` and `values` are the names of their elements.
+void add_hadrons(pugi::xml_node parent, std::string const& name, Hadrons const& hadrons,
+                 std::vector<Momentum> const& names, char const* number, char const* values) {
+  if (hadrons.values.empty()) return;
+  auto list = parent.append_child(name.c_str());
+  for (Index k = 0; k < hadrons.count(); ++k) {
+    auto hadron = list.append_child("elem");
+    add(hadron, number, k);
+    auto momenta = hadron.append_child("momenta");
+    for (Index p = 0; p < hadrons.momenta; ++p) {
       auto momentum = momenta.append_child("elem");
       add(momentum, "sink_mom_num", p);
-      add(momentum, "sink_mom", fmt::join(mesons.momenta[p], " "));
-      auto slices = momentum.append_child("mesprop");
-      for (Index t = 0; t < mesons.slices; ++t) {
+      add(momentum, "sink_mom", fmt::join(names[p], " "));
+      auto slices = momentum.append_child(values);
+      for (Index t = 0; t < hadrons.slices; ++t) {
         auto const value = slices.append_child("elem");
-        add(value, "re", mesons.values[mesons.index(gamma, p, t)]);
-        add(value, "im", mesons.values[mesons.index(gamma, p, t) + 1]);
+        add(value, "re", hadrons.values[hadrons.index(k, p, t)]);
+        add(value, "im", hadrons.values[hadrons.index(k, p, t) + 1]);
       }
     }
   }
 }
 
-void add_hadrons(pugi::xml_node node, ChromaRun const& run, std::array<StepNumber, 2> const& sinks,
-                 Mesons const& mesons) {
-  ChromaInput const& input = run.input;
-  SourceStep const& source = input.source_of(sinks[0]);
-  std::string const source_type = source.shell ? "Shell" : "Point";
-  std::string const sink_type = input.work<SinkStep>(sinks[0]).shell ? "Shell" : "Point";
-  add(node, "Mass_1", input.propagator_of(sinks[0]).task.action.mass);
-  add(node, "Mass_2", input.propagator_of(sinks[1]).task.action.mass);
-  add(node, "t0", source.source.position[source.source.decay]);
+void add_currents(pugi::xml_node list, std::vector<std::vector<double>> const& currents, char const* name) {
+  for (std::size_t k = 0; k < currents.size(); ++k) {
+    auto const current = list.append_child("elem");
+    add(current, "current_value", k);
+    add(current, name, fmt::join(currents[k], " "));
+  }
+}
+
+void add_pair(pugi::xml_node node, ChromaRun const& run, SinkPair const& pair, Spectrum const& spectrum) {
+  Quark const& first = run.input.steps[pair.first].quark;
+  add(node, "Mass_1", first.mass);
+  add(node, "Mass_2", run.input.steps[pair.second].quark.mass);
+  add(node, "t0", first.origin.position[first.origin.decay]);
   auto headers = node.append_child("Forward_prop_headers");
   auto const correlators = node.append_child("Forward_prop_correlator");
   auto const types = node.append_child("SourceSinkType");
   for (int k = 0; k < 2; ++k) {
+    StepNumber const sink = k == 0 ? pair.first : pair.second;
+    Quark const& quark = run.input.steps[sink].quark;
     auto const numbered = [k](char const* name) { return fmt::format("{}_{}", name, k + 1); };
-    auto const header = headers.append_child(k == 0 ? "First_forward_prop" : "Second_forward_prop");
-    add(header, "version", 1);
-    copy_group(header, input.steps[sinks[k]], "Param", "PropSink");
-    copy_group(header, input.steps[input.work<SinkStep>(sinks[k]).propagator], "Param", "ForwardProp");
-    copy_group(header, input.steps[input.propagator_of(sinks[k]).source], "Param", "PropSource");
-    Source const& own = input.source_of(sinks[k]).source;
-    auto const made_from = header.child("PropSource");
-    if (!made_from.child("j_decay")) add(made_from, "j_decay", own.decay);
-    if (!made_from.child("t_source")) add(made_from, "t_source", own.position[own.decay]);
-    add(correlators, numbered("forward_prop_corr").c_str(), fmt::join(run.results[sinks[k]].correlator, " "));
-    add(types, numbered("source_type").c_str(), upper_case(source_type) + "_SOURCE");
-    add(types, numbered("source_disp_type").c_str(), "NONE");
-    add(types, numbered("sink_type").c_str(), upper_case(sink_type) + "_SINK");
-    add(types, numbered("sink_disp_type").c_str(), "NONE");
+    quark.describe_in(headers.append_child(k == 0 ? "First_forward_prop" : "Second_forward_prop"));
+    add(correlators, numbered("forward_prop_corr").c_str(), fmt::join(run.results[sink].correlator, " "));
+    add(types, numbered("source_type").c_str(), quark.source_type);
+    add(types, numbered("source_disp_type").c_str(), quark.displacement_at(Quark::source));
+    add(types, numbered("sink_type").c_str(), quark.sink_type);
+    add(types, numbered("sink_disp_type").c_str(), quark.displacement_at(Quark::sink));
   }
-  if (!mesons.values.empty())
-    add_mesons(node.append_child(fmt::format("{}_{}_Wilson_Mesons", source_type, sink_type).c_str()), mesons);
+  std::string const shapes = first.source_shape() + '_' + first.sink_shape();
+  add_hadrons(node, shapes + "_Wilson_Mesons", spectrum.mesons, spectrum.momenta, "gamma_value", "mesprop");
+  if (!spectrum.vector_currents.empty()) {
+    auto currents = node.append_child((shapes + "_Meson_Currents").c_str());
+    add(currents, "num_vec_cur", vector_current_count / 3);
+    add_currents(currents.append_child("Vector_currents"), spectrum.vector_currents, "vector_current");
+    add_currents(currents.append_child("Axial_currents"), spectrum.axial_currents, "axial_current");
+  }
+  add_hadrons(node, shapes + "_Wilson_Baryons", spectrum.baryons, spectrum.momenta, "baryon_num", "barprop");
+}
+
+std::string element_name(ChromaStep const& step) {
+  if (std::holds_alternative<SourceStep>(step.work)) return "make_source";
+  if (std::holds_alternative<PropagatorStep>(step.work)) return "propagator";
+  if (std::holds_alternative<SinkStep>(step.work)) return "sink_smear";
+  if (std::holds_alternative<SpectrumStep>(step.work)) return "hadspec";
+  if (std::holds_alternative<LinkStep>(step.work)) return "linksmear";
+  std::string const name = lower_case((*step.element)["Name"].text());
+  for (std::string const known : {"qio_write", "qio_write_erase", "qio_read", "erase"})
+    if (name == known + "_named_object") return known + "_named_obj";
+  return "idle";
 }
 
 /// The element of a step, with nothing in it that is its own.
 pugi::xml_node begin_step(pugi::xml_node parent, ChromaStep const& step) {
-  char const* name = "idle";
-  if (std::holds_alternative<SourceStep>(step.work)) name = "make_source";
-  if (std::holds_alternative<PropagatorStep>(step.work)) name = "propagator";
-  if (std::holds_alternative<SinkStep>(step.work)) name = "sink_smear";
-  if (std::holds_alternative<SpectrumStep>(step.work)) name = "hadspec";
-  auto const node = parent.append_child(name);
+  auto const node = parent.append_child(element_name(step).c_str());
   add(node, "update_no", 0);
   return node;
 }
@@ -130,25 +150,26 @@ void add_step(pugi::xml_node parent, ChromaRun const& run, StepNumber number) {
   ChromaStep const& step = run.input.steps[number];
   StepResult const& result = run.results[number];
   auto node = begin_step(parent, step);
+  if (auto const objects = step.element ? step.element->find("NamedObject") : std::nullopt)
+    for (Xml const& object : objects->all("object_id")) add(node, "object_id", object.text());
   add_program_info(node, run.partition);
-  auto echo = node.append_child("Input");
-  copy_group(echo, step, "Param", "Param");
-  copy_group(echo, step, "NamedObject", "NamedObject");
-  add_observables(node, run.observables);
+  echo_input(node, step);
+  add_observables(node, result.observables.value_or(run.observables));
   if (std::holds_alternative<SourceStep>(step.work)) {
     add_slices(node, "Source_correlator", "source_corr", result.correlator);
-  } else if (auto const* solve = std::get_if<PropagatorStep>(&step.work)) {
-    if (!step.element) add(echo.append_child("NamedObject"), "prop_id", solve->task.name);
+  } else if (std::holds_alternative<PropagatorStep>(step.work)) {
     add_propagator(node, result.propagator);
   } else if (std::holds_alternative<SinkStep>(step.work)) {
     add_slices(node, "Forward_prop_correlator", "forward_prop_corr", result.unsmeared_correlator);
     add_slices(node, "SinkSmearedProp_correlator", "sink_smeared_prop_corr", result.correlator);
+  } else if (result.smeared_observables) {
+    add_observables(node, *result.smeared_observables, "Link_observables");
   } else if (auto const* spectrum = std::get_if<SpectrumStep>(&step.work)) {
     add(node.append_child("Output_version"), "out_version", 15);
     auto pairs = node.append_child("Wilson_hadron_measurements");
-    for (std::size_t k = 0; k < result.mesons.size(); ++k) {
+    for (std::size_t k = 0; k < result.spectra.size(); ++k) {
       auto const pair = pairs.append_child("elem");
-      if (result.mesons[k]) add_hadrons(pair, run, *spectrum->sink_pairs[k], *result.mesons[k]);
+      if (result.spectra[k]) add_pair(pair, run, *spectrum->sink_pairs[k], *result.spectra[k]);
     }
   }
 }

@@ -4,11 +4,11 @@
 #include <map>
 
 #include "io/text/text.hpp"
-#include "io/wilson/gauge_formats.hpp"
+#include "io/wilson/field_formats.hpp"
 
 namespace granary::io {
 
-GaugeHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& extents) {
+FieldHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& extents) {
   constexpr Index longest_header = 1 << 20;
   std::string const text = file.start(longest_header);
   auto const last_line = text.find("END_HEADER");
@@ -35,7 +35,7 @@ GaugeHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& exten
   }
   file.require_extents(found, extents);
 
-  GaugeHeader header{file.path(), static_cast<Index>(end) + 1};
+  FieldHeader header{file.path(), static_cast<Index>(end) + 1};
   header.rows = value("DATATYPE") == "4D_SU3_GAUGE" ? 2 : 3;
   if (header.rows == 3 && value("DATATYPE") != "4D_SU3_GAUGE_3X3")
     refuse("DATATYPE", "4D_SU3_GAUGE or 4D_SU3_GAUGE_3x3");
@@ -54,10 +54,7 @@ GaugeHeader read_nersc_header(BinaryFile& file, wilson::Coordinates const& exten
     *average = parse_number(value(key));
     if (values.contains(key) && !*average) refuse(key, "a number");
   }
-  if ((file.size() - header.offset) / header.site_bytes() < wilson::volume_of(extents))
-    file.fail(fmt::format("the file is cut short: its header promises {:.0f} bytes of links, but {} follow",
-                          static_cast<double>(wilson::volume_of(extents)) * static_cast<double>(header.site_bytes()),
-                          file.size() - header.offset));
+  file.require_sites(header, extents);
   return header;
 }
 

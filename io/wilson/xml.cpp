@@ -127,18 +127,38 @@ std::size_t Xml::one_of(std::vector<std::string> const& known) const {
   return found - known.begin();
 }
 
-bool Xml::truth() const {
-  std::string const word = keyword();
-  if (word != "TRUE" && word != "FALSE" && word != "1" && word != "0")
-    fail(fmt::format("is '{}', but true or false is wanted", excerpt(text())));
-  return word == "TRUE" || word == "1";
+template <class Value, class Parse>
+std::vector<Value> Xml::words(std::size_t count, Parse const& parse, std::string const& wanted) const {
+  std::string const whole = text();
+  auto const all = split(whole, count > 1 ? " \t,;" : "");
+  std::vector<Value> values;
+  for (auto const word : all)
+    if (std::optional<Value> const value = parse(word)) values.push_back(*value);
+  if (all.size() != count || values.size() != count)
+    fail(fmt::format("is '{}', but {} wanted", excerpt(whole), wanted));
+  return values;
+}
+
+std::vector<bool> Xml::truths(std::size_t count) const {
+  auto const parse = [](std::string_view word) -> std::optional<bool> {
+    if (upper_case(word) == "TRUE" || word == "1") return true;
+    if (upper_case(word) == "FALSE" || word == "0") return false;
+    return std::nullopt;
+  };
+  return words<bool>(count, parse, count == 1 ? "true or false is" : fmt::format("{} of true or false are", count));
+}
+
+std::vector<double> Xml::numbers(std::size_t count) const {
+  auto const parse = [](std::string_view word) {
+    auto const value = parse_number(word);
+    return value && std::isfinite(*value) ? value : std::nullopt;
+  };
+  return words<double>(count, parse,
+                       count == 1 ? "a number such as 0.125 is" : fmt::format("{} numbers such as 0.125 are", count));
 }
 
 double Xml::number() const {
-  auto const value = parse_number(text());
-  if (!value || !std::isfinite(*value))
-    fail(fmt::format("is '{}', but a number such as 0.125 is wanted", excerpt(text())));
-  return *value;
+  return numbers(1).front();
 }
 
 double Xml::positive() const {
@@ -147,16 +167,14 @@ double Xml::positive() const {
 }
 
 std::vector<Index> Xml::integers(std::size_t count, Index least, Index most) const {
-  std::string const whole = text();
-  auto const words = split(whole, count > 1 ? " \t,;" : "");
-  std::vector<Index> values;
-  for (auto const word : words)
-    if (auto const value = parse_integer(word); value && *value >= least && *value <= most) values.push_back(*value);
-  if (words.size() != count || values.size() != count)
-    fail(fmt::format("is '{}', but {} from {} to {} {} wanted", excerpt(whole),
-                     count == 1 ? "a whole number" : fmt::format("{} whole numbers", count), least, most,
-                     count == 1 ? "is" : "are"));
-  return values;
+  auto const parse = [&](std::string_view word) {
+    auto const value = parse_integer(word);
+    return value && *value >= least && *value <= most ? value : std::nullopt;
+  };
+  return words<Index>(
+      count, parse,
+      fmt::format("{} from {} to {} {}", count == 1 ? "a whole number" : fmt::format("{} whole numbers", count), least,
+                  most, count == 1 ? "is" : "are"));
 }
 
 }  // namespace granary::io

@@ -49,9 +49,11 @@ class Xml {
   [[nodiscard]] std::string keyword() const;
   /// Which of the `known` keywords it is; any other is Unsupported.
   std::size_t one_of(std::vector<std::string> const& known) const;
-  [[nodiscard]] bool truth() const;
+  [[nodiscard]] bool truth() const { return truths(1).front(); }
+  [[nodiscard]] std::vector<bool> truths(std::size_t count) const;
   /// A finite one.
   [[nodiscard]] double number() const;
+  [[nodiscard]] std::vector<double> numbers(std::size_t count) const;
   [[nodiscard]] double positive() const;
   [[nodiscard]] Index integer(Index least, Index most) const { return integers(1, least, most).front(); }
   [[nodiscard]] std::vector<Index> integers(std::size_t count, Index least, Index most) const;
@@ -59,6 +61,10 @@ class Xml {
  private:
   struct Document;
   Xml(std::shared_ptr<Document const> document, pugi::xml_node node) : document_(std::move(document)), node_(node) {}
+
+  /// Exactly `count` words that `parse` takes. `wanted` describes them, with its verb.
+  template <class Value, class Parse>
+  std::vector<Value> words(std::size_t count, Parse const& parse, std::string const& wanted) const;
 
   std::shared_ptr<Document const> document_;
   pugi::xml_node node_;

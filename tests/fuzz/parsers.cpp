@@ -19,7 +19,7 @@
 #include "io/musr/msr_template.hpp"
 #include "io/nbody/body_table.hpp"
 #include "io/wilson/chroma.hpp"
-#include "io/wilson/gauge_file.hpp"
+#include "io/wilson/field_file.hpp"
 
 namespace {
 
@@ -119,7 +119,15 @@ void integrals(std::string_view text) {
 
 void gauge_field(std::string_view bytes) {
   static wilson::Partition const partition({.extents = {2, 2, 2, 2}}, 1);
-  io::read_links(runtime::Ranks(), io::read_gauge_header(as_file(bytes), partition.extents()), partition.sites(0));
+  io::read_sites(runtime::Ranks(), io::read_gauge_header(as_file(bytes), partition.extents()), partition.sites(0),
+                 [](auto, auto) {});
+}
+
+void propagator(std::string_view bytes) {
+  static wilson::Partition const partition({.extents = {2, 2, 2, 2}}, 1);
+  auto const header = io::read_propagator_header(as_file(bytes), partition.extents());
+  io::Quark::from_record(io::Xml::parse(header.record, "the record"), partition.extents());
+  io::read_sites(runtime::Ranks(), header, partition.sites(0), [](auto, auto) {});
 }
 
 void chroma(std::string_view text) {
@@ -173,6 +181,8 @@ Parser chosen_parser() {
                                               {"integrals", integrals},
                                               {"lime", gauge_field},
                                               {"nersc", gauge_field},
+                                              {"milc", gauge_field},
+                                              {"propagator", propagator},
                                               {"chroma", chroma},
                                               {"root", run_data<io::parse_musr_root>},
                                               {"psi", run_data<io::parse_psi>},

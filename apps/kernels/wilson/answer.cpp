@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
+
 #include "apps/kernels/wilson/verdict.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app {
 namespace {
@@ -23,23 +26,24 @@ std::vector<MadePropagator> made_propagators(io::ChromaRun const& run) {
   return made;
 }
 
-struct MadeMesons {
-  std::array<io::StepNumber, 2> sinks;
-  Mesons const& mesons;
+struct MadeSpectrum {
+  io::Quark const &first, &second;
+  Spectrum const& spectrum;
 };
 
-std::vector<MadeMesons> made_mesons(io::ChromaRun const& run) {
-  std::vector<MadeMesons> made;
+std::vector<MadeSpectrum> made_spectra(io::ChromaRun const& run) {
+  std::vector<MadeSpectrum> made;
   for (io::StepNumber k = 0; k < run.results.size(); ++k)
-    for (std::size_t pair = 0; pair < run.results[k].mesons.size(); ++pair)
-      if (auto const& mesons = run.results[k].mesons[pair]; mesons && !mesons->values.empty())
-        made.push_back({*run.input.work<io::SpectrumStep>(k).sink_pairs[pair], *mesons});
+    for (std::size_t number = 0; number < run.results[k].spectra.size(); ++number)
+      if (auto const& spectrum = run.results[k].spectra[number]) {
+        io::SinkPair const& pair = *run.input.work<io::SpectrumStep>(k).sink_pairs[number];
+        made.push_back({run.input.steps[pair.first].quark, run.input.steps[pair.second].quark, *spectrum});
+      }
   return made;
 }
 
-std::string const& sink_name(io::ChromaInput const& input, io::StepNumber sink) {
-  return input.work<io::SinkStep>(sink).name;
-}
+/// With their names in the answer and in the file.
+constexpr std::array hadron_kinds{std::pair{"mesons", &Spectrum::mesons}, std::pair{"baryons", &Spectrum::baryons}};
 
 template <class To, class From>
 std::vector<To> column_of(Propagator const& propagator, From Solved::*member) {
@@ -53,6 +57,7 @@ Json describe(Task const& task, Propagator const& propagator) {
   auto const& solves = propagator.solves;
   return {{"name", task.name},
           {"mass", task.action.mass},
+          {"action", hops_of(task.action).has_clover() ? "clover" : "wilson"},
           {"solver", task.inverter.method == Method::cg ? "cg" : "bicgstab"},
           {"precision", task.inverter.mixed ? "f32" : "f64"},
           {"tolerance", task.inverter.tolerance},
@@ -66,29 +71,40 @@ Json describe(Task const& task, Propagator const& propagator) {
           {"pion_correlator", propagator.pion_correlator}};
 }
 
-/// By gamma, momentum and distance. `part` is 0 for the real one, and 1 for the imaginary.
-Json meson_parts(Mesons const& mesons, int part) {
+/// By hadron, momentum and distance. `part` is 0 for the real one, and 1 for the imaginary.
+Json hadron_parts(Hadrons const& hadrons, int part) {
   Json all = Json::array();
-  for (int gamma = 0; gamma < meson_count; ++gamma)
-    for (Index p = 0; p < std::ssize(mesons.momenta); ++p)
-      for (Index t = 0; t < mesons.slices; ++t)
-        all[gamma][p].push_back(mesons.values[mesons.index(gamma, p, t) + part]);
+  for (Index k = 0; k < hadrons.count(); ++k)
+    for (Index p = 0; p < hadrons.momenta; ++p)
+      for (Index t = 0; t < hadrons.slices; ++t) all[k][p].push_back(hadrons.values[hadrons.index(k, p, t) + part]);
   return all;
 }
 
-Json describe(io::ChromaInput const& input, MadeMesons const& made) {
-  auto const [first, second] = made.sinks;
-  io::SourceStep const& source = input.source_of(first);
-  return {{"first", sink_name(input, first)},
-          {"second", sink_name(input, second)},
-          {"masses", {input.propagator_of(first).task.action.mass, input.propagator_of(second).task.action.mass}},
-          {"source", source.shell ? "shell" : "point"},
-          {"sink", input.work<io::SinkStep>(first).shell ? "shell" : "point"},
-          {"j_decay", source.source.decay},
-          {"t0", source.source.position[source.source.decay]},
-          {"momenta", made.mesons.momenta},
-          {"re", meson_parts(made.mesons, 0)},
-          {"im", meson_parts(made.mesons, 1)}};
+Json describe_pair(MadeSpectrum const& made, Json const& values) {
+  Source const& origin = made.first.origin;
+  Json pair{{"first", made.first.name},
+            {"second", made.second.name},
+            {"masses", {made.first.mass, made.second.mass}},
+            {"source", io::lower_case(made.first.source_shape())},
+            {"sink", io::lower_case(made.first.sink_shape())},
+            {"j_decay", origin.decay},
+            {"t0", origin.position[origin.decay]}};
+  pair.update(values);
+  return pair;
+}
+
+void describe_spectra(Json& answer, io::ChromaRun const& run) {
+  for (char const* key : {"mesons", "baryons", "currents"}) answer[key] = Json::array();
+  for (MadeSpectrum const& made : made_spectra(run)) {
+    Spectrum const& spectrum = made.spectrum;
+    for (auto const& [key, kind] : hadron_kinds)
+      if (Hadrons const& hadrons = spectrum.*kind; hadrons.count() > 0)
+        answer[key].push_back(describe_pair(
+            made, {{"momenta", spectrum.momenta}, {"re", hadron_parts(hadrons, 0)}, {"im", hadron_parts(hadrons, 1)}}));
+    if (!spectrum.vector_currents.empty())
+      answer["currents"].push_back(
+          describe_pair(made, {{"vector", spectrum.vector_currents}, {"axial", spectrum.axial_currents}}));
+  }
 }
 
 void save(io::hdf5::Node const& group, Propagator const& propagator) {
@@ -97,15 +113,37 @@ void save(io::hdf5::Node const& group, Propagator const& propagator) {
   group.store("residuals", column_of<double>(propagator, &Solved::residual));
 }
 
-void save(io::hdf5::Node const& group, io::ChromaInput const& input, MadeMesons const& made) {
-  Mesons const& mesons = made.mesons;
-  Index const count = std::ssize(mesons.momenta);
+void save(io::hdf5::Node const& group, Hadrons const& hadrons, std::vector<Momentum> const& names) {
   std::vector<double> momenta;
-  for (Momentum const& momentum : mesons.momenta) momenta.insert(momenta.end(), momentum.begin(), momentum.end());
-  group.set_text("first", sink_name(input, made.sinks[0]));
-  group.set_text("second", sink_name(input, made.sinks[1]));
-  group.store("momenta", momenta, {count, 3}, io::hdf5::Element::i32);
-  group.store("correlators", mesons.values, {meson_count, count, mesons.slices}, io::hdf5::Element::complex_f64);
+  for (Momentum const& momentum : names) momenta.insert(momenta.end(), momentum.begin(), momentum.end());
+  group.store("momenta", momenta, {hadrons.momenta, 3}, io::hdf5::Element::i32);
+  group.store("correlators", hadrons.values, {hadrons.count(), hadrons.momenta, hadrons.slices},
+              io::hdf5::Element::complex_f64);
+}
+
+void save(io::hdf5::Node const& group, char const* name, std::vector<std::vector<double>> const& currents) {
+  std::vector<double> values;
+  for (auto const& current : currents) values.insert(values.end(), current.begin(), current.end());
+  group.store(name, values, {std::ssize(currents), std::ssize(currents.front())});
+}
+
+void save_spectra(io::hdf5::Node const& file, io::ChromaRun const& run) {
+  std::map<std::string, int> counts;
+  for (MadeSpectrum const& made : made_spectra(run)) {
+    auto const next_group = [&](char const* kind) {
+      auto group = file.add_group(fmt::format("{}/{}", kind, counts[kind]++));
+      group.set_text("first", made.first.name);
+      group.set_text("second", made.second.name);
+      return group;
+    };
+    for (auto const& [key, kind] : hadron_kinds)
+      if (Hadrons const& hadrons = made.spectrum.*kind; hadrons.count() > 0)
+        save(next_group(key), hadrons, made.spectrum.momenta);
+    if (made.spectrum.vector_currents.empty()) continue;
+    auto const group = next_group("currents");
+    save(group, "vector", made.spectrum.vector_currents);
+    save(group, "axial", made.spectrum.axial_currents);
+  }
 }
 
 void save(io::hdf5::Node const& file, io::ChromaRun const& run) {
@@ -117,9 +155,7 @@ void save(io::hdf5::Node const& file, io::ChromaRun const& run) {
     group.set_text("name", propagators[k].task.name);
     save(group, propagators[k].propagator);
   }
-  auto const mesons = made_mesons(run);
-  for (std::size_t k = 0; k < mesons.size(); ++k)
-    save(file.add_group(fmt::format("mesons/{}", k)), run.input, mesons[k]);
+  save_spectra(file, run);
 }
 
 }  // namespace
@@ -151,8 +187,7 @@ Outcome wilson_outcome(std::shared_ptr<io::ChromaRun const> const& run) {
     result.answer[key] = all.empty() ? Json::array() : all[0][key];
   result.answer["propagators"] = std::move(all);
   result.answer["unfinished"] = std::move(unfinished);
-  result.answer["mesons"] = Json::array();
-  for (auto const& made : made_mesons(*run)) result.answer["mesons"].push_back(describe(run->input, made));
+  describe_spectra(result.answer, *run);
   result.save = [run](io::hdf5::Node const& file) { save(file, *run); };
   return result;
 }

@@ -14,7 +14,7 @@
 #include "io/results/output_file.hpp"
 #include "io/text/text.hpp"
 #include "io/wilson/chroma.hpp"
-#include "io/wilson/gauge_file.hpp"
+#include "io/wilson/field_file.hpp"
 
 namespace granary::app {
 namespace {
@@ -22,7 +22,7 @@ namespace {
 using namespace wilson;
 
 /// The benchmark's field has a plaquette like that of a simulation, and its quark takes some forty iterations.
-constexpr Start benchmark_field{0.22, 1974};
+constexpr Start benchmark_field{Start::rough, 1974, 0.22};
 constexpr double benchmark_mass = -0.1;
 
 Flag four_numbers(std::string names, std::string help, std::vector<Index>& target) {
@@ -52,14 +52,23 @@ void warn_of_the_input(runtime::Context const& context, io::ChromaInput const& i
                     fmt::join(omitted, ", ")));
 }
 
+std::vector<std::string> files_read_by(io::ChromaInput const& input) {
+  std::vector<std::string> files;
+  if (input.gauge_file) files.push_back(*input.gauge_file);
+  for (auto const& step : input.steps)
+    if (auto const* read = std::get_if<io::ReadStep>(&step.work); read && !read->writer) files.push_back(read->path);
+  return files;
+}
+
 /// After a signal.
 std::string what_is_kept(io::ChromaRun const& run) {
   std::vector<std::string> kept;
   std::vector<std::string> lost;
   for (io::StepNumber k = 0; k < run.results.size(); ++k) {
     auto const& step = run.input.steps[k];
-    bool const worth_naming =
-        std::holds_alternative<io::PropagatorStep>(step.work) || std::holds_alternative<io::SpectrumStep>(step.work);
+    bool const worth_naming = std::holds_alternative<io::WriteStep>(step.work) ||
+                              std::holds_alternative<io::PropagatorStep>(step.work) ||
+                              std::holds_alternative<io::SpectrumStep>(step.work);
     if (worth_naming || step.xml_file) (run.results[k].made ? kept : lost).push_back(step_name(run, k));
   }
   return (kept.empty() ? "Nothing was finished." : fmt::format("Kept: {}.", fmt::join(kept, ", "))) +
@@ -75,7 +84,7 @@ class Wilson : public Kernel {
 
   [[nodiscard]] About about() const override {
     return {"wilson",
-            "Find Wilson propagators and mesons from Chroma's input, divided among the ranks",
+            "Find Wilson or clover propagators and hadrons from Chroma's input, divided among the ranks",
             {"granary wilson -i examples/propagator.ini.xml -o out.xml",
              "granary wilson --lattice 8 8 8 8 --precision f32"}};
   }
@@ -83,9 +92,12 @@ class Wilson : public Kernel {
  protected:
   Flags own_flags() override {
     return {
-        input_flag("Chroma's input XML. An output named *.xml is written as Chroma's, instead of HDF5."),
+        input_flag("Chroma's input XML. An output named *.xml is written as Chroma's, and so is XMLDAT without -o."),
         four_numbers("--lattice", "Sites of a generated field (default: 16 16 16 16)", lattice_),
         four_numbers("-geom,--geom", "Ranks along each direction (default: for the least halo)", geometry_),
+        four_numbers("-iogeom,--iogeom", "Accepted as Chroma's, and of no effect: each rank reads its own sites",
+                     io_geometry_),
+        real_flag("--clover", "C", "The clover coefficient on a generated field (default: none)", clover_),
         real_flag("--mass", "M", fmt::format("Of the quark on a generated field (default: {})", benchmark_mass), mass_),
         choice_flag("--solver", {"bicgstab", "cg"}, "Default: the input's, or bicgstab", solver_),
         real_flag("--tolerance", "TOL", "Of the relative residual (default: the input's, or 1e-10)", tolerance_, 0),
@@ -100,13 +112,16 @@ class Wilson : public Kernel {
   void prepare(runtime::Ranks const& ranks) override {
     if (input_ && !lattice_.empty()) throw InputError("give either -i or --lattice");
     if (input_ && mass_) throw InputError("--mass is for a generated field; with -i, the mass is in the input");
+    if (input_ && clover_) throw InputError("--clover is for a generated field; with -i, the action is in the input");
     if (tolerance_ && !(*tolerance_ > 0 && *tolerance_ < 1)) throw InputError("--tolerance must be between 0 and 1");
     if (output_ && io::lower_case(*output_).ends_with(".xml")) xml_ = std::exchange(output_, std::nullopt);
     ranks.together([&] {
       if (input_) chroma_ = io::read_chroma_input(*input_);
       if (ranks.is_root()) require_safe_outputs();
     });
-    if (chroma_ && chroma_->gauge_file) require_same_files(ranks, {*chroma_->gauge_file});
+    if (input_ && !output_ && !xml_) choose_default_output(ranks);
+    if (auto const files = chroma_ ? files_read_by(*chroma_) : std::vector<std::string>(); !files.empty())
+      require_same_files(ranks, files);
   }
 
   Outcome solve(Job const& job) override {
@@ -131,9 +146,13 @@ class Wilson : public Kernel {
     if (first && run->results[*first].made) {
       Propagator const& propagator = run->results[*first].propagator;
       rates.push_back(propagator.rate);
+      io::StepNumber const source = run->input.work<io::PropagatorStep>(*first).source;
+      bool const can_repeat = std::holds_alternative<io::SourceStep>(run->input.steps[source].work);
       try {
-        if (!context.times_only_the_solve() && taken.signal == 0 && !propagator.pion_correlator.empty())
-          rates.back() = driver->time_solve(timed, rhs_count());
+        if (!context.times_only_the_solve() && taken.signal == 0 && !propagator.pion_correlator.empty()) {
+          if (can_repeat) rates.back() = driver->time_solve(timed, rhs_count());
+          if (hops_of(timed.action).has_clover()) rates.push_back(driver->time_clover(timed));
+        }
       } catch (runtime::Interrupted const& stop) {
         taken.signal = stop.signal;
       }
@@ -147,11 +166,12 @@ class Wilson : public Kernel {
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
     auto const run = generated_run(job.context, problem.by_size(8, 16, 32), problem.precision);
-    Driver const driver(job.context, run->partition, {}, benchmark_field);
+    Driver const driver(job.context, run->partition, needs(*run), benchmark_field);
     run->observables = driver.observe();
     Task const& task = generated_task(*run);
     std::vector<Measurement> rates{driver.time_dslash(task, 1)};
     if (rhs_count_ != 1) rates.push_back(driver.time_dslash(task, rhs_count()));
+    if (hops_of(task.action).has_clover()) rates.push_back(driver.time_clover(task));
     for (auto const& rate : driver.time_both_precisions(task)) rates.push_back(rate);
     StepsTaken const taken = problem.in_suite ? StepsTaken() : take_steps(job.context, driver, request(), *run);
     Outcome result = outcome_of(job, run, rates);
@@ -161,7 +181,7 @@ class Wilson : public Kernel {
 
   Outcome sweep_point(Job const& job, SweepPoint const& point) override {
     auto const run = generated_run(job.context, point.size, point.precision);
-    Driver const driver(job.context, run->partition, {}, benchmark_field);
+    Driver const driver(job.context, run->partition, needs(*run), benchmark_field);
     run->observables = driver.observe();
     return outcome_of(job, run, {driver.time_dslash(generated_task(*run), 1, true)});
   }
@@ -170,17 +190,26 @@ class Wilson : public Kernel {
   /// No output may replace an input or another output, under its own name or under that of a failed run.
   void require_safe_outputs() const {
     std::vector<std::optional<std::string>> outputs{output_, xml_, propagator_};
-    if (chroma_)
-      for (auto const& step : chroma_->steps)
-        if (!std::holds_alternative<io::OmittedStep>(step.work)) outputs.push_back(step.xml_file);
     std::set<std::filesystem::path> taken;
-    for (auto const& path : {input_, profile_, chroma_ ? chroma_->gauge_file : std::nullopt})
+    for (auto const& path : {input_, profile_})
       if (path) taken.insert(whole_path(*path));
+    std::set<std::string> stored_propagators;  // may replace their like
+    if (chroma_) {
+      for (auto const& path : files_read_by(*chroma_)) taken.insert(whole_path(path));
+      for (auto const& step : chroma_->steps) {
+        if (!std::holds_alternative<io::OmittedStep>(step.work)) outputs.push_back(step.xml_file);
+        if (auto const* write = std::get_if<io::WriteStep>(&step.work)) {
+          outputs.emplace_back(write->path);
+          stored_propagators.insert(write->path);
+        }
+      }
+    }
     for (auto const& path : outputs) {
       if (!path) continue;
       io::OutputFile::require_writable(*path);
       for (auto const& name : {*path, failed_name(*path)})
-        if (!taken.insert(whole_path(name)).second || io::is_lattice_input(name))
+        if (!taken.insert(whole_path(name)).second ||
+            (io::is_lattice_input(name) && !(stored_propagators.contains(*path) && io::is_propagator_file(name))))
           throw InputError(
               fmt::format("an output would replace {}, which is an input or another output; give it "
                           "another name than {}",
@@ -188,21 +217,38 @@ class Wilson : public Kernel {
     }
   }
 
+  /// Chroma's name. Since nobody asked for this file, a job also runs where it cannot be written.
+  void choose_default_output(runtime::Ranks const& ranks) {
+    xml_ = "XMLDAT";
+    std::string obstacle;
+    try {
+      if (ranks.is_root()) require_safe_outputs();
+    } catch (std::runtime_error const& error) {
+      obstacle = error.what();
+    }
+    obstacle = ranks.broadcast(obstacle);
+    if (obstacle.empty()) return;
+    xml_.reset();
+    chroma_->warnings.push_back(fmt::format("there is no -o, and the output XML cannot go to XMLDAT: {}", obstacle));
+  }
+
   /// Also sets the run's observables.
   [[nodiscard]] std::unique_ptr<Driver const> load_gauge_field(runtime::Context const& context,
                                                                io::ChromaRun& run) const {
-    std::optional<io::GaugeHeader> header;
+    std::optional<io::FieldHeader> header;
     context.ranks.together([&] {
       if (run.input.gauge_file) header = io::read_gauge_header(*run.input.gauge_file, run.input.extents);
-      require_room_for_steps(context, run, request(), header.has_value());
+      require_memory(context, run.partition, needs(run));
     });
-    if (header && !header->word_sum && !header->scidac_sums)
+    if (header && !header->has_checksum())
       context.warn(header->path + " has no checksum" + (header->has_extents ? "" : ", and does not state its extents"));
-    auto driver = std::make_unique<Driver const>(
-        context, run.partition,
-        header ? io::read_links(context.ranks, *header, run.partition.sites(context.ranks.rank()))
-               : std::vector<double>(),
-        run.input.start);
+    SiteFeed const from_file = [&](SiteSink const& sink) {
+      io::read_sites(context.ranks, *header, run.partition.sites(context.ranks.rank()), sink);
+    };
+    auto driver = std::make_unique<Driver const>(context, run.partition, needs(run), run.input.start,
+                                                 header ? from_file : SiteFeed());
+    if (header && !header->format_fault.empty())
+      context.warn(header->format_fault + ". The record is ignored, since the links pass their checks.");
     run.observables = driver->observe();
     if (header) io::require_averages(*header, run.observables);
     if (header && !driver->links_are_special())
@@ -226,6 +272,8 @@ class Wilson : public Kernel {
 
   [[nodiscard]] Request request() const { return {rhs_count(), propagator_.has_value()}; }
 
+  [[nodiscard]] Needs needs(io::ChromaRun const& run) const { return needs_of_steps(run.input, request()); }
+
   [[nodiscard]] Task with_flags(Task task, std::optional<runtime::Precision> precision) const {
     if (solver_) task.inverter.method = solver_ == "cg" ? Method::cg : Method::bicgstab;
     if (tolerance_) task.inverter.tolerance = *tolerance_;
@@ -240,12 +288,15 @@ class Wilson : public Kernel {
     int const ranks = context.ranks.size();
     Lattice const lattice{coordinates(lattice_).value_or(Coordinates{extent, extent, extent, extent}),
                           coordinates(geometry_)};
-    Task const task = with_flags({"propagator", {}, {mass_.value_or(benchmark_mass)}, {}}, precision);
+    Action const action{.mass = mass_.value_or(benchmark_mass),
+                        .clover_spatial = clover_.value_or(0),
+                        .clover_temporal = clover_.value_or(0)};
+    Task const task = with_flags({"propagator", {}, action, {}}, precision);
     io::ChromaInput input;
-    input.steps = {{io::SourceStep()}, {io::PropagatorStep{0, task}}};
+    input.steps = {{io::SourceStep()}, {.work = io::PropagatorStep{0, task}, .quark = {task.name}}};
     auto run = std::make_shared<io::ChromaRun>(
         io::ChromaRun{input, Partition(lattice_.empty() ? grown_to_fit(lattice, ranks) : lattice, ranks)});
-    context.ranks.together([&] { require_room_for_steps(context, *run, request(), false); });
+    context.ranks.together([&] { require_memory(context, run->partition, needs(*run)); });
     return run;
   }
 
@@ -276,8 +327,8 @@ class Wilson : public Kernel {
     return outputs;
   }
 
-  std::vector<Index> lattice_, geometry_;
-  std::optional<double> mass_, tolerance_;
+  std::vector<Index> lattice_, geometry_, io_geometry_;
+  std::optional<double> mass_, clover_, tolerance_;
   std::optional<std::string> solver_, links_, propagator_, xml_;
   std::optional<Index> rhs_count_;
   std::optional<io::ChromaInput> chroma_;

@@ -53,8 +53,8 @@ std::string propagator_text(Json const& one) {
   return slices.size() > 1 ? text + table_text(slices, "rr") : text;
 }
 
-/// The best known of a pair's mesons, at rest.
-std::string mesons_text(Json const& pair) {
+/// The best known of a pair's hadrons, at rest. `chosen` has their numbers and titles.
+std::string hadrons_text(Json const& pair, char const* kind, std::vector<std::pair<int, char const*>> const& chosen) {
   Json const& momenta = list_in(pair, "momenta");
   std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
   auto const entry = [](Json const& list, std::size_t k) -> Json const& {
@@ -62,9 +62,9 @@ std::string mesons_text(Json const& pair) {
     return list.is_array() && k < list.size() ? list[k] : none;
   };
   std::vector<Row> rows{{"t - t0"}};
-  for (auto const& [gamma, name] : {std::pair{15, "pion"}, {1, "rho"}, {0, "a0"}, {14, "a1"}}) {
-    Json const& slices = entry(entry(list_in(pair, "re"), gamma), at_rest);
-    rows[0].push_back(fmt::format("{} (gamma {})", name, gamma));
+  for (auto const& [number, title] : chosen) {
+    Json const& slices = entry(entry(list_in(pair, "re"), number), at_rest);
+    rows[0].emplace_back(title);
     for (std::size_t t = 0; t < slices.size(); ++t) {
       if (t + 1 == rows.size()) rows.push_back({std::to_string(t)});
       Json const& value = entry(slices, t);
@@ -72,10 +72,11 @@ std::string mesons_text(Json const& pair) {
     }
   }
   return fmt::format(
-      "\nmesons of {} and {}: {} source, {} sink, t0 = {}\nFour of the 16 follow, at rest. --json and "
+      "\n{} of {} and {}: {} source, {} sink, t0 = {}\nFour of the {} follow, at rest. --json and "
       "the output files have all, with {} moment{}.\n{}",
-      cell(pair, "first", "{}"), cell(pair, "second", "{}"), cell(pair, "source", "{}"), cell(pair, "sink", "{}"),
-      cell(pair, "t0", "{:g}"), momenta.size(), momenta.size() == 1 ? "um" : "a", table_text(rows, "rrrrr"));
+      kind, cell(pair, "first", "{}"), cell(pair, "second", "{}"), cell(pair, "source", "{}"), cell(pair, "sink", "{}"),
+      cell(pair, "t0", "{:g}"), list_in(pair, "re").size(), momenta.size(), momenta.size() == 1 ? "um" : "a",
+      table_text(rows, "rrrrr"));
 }
 
 class WilsonPresenter : public Presenter {
@@ -89,7 +90,18 @@ class WilsonPresenter : public Presenter {
     for (auto const& name : list_in(answer, "unfinished"))
       text += fmt::format("\n{}: not finished\n", io::excerpt(value_text(name)));
     for (auto const& pair : list_in(answer, "mesons"))
-      if (pair.is_object()) text += mesons_text(pair);
+      if (pair.is_object())
+        text +=
+            hadrons_text(pair, "mesons",
+                         {{15, "pion (gamma 15)"}, {1, "rho (gamma 1)"}, {0, "a0 (gamma 0)"}, {14, "a1 (gamma 14)"}});
+    for (auto const& pair : list_in(answer, "baryons"))
+      if (pair.is_object())
+        text += hadrons_text(pair, "baryons",
+                             {{0, "nucleon (0)"}, {1, "lambda (1)"}, {2, "delta (2)"}, {9, "unpolarised (9)"}});
+    for (auto const& pair : list_in(answer, "currents"))
+      if (pair.is_object())
+        text += fmt::format("\ncurrents of {} and {}: --json and the output files have them.\n",
+                            cell(pair, "first", "{}"), cell(pair, "second", "{}"));
     return text + Presenter::text(answer);
   }
 

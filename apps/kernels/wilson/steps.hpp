@@ -7,9 +7,8 @@
 
 namespace granary::app {
 
-/// Throws TooLarge unless this rank has room for the steps. Of `request`, only `values` counts.
-void require_room_for_steps(runtime::Context const& context, io::ChromaRun const& run, wilson::Request const& request,
-                            bool reads_links);
+/// Of `request`, only `values` counts.
+wilson::Needs needs_of_steps(io::ChromaInput const& input, wilson::Request const& request);
 
 struct StepsTaken {
   std::vector<Problem> problems;  ///< with steps that could not be made

@@ -86,8 +86,10 @@ std::optional<Problem> convergence_failure(Task const& task, Propagator const& p
   if (!worst) return std::nullopt;
   Solved const& solved = propagator.solves[*worst];
   if (source_overflowed(solved))
-    return Problem{untrusted, io::excerpt(task.name) +
-                                  " has no result: its source is beyond the range of f64. Is the smearing unstable?"};
+    return Problem{untrusted,
+                   io::excerpt(task.name) +
+                       " has no result: its source is beyond the range of f64. Is the smearing unstable?" +
+                       (hops_of(task.action).has_clover() ? " Or the clover term has no inverse at some site." : "")};
   std::string const ending = ending_text(propagator);
   std::string const column = fmt::format("for spin {} and colour {}", *worst / colours, *worst % colours);
   std::string what = fmt::format("{} the residual is {:.3g} after {} iterations, above {:g}.", column, solved.residual,

@@ -163,7 +163,7 @@ class Algebra {
 
   Algebra(Domain const& domain, int rhs_count)
       : domain_(domain),
-        vectors_(spinor_width * pitch_of<T>(domain.sites) / runtime::lanes<T> * domain.sites.face(0)),
+        vectors_(spinor_width * rows_of<T>(domain.sites).pitch / runtime::lanes<T> * rows_of<T>(domain.sites).count),
         threads_(runtime::on_gpu ? runtime::smaller(256, runtime::limits().team_size) : 1),
         stretch_(threads_ *
                  std::clamp(vectors_ / threads_ / (8 * runtime::limits().units), 1, runtime::on_gpu ? 64 : 1024)),

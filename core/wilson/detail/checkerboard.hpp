@@ -3,6 +3,9 @@
 // A few sites that follow each other along x make a block. It holds the first number of each, then the second, and so
 // on, so that a CPU's vector lanes and a GPU's threads read neighbouring addresses. On a GPU "a number" is 16 bytes of
 // them.
+//
+// A row that would fill at most half of a CPU's vector shares its block with the row that is half the lattice further
+// along t. Such rows are "folded".
 #pragma once
 
 #include "core/runtime/device/huge_pages.hpp"
@@ -68,6 +71,28 @@ KOKKOS_FORCEINLINE_FUNCTION Index plain_site(Sites const& sites, Place place, in
 template <class T>
 inline constexpr int block_sites = runtime::on_gpu ? 8 : runtime::lanes<T>;
 
+struct Rows {
+  int pitch = 0;  ///< the sites of a row, rounded up to whole vectors. Those beyond its end hold zeros.
+  int count = 0;  ///< as they are stored
+  bool folded = false;
+};
+
+template <class T>
+Rows rows_of(Sites const& sites) {
+  // The two rows must have their sites at the same x.
+  bool const folded = sites.extent[0] <= runtime::lanes<T> && sites.extent[3] % 4 == 0;
+  return {runtime::round_up(sites.extent[0] / 2, runtime::lanes<T>), sites.face(0) / (folded ? 2 : 1), folded};
+}
+
+/// With half of t, where rows are folded.
+template <class T>
+Sites stored_sites(Sites sites) {
+  if (!rows_of<T>(sites).folded) return sites;
+  sites.extent[3] /= 2;
+  sites.count /= 2;
+  return sites;
+}
+
 /// `Reals` numbers for each site of one parity, in several layers: right-hand sides, or parities and directions.
 template <class T, int Reals>
 struct Board {
@@ -78,12 +103,27 @@ struct Board {
   };
 
   T* data = nullptr;
-  int pitch = 0;  ///< the sites of a row, rounded up to whole vectors. Those beyond its end hold zeros.
+  Rows rows;
   Index layer_size = 0;
 
+  /// Of a row that is stored.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION T* at(int layer, Place place) const {
-    auto const site = static_cast<std::uint32_t>(place.row * pitch + place.half);
+    auto const site = static_cast<std::uint32_t>(place.row * rows.pitch + place.half);
     return data + layer * layer_size + Index{site / block} * (Reals * block) + site % block * width;
+  }
+
+  /// Where any site is stored.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Place stored(Place place) const {
+    if (runtime::lanes<T> == 1 || place.row < rows.count) return place;
+    return {place.row - rows.count, place.half + block / 2};
+  }
+
+  /// How far each lane's site is from the first of its row in the block.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> places_in_row() const {
+    auto const lane = runtime::lane_numbers<T>();
+    if constexpr (runtime::lanes<T> == 1) return lane;
+    auto const second_row = static_cast<T>(rows.folded ? block / 2 : block);
+    return lane < second_row ? lane : lane - second_row;
   }
 
   /// Asks for the next block.
@@ -102,20 +142,20 @@ struct Board {
     T const* first;
     KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const { return runtime::load(first + k * block); }
   };
-  /// Likewise, shifted by a site, so that one lane may have stepped off the block and reads another.
+  /// Likewise, shifted by a site, so that a row's end lane may have stepped off the block and reads another.
   template <class Mask>
   struct Wrapping {
     Several within;
     T const* other;
     Mask off;
     KOKKOS_FORCEINLINE_FUNCTION runtime::Simd<T> operator[](int k) const {
-      return off ? runtime::splat(other[k * block]) : within[k];
+      return off ? runtime::load(other + k * block) : within[k];
     }
   };
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION One one(int layer, Place place) const {
     One site;
-    auto const* const packs = reinterpret_cast<Pack const*>(at(layer, place));
+    auto const* const packs = reinterpret_cast<Pack const*>(at(layer, stored(place)));
     GRANARY_UNROLL
     for (int p = 0; p < Reals / width; ++p) {
       Pack const pack = packs[p * block];
@@ -134,20 +174,33 @@ struct Board {
     }
   }
 
-  /// Likewise, but `step` sites further on (-1, 0 or 1). The lane that is `off` takes the site `other` instead.
+  /// Likewise. If `exchanged`, the two folded rows change places, in a copy that is made in `spare`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Several lanes(int layer, Place place, bool exchanged,
+                                                          runtime::Simd<T> (&spare)[Reals]) const {
+    T const* const first = at(layer, place);
+    if (!exchanged) return {first};
+    auto const earlier = runtime::lane_numbers<T>() == places_in_row();
+    for (int k = 0; k < Reals; ++k)
+      spare[k] = earlier ? runtime::load(first + k * block + block / 2) : runtime::load(first + k * block - block / 2);
+    return {reinterpret_cast<T const*>(spare)};
+  }
+
+  /// Likewise, but `step` sites further on (-1, 0 or 1). The lanes that are `off`, which are those of the site `end`,
+  /// take the site `other` instead.
   template <class Mask>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place, int step, Mask off, int other) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION auto lanes(int layer, Place place, int step, Mask off, int end,
+                                                       int other) const {
     if constexpr (runtime::lanes<T> == 1) {
       return one(layer, {place.row, other});
     } else {
-      return Wrapping<Mask>{{at(layer, place) + step}, at(layer, {place.row, other}), off};
+      return Wrapping<Mask>{{at(layer, place) + step}, at(layer, {place.row, other}) - (end - place.half), off};
     }
   }
 
   /// V is T for one site, or Simd<T>.
   template <class V>
   KOKKOS_FORCEINLINE_FUNCTION void put(int layer, Place place, V const (&values)[Reals]) const {
-    T* const first = at(layer, place);
+    T* const first = at(layer, std::is_same_v<V, T> ? stored(place) : place);
     GRANARY_UNROLL
     for (int p = 0; p < Reals / width; ++p) {
       if constexpr (std::is_same_v<V, T>) {
@@ -162,15 +215,11 @@ struct Board {
   }
 };
 
-template <class T>
-int pitch_of(Sites const& sites) {
-  return runtime::round_up(sites.extent[0] / 2, runtime::lanes<T>);
-}
-
 /// Layers are a few blocks longer than their sites, so that they do not all fall into the same sets of a cache.
 template <class T>
 Index layer_size_of(Sites const& sites, int reals) {
-  return (Index{pitch_of<T>(sites)} * sites.face(0) + 5 * block_sites<T>)*reals;
+  Rows const rows = rows_of<T>(sites);
+  return (Index{rows.pitch} * rows.count + 5 * block_sites<T>)*reals;
 }
 
 /// The memory of a Board, zeroed, with room at its start for the lane that steps off the first block.
@@ -178,7 +227,7 @@ template <class T>
 class Store {
  public:
   Store(Domain const& domain, std::string const& what, int reals, int layers)
-      : pitch_(pitch_of<T>(domain.sites)),
+      : rows_(rows_of<T>(domain.sites)),
         layer_size_(layer_size_of<T>(domain.sites, reals)),
         values_(runtime::allocate_huge<T>("granary::wilson::" + what, layers * layer_size_ + margin)) {
     Kokkos::deep_copy(domain.exec, values_, T{});
@@ -186,12 +235,12 @@ class Store {
 
   template <int Reals>
   [[nodiscard]] Board<T, Reals> board() const {
-    return {values_.data() + margin, pitch_, layer_size_};
+    return {values_.data() + margin, rows_, layer_size_};
   }
 
  private:
   static constexpr int margin = 64;
-  int pitch_;
+  Rows rows_;
   Index layer_size_;
   Vector<T> values_;
 };

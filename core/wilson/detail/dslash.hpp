@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/runtime/host/context.hpp"
-#include "core/wilson/detail/checkerboard.hpp"
+#include "core/wilson/detail/clover.hpp"
 #include "core/wilson/detail/gauge.hpp"
 
 namespace granary::wilson {
@@ -17,6 +17,9 @@ struct Hop {
   Spinors<T> x = {};
   double keep = 0;
   bool adjoint = false;
+  /// If there are any, they multiply x, or with `blocks_last` the whole sum.
+  CloverBlocks<T> blocks = {};
+  bool blocks_last = false;
 };
 
 template <class T>
@@ -43,6 +46,21 @@ class Dslash {
   int reals_;
   Store<T> links_;
   halo::Messenger<T> messenger_;
+};
+
+/// out = (A_oo - D_oe A_ee^-1 D_eo / 4) in, or its adjoint, where A is `diagonal` times the blocks, if there are any.
+/// Leaves `diagonal` A_ee^-1 D_eo in on the even sites `between`.
+template <class T>
+struct Schur {
+  Dslash<T>* dslash;
+  CloverBlocks<T> blocks;
+  double diagonal;
+  Spinors<T> between;
+
+  void apply(RhsSet const& batch, Spinors<T> const& out, Spinors<T> const& in, bool adjoint = false) const {
+    dslash->apply(batch, {between, even, in, 1, {}, 0, adjoint, blocks, true});
+    dslash->apply(batch, {out, odd, between, -0.25 / diagonal, in, diagonal, adjoint, blocks});
+  }
 };
 
 /// Of a Dslash with whole links, its halo, and so many fields.

@@ -56,20 +56,23 @@ void Dslash<T>::apply_with(RhsSet const& batch, Hop<T> const& hop) {
   });
   messenger_.start(domain_.messages(batch.count * half_reals / 2));
 
+  Sites const stored = stored_sites<T>(sites);
   using Kernel = Interior<T, Reals>;
   int const threads = smaller(shape_.items, smaller(Kernel::most_threads, limits().team_size));
   Kernel kernel{links,
                 hop.out,
                 hop.in,
                 hop.x,
+                hop.blocks,
+                hop.blocks_last,
                 hop.parity,
                 batch,
-                Traversal(shape_, sites, links.pitch / lanes<T>, batch.count),
+                Traversal(shape_, stored, links.rows.pitch / lanes<T>, batch.count),
                 on_gpu ? threads : shape_.items,
                 static_cast<T>(hop.keep),
                 forward};
   for (int mu = 0; mu < directions; ++mu) {
-    kernel.extent[mu] = sites.extent[mu];
+    kernel.extent[mu] = stored.extent[mu];
     kernel.within[mu] = weight(mu, false);
     kernel.across[mu] = sites.split(mu) ? 0 : weight(mu, true);
   }
@@ -82,7 +85,8 @@ void Dslash<T>::apply_with(RhsSet const& batch, Hop<T> const& hop) {
   for_faces("granary::wilson::add_faces", hop.out, hop.parity, [&](Faces<T, Reals> const& faces, Index start) {
     int const mu = faces.mu;
     return AddFaces<T, Reals>{faces, messenger_.incoming() + start, weight(mu, sites.start[mu] == 0),
-                              weight(mu, sites.start[mu] + sites.extent[mu] == sites.whole[mu])};
+                              weight(mu, sites.start[mu] + sites.extent[mu] == sites.whole[mu]),
+                              hop.blocks_last ? hop.blocks : CloverBlocks<T>()};
   });
 }
 
@@ -90,8 +94,9 @@ template <class T>
 void Dslash<T>::tune(runtime::Context const& context, RhsSet const& batch, Hop<T> const& hop) {
   using namespace runtime;
   auto const shapes = shapes_for(on_gpu, batch.count);
-  TuningKey const key{"wilson" + std::to_string(reals_) + 'x' + std::to_string(batch.count), name_of(precision_of<T>),
-                      static_cast<double>(domain_.sites.count)};
+  TuningKey const key{
+      (hop.blocks.data != nullptr ? "clover" : "wilson") + std::to_string(reals_) + 'x' + std::to_string(batch.count),
+      name_of(precision_of<T>), static_cast<double>(domain_.sites.count)};
   double const work = static_cast<double>(domain_.sites.count) * batch.count;
   int const calls = static_cast<int>(smaller(20.0, 1 + (on_gpu ? 1e7 : 1e5) / work));
   shape_ = shapes[context.choose(key, names_of(shapes), [&](std::size_t which) {

@@ -2,6 +2,7 @@
 // it: a face that goes up is multiplied before it leaves, and one that goes down when it has arrived.
 #pragma once
 
+#include "core/wilson/detail/clover.hpp"
 #include "core/wilson/detail/spin.hpp"
 
 namespace granary::wilson {
@@ -74,6 +75,7 @@ struct AddFaces {
   Faces<T, Reals> faces;
   T const* buffer;
   T from_below, from_above;  ///< the weights
+  CloverBlocks<T> blocks;    ///< if there are any, they multiply what is added
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
     auto const at = faces.locate(item);
@@ -82,13 +84,18 @@ struct AddFaces {
     GRANARY_UNROLL
     for (int k = 0; k < half_reals; ++k) half[k] = moved[k] = buffer[faces.slot(!at.upper, item, k)];
     if (at.upper) transport<Reals, false>(moved, faces.links.one(directions * faces.parity + faces.mu, at.place), half);
-    auto sum = faces.field.one(at.rhs, at.place);
+    typename Spinors<T>::One sum{};
     T const sign = at.upper ? faces.forward : -faces.forward;
     T const weight = at.upper ? from_above : from_below;
     if (faces.mu == 0) expand<0>(sum.value, sign, weight, moved);
     if (faces.mu == 1) expand<1>(sum.value, sign, weight, moved);
     if (faces.mu == 2) expand<2>(sum.value, sign, weight, moved);
     if (faces.mu == 3) expand<3>(sum.value, sign, weight, moved);
+    if (blocks.data != nullptr)
+      multiply_by_blocks(sum.value, [&](int lower) { return blocks.one(2 * faces.parity + lower, at.place); });
+    auto const before = faces.field.one(at.rhs, at.place);
+    GRANARY_UNROLL
+    for (int k = 0; k < spinor_reals; ++k) sum.value[k] += before[k];
     faces.field.put(at.rhs, at.place, sum.value);
   }
 };

@@ -1,20 +1,12 @@
 #include "core/wilson/detail/gauge.hpp"
 
-#include <numbers>
-
-#include "core/runtime/device/random.hpp"
-#include "core/wilson/host/third_row.hpp"
+#include "core/wilson/detail/surroundings.hpp"
 
 namespace granary::wilson {
 
 using namespace runtime;
 
 namespace detail {
-
-KOKKOS_INLINE_FUNCTION void normalize(Complex* row) {
-  double const scale = 1 / ::sqrt(norm(row[0]) + norm(row[1]) + norm(row[2]));
-  for (int k = 0; k < 3; ++k) row[k] *= scale;
-}
 
 double third_row_error(Domain const& domain, Complex const* links) {
   double largest = 0;
@@ -28,7 +20,60 @@ double third_row_error(Domain const& domain, Complex const* links) {
   return domain.ranks.max(largest);
 }
 
+/// Fills both margins across mu. The layers that travel have the margins of the earlier directions, and so bring the
+/// corners with them. Collective.
+void fetch_margins(Domain const& domain, Surroundings const& shape, Complex* links, Index places, int mu) {
+  Index const stride = shape.stride[mu] * link_width;
+  int const extent = shape.extent[mu];
+  Index const layer = places / extent * link_width;
+  halo::Messenger<double> messenger(domain.exec, domain.ranks, 4 * layer, domain.direct_mpi);
+  auto* const out = reinterpret_cast<Complex*>(messenger.outgoing());
+  auto const* const in = reinterpret_cast<Complex const*>(messenger.incoming());
+  Range const both_layers(domain.exec, 0, 2 * layer);
+  Kokkos::parallel_for(
+      "granary::wilson::pack_margins", both_layers, KOKKOS_LAMBDA(Index item) {
+        Index const k = item % layer;
+        out[item] = links[(k / stride * extent + (item < layer ? 1 : extent - 2)) * stride + k % stride];
+      });
+  int const below = domain.partition.neighbour(domain.ranks.rank(), mu, -1);
+  int const above = domain.partition.neighbour(domain.ranks.rank(), mu, 1);
+  messenger.start({{below, above, 2 * layer}, {above, below, 2 * layer}});
+  messenger.finish();
+  Kokkos::parallel_for(
+      "granary::wilson::unpack_margins", both_layers, KOKKOS_LAMBDA(Index item) {
+        Index const k = item % layer;
+        links[(k / stride * extent + (item < layer ? extent - 1 : 0)) * stride + k % stride] = in[item];
+      });
+  domain.exec.fence();
+}
+
+void copy_within_margins(Domain const& domain, Surroundings const& given, Complex* to, Complex const* from) {
+  Surroundings const shape = given;
+  domain.for_sites(
+      "surround_links", KOKKOS_LAMBDA(int site) {
+        for (int k = 0; k < link_width; ++k)
+          to[shape.place(site) * link_width + k] = from[Index{site} * link_width + k];
+      });
+}
+
 }  // namespace detail
+
+SurroundedLinks::SurroundedLinks(Domain const& domain, Complex const* links)
+    : view_{.own = domain.sites, .links = links} {
+  Index places = 1;
+  for (int mu = 0; mu < directions; ++mu) {
+    view_.margin[mu] = domain.sites.split(mu) ? 1 : 0;
+    view_.extent[mu] = domain.sites.extent[mu] + 2 * view_.margin[mu];
+    view_.stride[mu] = places;
+    places *= view_.extent[mu];
+  }
+  if (places == domain.sites.count) return;
+  copy_ = zeros<Complex>(domain.exec, "granary::wilson::surrounded_links", places * link_width);
+  view_.links = copy_.data();
+  detail::copy_within_margins(domain, view_, copy_.data(), links);
+  for (int mu = 0; mu < directions; ++mu)
+    if (domain.sites.split(mu)) detail::fetch_margins(domain, view_, copy_.data(), places, mu);
+}
 
 Gauge::Gauge(Domain const& domain, Complex const* links)
     : domain_(domain),
@@ -38,11 +83,11 @@ Gauge::Gauge(Domain const& domain, Complex const* links)
 
 Observables Gauge::observe() const {
   Padded const u = links_;
-  auto const sums = domain_.sum_sites<3>(
-      "plaquette", KOKKOS_LAMBDA(Index site, Sums<3> & sum) {
+  auto const sums = domain_.sum_sites<planes + 1>(
+      "plaquette", KOKKOS_LAMBDA(Index site, Sums<planes + 1> & sum) {
         for (int mu = 0; mu < directions; ++mu) {
           Complex const* const along_mu = u.at(site) + 9 * mu;
-          sum.term[2] += along_mu[0].real() + along_mu[4].real() + along_mu[8].real();
+          sum.term[planes] += along_mu[0].real() + along_mu[4].real() + along_mu[8].real();
           for (int nu = 0; nu < mu; ++nu) {
             // The two ways to the far corner of the square.
             Complex const* const then_nu = u.beside(site, mu, 1) + 9 * nu;
@@ -52,42 +97,20 @@ Observables Gauge::observe() const {
               trace += (row_times(along_mu, k / 3, false, then_nu + k % 3, 3) *
                         Kokkos::conj(row_times(u.at(site) + 9 * nu, k / 3, false, then_mu + k % 3, 3)))
                            .real();
-            sum.term[mu == 3 ? 1 : 0] += trace;
+            sum.term[mu * (mu - 1) / 2 + nu] += trace;
           }
         }
       });
   double const traces = 3 * domain_.partition.volume();
-  double const spatial = sums.term[0] / (3 * traces);
-  double const temporal = sums.term[1] / (3 * traces);
-  return {(spatial + temporal) / 2, spatial, temporal, sums.term[2] / (directions * traces)};
-}
-
-void draw_links(Domain const& domain, Complex* links, double roughness, std::uint32_t seed) {
-  Sites const sites = domain.sites;
-  double const unit = roughness < infinity ? 1 : 0;
-  double const width = roughness < infinity ? roughness : 1;
-  constexpr double turn = 2 * std::numbers::pi;
-  domain.for_sites(
-      "draw_links", KOKKOS_LAMBDA(Index site) {
-        for (int mu = 0; mu < directions; ++mu) {
-          Complex u[9];
-          for (int k = 0; k < 6; ++k) {
-            auto const drawn = uniform_pair(seed, global_site(sites, site), 6 * mu + k);
-            double const radius = width * ::sqrt(-2 * ::log(drawn.first));
-            u[k] = Complex((k % 4 == 0 ? unit : 0) + radius * ::cos(turn * drawn.second),
-                           radius * ::sin(turn * drawn.second));
-          }
-          detail::normalize(u);
-          // The second round removes what rounding left of the first row.
-          for (int round = 0; round < 2; ++round) {
-            Complex overlap = 0;
-            for (int k = 0; k < 3; ++k) overlap += Kokkos::conj(u[k]) * u[3 + k];
-            for (int k = 0; k < 3; ++k) u[3 + k] -= overlap * u[k];
-          }
-          detail::normalize(u + 3);
-          for (int k = 0; k < 9; ++k) links[site * link_width + 9 * mu + k] = k < 6 ? u[k] : third_row(u, k - 6);
-        }
-      });
+  Observables means{.link_trace = sums.term[planes] / (directions * traces)};
+  for (int plane = 0; plane < planes; ++plane) {
+    means.planes[plane] = sums.term[plane] / traces;
+    (second_of_plane(plane) == 3 ? means.temporal : means.spatial) += sums.term[plane];
+  }
+  means.spatial /= 3 * traces;
+  means.temporal /= 3 * traces;
+  means.plaquette = (means.spatial + means.temporal) / 2;
+  return means;
 }
 
 }  // namespace granary::wilson

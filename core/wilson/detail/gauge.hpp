@@ -29,7 +29,4 @@ class Gauge {
   double third_row_error_;
 };
 
-/// Links in SU(3), made from 1 + roughness x (normal random numbers). An infinite roughness gives the Haar measure.
-void draw_links(Domain const& domain, Complex* links, double roughness, std::uint32_t seed);
-
 }  // namespace granary::wilson

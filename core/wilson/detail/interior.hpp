@@ -14,15 +14,17 @@ struct Interior {
 
   Board<T, Reals> links;
   Spinors<T> out, in, x;
+  CloverBlocks<T> blocks;
+  bool blocks_last;
   int parity;
   RhsSet batch;
   Traversal order;
   int team_items;
   T keep;
-  T forward;  ///< the sign of gamma in a hop from above
-  int extent[directions] = {};
-  T within[directions] = {};  ///< the weight of a hop
-  T across[directions] = {};  ///< and of one over the edge of the rank's block
+  T forward;                    ///< the sign of gamma in a hop from above
+  int extent[directions] = {};  ///< of the rows as they are stored
+  T within[directions] = {};    ///< the weight of a hop
+  T across[directions] = {};    ///< and of one over the edge of the rank's block
 
   template <int Mu, int Step, class Link, class Spinor>
   KOKKOS_FORCEINLINE_FUNCTION void hop(V (&sum)[spinor_reals], V weight, Link const& link, Spinor const& psi) const {
@@ -37,7 +39,7 @@ struct Interior {
   /// `shifted` is 1 in rows whose sites have odd x.
   KOKKOS_FORCEINLINE_FUNCTION void hop_along_x(V (&sum)[spinor_reals], int rhs, Place here, int shifted) const {
     int const length = extent[0] / 2;
-    V const half = runtime::lane_numbers<T>() + static_cast<T>(here.half);
+    V const half = in.places_in_row() + static_cast<T>(here.half);
     V const inner = half < static_cast<T>(length) ? runtime::splat(within[0]) : V{};
     V const outer = half < static_cast<T>(length) ? runtime::splat(across[0]) : V{};
 
@@ -45,13 +47,13 @@ struct Interior {
     int const top = runtime::smaller(here.half + runtime::lanes<T>, length) - 1;
     int const above = top + shifted == length ? 0 : top + shifted;
     hop<0, 1>(sum, half == static_cast<T>(length - shifted) ? outer : inner, links.lanes(directions * parity, here),
-              in.lanes(rhs, here, shifted, half == static_cast<T>(top), above));
+              in.lanes(rhs, here, shifted, half == static_cast<T>(top), top, above));
     int const step = shifted - 1;
     int const below = here.half + step < 0 ? length - 1 : here.half + step;
     auto const bottom = half == static_cast<T>(here.half);
     hop<0, -1>(sum, half == static_cast<T>(-shifted) ? outer : inner,
-               links.lanes(directions * (1 - parity), here, step, bottom, below),
-               in.lanes(rhs, here, step, bottom, below));
+               links.lanes(directions * (1 - parity), here, step, bottom, here.half, below),
+               in.lanes(rhs, here, step, bottom, here.half, below));
     links.prefetch(directions * parity, here);
     links.prefetch(directions * (1 - parity), here);
   }
@@ -62,11 +64,24 @@ struct Interior {
     int const back = (extent[Mu] - 1) * stride;
     bool const last = at == extent[Mu] - 1;
     Place const above{here.row + (last ? -back : stride), here.half};
-    hop<Mu, 1>(sum, runtime::splat(last ? across[Mu] : within[Mu]), links.lanes(directions * parity + Mu, here),
-               in.lanes(rhs, above));
     Place const below{here.row + (at == 0 ? back : -stride), here.half};
-    hop<Mu, -1>(sum, runtime::splat(at == 0 ? across[Mu] : within[Mu]),
-                links.lanes(directions * (1 - parity) + Mu, below), in.lanes(rhs, below));
+    V up = runtime::splat(last ? across[Mu] : within[Mu]);
+    V down = runtime::splat(at == 0 ? across[Mu] : within[Mu]);
+    if constexpr (Mu == 3 && runtime::lanes < T >> 1) {
+      // Where rows are folded, each half of t leads into the other, and only one of those hops is over the edge.
+      auto const later = runtime::lane_numbers<T>() != in.places_in_row();
+      bool const folded = in.rows.folded;
+      if (folded) up = later ? up : runtime::splat(within[Mu]);
+      if (folded) down = later ? runtime::splat(within[Mu]) : down;
+      V spinor[spinor_reals];
+      V link[Reals];
+      hop<Mu, 1>(sum, up, links.lanes(directions * parity + Mu, here), in.lanes(rhs, above, folded && last, spinor));
+      hop<Mu, -1>(sum, down, links.lanes(directions * (1 - parity) + Mu, below, folded && at == 0, link),
+                  in.lanes(rhs, below, folded && at == 0, spinor));
+    } else {
+      hop<Mu, 1>(sum, up, links.lanes(directions * parity + Mu, here), in.lanes(rhs, above));
+      hop<Mu, -1>(sum, down, links.lanes(directions * (1 - parity) + Mu, below), in.lanes(rhs, below));
+    }
     links.prefetch(directions * parity + Mu, here);
     links.prefetch(directions * (1 - parity) + Mu, below);
     // The other neighbours have been read of late.
@@ -93,11 +108,20 @@ struct Interior {
     hop_along<1>(sum, rhs, here, y, 1);
     hop_along<2>(sum, rhs, here, z, extent[1]);
     hop_along<3>(sum, rhs, here, t, extent[1] * extent[2]);
+    auto const block_of = [&](int lower) {
+      blocks.prefetch(2 * parity + lower, here);
+      return blocks.lanes(2 * parity + lower, here);
+    };
     if (x.data != nullptr) {
-      auto const kept = x.lanes(rhs, here);
+      auto const stored = x.lanes(rhs, here);
+      V kept[spinor_reals];
+      GRANARY_UNROLL
+      for (int c = 0; c < spinor_reals; ++c) kept[c] = stored[c];
+      if (blocks.data != nullptr && !blocks_last) multiply_by_blocks(kept, block_of);
       GRANARY_UNROLL
       for (int c = 0; c < spinor_reals; ++c) sum[c] += keep * kept[c];
     }
+    if (blocks.data != nullptr && blocks_last) multiply_by_blocks(sum, block_of);
     out.put(rhs, here, sum);
   }
 

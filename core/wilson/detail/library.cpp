@@ -1,9 +1,9 @@
 // The functions of the public header.
 #include "core/runtime/device/instance.hpp"
 #include "core/wilson/detail/dslash.hpp"
-#include "core/wilson/detail/quarks.hpp"
 #include "core/wilson/detail/repack.hpp"
 #include "core/wilson/detail/solver.hpp"
+#include "core/wilson/detail/verifier.hpp"
 
 namespace granary::wilson {
 namespace {
@@ -56,10 +56,12 @@ namespace detail {
 struct Application {
   Application(Gauge const& gauge, Hops const& hops)
       : dslash(gauge, hops, 1, true),
+        clover(gauge, hops, false),
         in{{gauge.domain(), "in", 1}, {gauge.domain(), "in", 1}},
         out(gauge.domain(), "out", 1) {}
 
   Dslash<double> dslash;
+  Clover<double> clover;
   Field<double> in[2];  ///< by parity
   Field<double> out;
 };
@@ -89,11 +91,15 @@ struct Operator::State {
   State(Domain const& domain, Vector<Complex const> given, Hops const& factors)
       : links(std::move(given)), hops(factors), gauge(domain, links.data()) {}
 
+  [[nodiscard]] double bytes_for_clover() const { return hops.has_clover() ? clover_bytes(gauge.domain().sites) : 0; }
+
   Inversion& inversion_for(Inverter const& inverter, Index count) {
     int const asked = static_cast<int>(smaller<Index>(count, most_rhs));
     if (inversion && inversion->inverter == inverter && inversion->asked >= asked) return *inversion;
     inversion.reset();
-    auto const bytes = [&](int rhs_count) { return solver_bytes(gauge.domain().sites, inverter, rhs_count); };
+    auto const bytes = [&](int rhs_count) {
+      return solver_bytes(gauge.domain().sites, inverter, rhs_count) + bytes_for_clover();
+    };
     double const free = require_room(gauge.domain(), bytes(1));
     inversion =
         std::make_unique<Inversion>(gauge, hops, inverter, asked, smaller(asked, rhs_count_within(free, bytes)));
@@ -124,7 +130,7 @@ void Operator::apply(Vector<Complex> const& out, Vector<Complex const> const& in
   Domain const& domain = state_->gauge.domain();
   Index const count = spinor_count(domain, out.size(), in.size());
   if (!state_->application) {
-    require_room(domain, dslash_bytes<double>(domain.sites, 1, 3));
+    require_room(domain, dslash_bytes<double>(domain.sites, 1, 3) + state_->bytes_for_clover());
     state_->application = std::make_unique<Application>(state_->gauge, state_->hops);
   }
   Application& kept = *state_->application;
@@ -132,8 +138,8 @@ void Operator::apply(Vector<Complex> const& out, Vector<Complex const> const& in
     Index const first = spinor * spinor_width * domain.sites.count;
     for (int const parity : {even, odd}) pack_spinor<double>(domain, kept.in[parity], 0, in.data() + first, parity);
     for (int const parity : {even, odd}) {
-      kept.dslash.apply(RhsSet::first(1),
-                        {kept.out, parity, kept.in[1 - parity], -0.5, kept.in[parity], state_->hops.diagonal, adjoint});
+      kept.dslash.apply(RhsSet::first(1), {kept.out, parity, kept.in[1 - parity], -0.5, kept.in[parity],
+                                           state_->hops.diagonal, adjoint, kept.clover.blocks()});
       unpack_spinor<double>(domain, out.data() + first, parity, kept.out, 0);
     }
   }

@@ -52,6 +52,12 @@ KOKKOS_FORCEINLINE_FUNCTION int coordinate(Sites const& sites, int site, int mu)
   return site / sites.stride[mu] % sites.extent[mu];
 }
 
+/// Whether a step of 1 or -1 leaves the whole lattice, to come back on its other side.
+KOKKOS_FORCEINLINE_FUNCTION bool crosses_edge(Sites const& sites, int site, int mu, int step) {
+  Index const to = sites.start[mu] + coordinate(sites, site, mu) + step;
+  return to < 0 || to == sites.whole[mu];
+}
+
 /// In the whole lattice, x fastest.
 KOKKOS_INLINE_FUNCTION Index global_site(Sites const& sites, int site) {
   Index index = 0;

@@ -30,27 +30,37 @@ std::vector<double> correlator_errors(Propagator const& of, std::vector<double> 
 
 }  // namespace
 
-PropagatorSolver::PropagatorSolver(Context const& context, Gauge const& gauge, Task const& task, Request const& request)
+PropagatorSolver::PropagatorSolver(Context const& context, Gauge const& gauge, Task const& task, Request const& request,
+                                   Vector<Complex> source, std::shared_ptr<QuarkField> field)
     : context_(context),
       domain_(gauge.domain()),
       task_(task),
       title_(request.title),
-      source_(make_source(context, gauge, task.source)),
+      given_source_(request.source),
+      source_(std::move(source)),
       b_(domain_.field("b", spinor_width)),
       x_(domain_.field("x", spinor_width)),
       verifier_(gauge, hops_of(task.action)),
       pion_(domain_),
       residuals_(domain_),
-      solver_(make_solver(context, gauge, hops_of(task.action), task.inverter, *request.rhs_count)) {
+      solver_(make_solver(context, gauge, hops_of(task.action), task.inverter, *request.rhs_count)),
+      field_(std::move(field)) {
   result_.rhs_count = *request.rhs_count;
-  if (request.field) field_ = make_quark_field(domain_);
   if (request.values) result_.values.resize(Index{2} * source_columns * spinor_width * domain_.sites.count);
+}
+
+void PropagatorSolver::fill_b(int column) {
+  if (given_source_) {
+    take_columns(domain_, b_.data(), *given_source_, column);
+  } else {
+    source_column(domain_, b_.data(), source_.data(), column);
+  }
 }
 
 void PropagatorSolver::load() {
   loaded_ = smaller(result_.rhs_count, source_columns - kept_columns());
   for (int rhs = 0; rhs < loaded_; ++rhs) {
-    source_column(domain_, b_.data(), source_.data(), kept_columns() + rhs);
+    fill_b(kept_columns() + rhs);
     solver_->load(rhs, b_.data());
   }
 }
@@ -90,14 +100,14 @@ bool PropagatorSolver::hopeless() const {
 void PropagatorSolver::keep() {
   for (int rhs = 0; rhs < loaded_; ++rhs) {
     int const column = kept_columns();
-    source_column(domain_, b_.data(), source_.data(), column);
+    fill_b(column);
     solver_->store(rhs, x_.data());
     Solved solved = latest_[rhs];
     Check const own = verifier_.judge(solved, task_.inverter.tolerance, x_.data(), b_.data(), residuals_.density());
     check_ = column == 0 ? own : worse(check_, own);
     result_.solves.push_back(solved);
     pion_.add(x_.data(), spinor_width);
-    if (field_) download_column(domain_, x_.data(), *field_, column);
+    if (field_) put_columns(domain_, *field_, x_.data(), column);
     if (!result_.values.empty()) keep_values(column);
   }
 }
@@ -118,7 +128,8 @@ void PropagatorSolver::keep_values(int column) {
 }
 
 Propagator PropagatorSolver::finish() {
-  result_.source_correlator = source_correlator(domain_, source_.data());
+  result_.source_correlator =
+      given_source_ ? quark_correlator(domain_, *given_source_, 3) : source_correlator(domain_, source_.data());
   if (hopeless()) {
     result_.values = std::vector<double>();
     return std::move(result_);

@@ -3,6 +3,7 @@
 
 #include "core/wilson/detail/quarks.hpp"
 #include "core/wilson/detail/solver.hpp"
+#include "core/wilson/detail/verifier.hpp"
 
 namespace granary::wilson {
 
@@ -10,7 +11,9 @@ namespace granary::wilson {
 class PropagatorSolver {
  public:
   /// The first three must outlive it. The request must have a `rhs_count`, which is the most columns in a batch.
-  PropagatorSolver(runtime::Context const& context, Gauge const& gauge, Task const& task, Request const& request);
+  /// `source` is from `make_source`, unless the request has one. The solution also goes into `field`, if there is one.
+  PropagatorSolver(runtime::Context const& context, Gauge const& gauge, Task const& task, Request const& request,
+                   Vector<Complex> source, std::shared_ptr<QuarkField> field);
 
   /// Hands the solver the next batch, of the columns that have not been kept yet.
   void load();
@@ -30,12 +33,14 @@ class PropagatorSolver {
   [[nodiscard]] std::string shape_name() const { return solver_->shape_name(); }
 
  private:
+  void fill_b(int column);
   void keep_values(int column);
 
   runtime::Context const& context_;
   Domain const& domain_;
   Task const& task_;
   std::string title_;
+  std::shared_ptr<QuarkField const> given_source_;
   Vector<Complex> source_, b_, x_;
   Verifier verifier_;
   Correlator pion_, residuals_;

@@ -1,6 +1,8 @@
 #include "core/wilson/detail/quarks.hpp"
 
+#include "core/runtime/device/huge_pages.hpp"
 #include "core/runtime/device/random.hpp"
+#include "core/wilson/detail/slices.hpp"
 
 namespace granary::wilson {
 
@@ -8,64 +10,123 @@ using namespace runtime;
 
 namespace detail {
 
-/// to = from + step (H - 2 n) from, where H sums the covariant hops along the n directions other than `unsmeared`.
-/// A site has `Width` numbers, among which the three of a colour vector are `Stride` apart.
-template <int Width, int Stride>
-void smear_once(Gauge const& gauge, Complex* to, Padded const& from, double step, int unsmeared) {
+/// They share the loads of the links, and need no more memory than a solver for one right-hand side.
+constexpr int columns_smeared_together = 4;
+
+/// A sum of covariant hops, and of the field itself.
+struct HopWeights {
+  double here = 0;
+  double up[directions] = {}, down[directions] = {};
+};
+
+/// Applies it to each colour vector of a field.
+void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeights const& given) {
   Padded const u = gauge.links();
-  gauge.domain().for_sites(
-      "smear", KOKKOS_LAMBDA(Index site) {
-        Complex const* const here = from.at(site);
-        Complex change[Width];
-        for (int mu = 0; mu < directions; ++mu) {
-          if (mu == unsmeared) continue;
-          Complex const* const link_below = u.beside(site, mu, -1) + 9 * mu;
-          Complex const* const above = from.beside(site, mu, 1);
-          Complex const* const below = from.beside(site, mu, -1);
-          for (int k = 0; k < Width; ++k) {
-            int const colour = k / Stride % colours;
-            int const vector = k - colour * Stride;
-            change[k] += row_times(u.at(site) + 9 * mu, colour, false, above + vector, Stride) +
-                         row_times(link_below, colour, true, below + vector, Stride) - 2.0 * here[k];
-          }
+  Padded const from = field;
+  HopWeights const weights = given;
+  int const vectors = from.width / colours;
+  // A CPU's thread takes all of a site's vectors, and finds its neighbours once.
+  int const shares = on_gpu ? vectors : 1;
+  constexpr int most_vectors = on_gpu ? 1 : spins * columns_smeared_together;
+  Kokkos::parallel_for(
+      "granary::wilson::smear", as_kernel_argument(Range(gauge.domain().exec, 0, Index{shares} * u.sites.count)),
+      KOKKOS_LAMBDA(Index item) {
+        auto const site = static_cast<int>(static_cast<std::uint32_t>(item) / shares);
+        int const first = colours * static_cast<int>(static_cast<std::uint32_t>(item) % shares);
+        int const count = on_gpu ? colours : from.width;
+        Complex sum[colours * most_vectors];
+        for (int k = 0; k < count; ++k) sum[k] = weights.here * from.at(site)[first + k];
+        GRANARY_UNROLL
+        for (int hop = 0; hop < 2 * directions; ++hop) {
+          int const mu = hop / 2;
+          bool const down = hop % 2 == 1;
+          double const weight = down ? weights.down[mu] : weights.up[mu];
+          if (weight == 0) continue;
+          Complex const* const link = (down ? u.beside(site, mu, -1) : u.at(site)) + 9 * mu;
+          Complex const* const there = from.beside(site, mu, down ? -1 : 1) + first;
+          for (int vector = 0; vector < count; vector += colours)
+            for (int row = 0; row < colours; ++row)
+              sum[vector + row] += weight * row_times(link, row, down, there + vector, 1);
         }
-        for (int k = 0; k < Width; ++k) to[Width * site + k] = here[k] + step * change[k];
+        for (int k = 0; k < count; ++k) to[Index{site} * from.width + first + k] = sum[k];
       });
 }
 
-/// Leaves another View in `field`. Collective.
-template <int Width, int Stride>
-void smear(Context const& context, Gauge const& gauge, Vector<Complex>& field, Smearing const& smearing,
-           Progress const& progress) {
-  if (smearing.steps == 0) return;
-  auto const steps = static_cast<double>(smearing.steps);
-  Vector<Complex> next = gauge.domain().field("smeared", Width);
-  Padder padder(gauge.domain(), Width);
-  for (Index step = 0; step < smearing.steps; ++step) {
-    stop_if_signalled(context);
-    progress(static_cast<double>(step) / steps);
-    smear_once<Width, Stride>(gauge, next.data(), padder.pad(field.data()),
-                              smearing.width * smearing.width / (4 * steps), smearing.unsmeared);
-    std::swap(field, next);
+/// Smears and displaces fields that have `width` numbers for each site.
+class Smearer {
+ public:
+  Smearer(Context const& context, Gauge const& gauge, int width)
+      : context_(context),
+        gauge_(gauge),
+        spare_(gauge.domain().field("smeared", width)),
+        padder_(gauge.domain(), width) {}
+
+  /// Leaves another View in `field`. Collective.
+  void apply(Vector<Complex>& field, Smearing const& smearing, Progress const& progress) {
+    Displacement const& displacement = smearing.displacement;
+    HopWeights shift;
+    (displacement.length > 0 ? shift.up : shift.down)[displacement.direction] = 1;
+    HopWeights gaussian{1};
+    for (int mu = 0; mu < directions && smearing.steps > 0; ++mu) {
+      if (mu == smearing.unsmeared) continue;
+      gaussian.up[mu] = gaussian.down[mu] = smearing.width * smearing.width / (4 * static_cast<double>(smearing.steps));
+      gaussian.here -= 2 * gaussian.up[mu];
+    }
+    Index const shifts = std::abs(displacement.length);
+    Index const steps = smearing.steps + shifts;
+    for (Index step = 0; step < steps; ++step) {
+      stop_if_signalled(context_);
+      progress(static_cast<double>(step) / static_cast<double>(steps));
+      bool const displaces = displacement.first ? step < shifts : step >= smearing.steps;
+      hop_colours(gauge_, spare_.data(), padder_.pad(field.data()), displaces ? shift : gaussian);
+      std::swap(field, spare_);
+    }
+    gauge_.domain().exec.fence();
   }
-  gauge.domain().exec.fence();
+
+ private:
+  Context const& context_;
+  Gauge const& gauge_;
+  Vector<Complex> spare_;
+  Padder padder_;
+};
+
+/// Copies `count` numbers of each site.
+void copy_numbers(Domain const& domain, Complex* to, int to_width, Complex const* from, int from_width, int count) {
+  Kokkos::parallel_for(
+      "granary::wilson::copy_columns", Range(domain.exec, 0, Index{count} * domain.sites.count),
+      KOKKOS_LAMBDA(Index item) {
+        Index const site = item / count;
+        to[site * to_width + item % count] = from[site * from_width + item % count];
+      });
 }
 
-/// Component `spin` of gamma_mu v, for four numbers that are three apart.
-KOKKOS_FORCEINLINE_FUNCTION Complex gamma_times(int mu, int spin, Complex const* v) {
-  Complex const i(0, 1);
-  if (mu == 0) return (spin < 2 ? i : -i) * v[3 * (3 - spin)];
-  if (mu == 1) return (spin % 3 == 0 ? -1.0 : 1.0) * v[3 * (3 - spin)];
-  if (mu == 2) return (spin % 3 == 0 ? i : -i) * v[3 * (spin ^ 2)];
-  return v[3 * (spin ^ 2)];
+/// Files have each site's numbers by sink spin, source spin, sink colour and source colour.
+void reorder(Domain const& domain, Complex* own, Vector<Complex> const& as_in_files, bool to_own) {
+  Kokkos::parallel_for(
+      "granary::wilson::reorder_propagator", Range(domain.exec, 0, as_in_files.size()), KOKKOS_LAMBDA(Index item) {
+        auto const k = static_cast<int>(item % quark_width);
+        int const spin_pair = k / 9;
+        int const colour_pair = k % 9;
+        Complex& entry =
+            own[item - k +
+                quark_index(spin_pair / spins, spin_pair % spins, colour_pair / colours, colour_pair % colours)];
+        if (to_own) {
+          entry = as_in_files(item);
+        } else {
+          as_in_files(item) = entry;
+        }
+      });
+}
+
+template <class View>
+std::shared_ptr<void> quark_memory(Domain const& domain) {
+  auto const view = std::make_shared<View>(
+      allocate_on_huge_pages<View>("granary::wilson::propagator", Index{quark_width} * domain.sites.count));
+  return {view, view->data()};
 }
 
 }  // namespace detail
-
-void stop_if_signalled(Context const& context) {
-  if (context.purpose != Purpose::solve) return;
-  if (int const signal = context.stop_signal(); signal != 0) throw Interrupted(signal);
-}
 
 Vector<Complex> make_source(Context const& context, Gauge const& gauge, Source const& source) {
   Domain const& domain = gauge.domain();
@@ -78,7 +139,8 @@ Vector<Complex> make_source(Context const& context, Gauge const& gauge, Source c
         bool const here = global_site(sites, site) == point;
         for (int k = 0; k < 9; ++k) field(9 * site + k) = here && k % 4 == 0 ? 1.0 : 0.0;
       });
-  detail::smear<9, colours>(context, gauge, field, source.smearing, context.progress_of("smearing a source"));
+  if (!source.smearing.is_idle())
+    detail::Smearer(context, gauge, 9).apply(field, source.smearing, context.progress_of("smearing a source"));
   return field;
 }
 
@@ -90,42 +152,62 @@ std::vector<double> source_correlator(Domain const& domain, Complex const* sourc
   return slices;
 }
 
-std::shared_ptr<QuarkField> make_quark_field(Domain const& domain) {
+std::shared_ptr<QuarkField> make_quark_field(Domain const& domain, bool on_device) {
   auto field = std::make_shared<QuarkField>();
   domain.ranks.together([&] {
     try {
-      for (auto& column : field->columns) column.resize(Index{2} * spinor_width * domain.sites.count);
-    } catch (std::bad_alloc const&) {
-      throw TooLarge("the host's memory has no room for another propagator");
+      field->numbers = on_device ? detail::quark_memory<Vector<Complex>>(domain)
+                                 : detail::quark_memory<Kokkos::View<Complex*, PinnedSpace>>(domain);
+    } catch (ResourceError const&) {
+      throw TooLarge("the memory has no room for another propagator");
     }
   });
   return field;
 }
 
-void upload_column(Domain const& domain, QuarkField const& field, int column, Complex* spinor) {
-  upload<double>(domain.exec, field.columns[column], reinterpret_cast<double*>(spinor));
+void take_columns(Domain const& domain, Complex* part, QuarkField const& field, int first, int count) {
+  int const width = count * spinor_width;
+  detail::copy_numbers(domain, part, width, numbers_of(field) + first * spinor_width, quark_width, width);
 }
 
-void download_column(Domain const& domain, Complex const* spinor, QuarkField& field, int column) {
-  download<double>(domain.exec, reinterpret_cast<double const*>(spinor), field.columns[column]);
+void put_columns(Domain const& domain, QuarkField& field, Complex const* part, int first, int count) {
+  int const width = count * spinor_width;
+  detail::copy_numbers(domain, numbers_of(field) + first * spinor_width, quark_width, part, width, width);
 }
 
-std::shared_ptr<QuarkField const> smear_sink(Context const& context, Gauge const& gauge, QuarkField const& field,
-                                             Smearing const& smearing, int decay) {
-  Domain const& domain = gauge.domain();
-  auto const smeared = make_quark_field(domain);
-  Vector<Complex> spinor = domain.field("sink", spinor_width);
+void upload_sites(Domain const& domain, QuarkField& field, Index first, std::span<double const> numbers) {
+  auto const staged = allocate<Vector<Complex>>("granary::wilson::staged_sites", numbers.size() / 2);
+  upload<double>(domain.exec, numbers, reinterpret_cast<double*>(staged.data()));
+  detail::reorder(domain, numbers_of(field) + first * quark_width, staged, true);
+  domain.exec.fence();
+}
+
+void download_sites(Domain const& domain, QuarkField const& field, Index first, std::span<double> numbers) {
+  auto const staged = allocate<Vector<Complex>>("granary::wilson::staged_sites", numbers.size() / 2);
+  detail::reorder(domain, numbers_of(field) + first * quark_width, staged, false);
+  download<double>(domain.exec, reinterpret_cast<double const*>(staged.data()), numbers);
+}
+
+std::vector<double> quark_correlator(Domain const& domain, QuarkField const& field, int direction) {
   Correlator correlator(domain);
-  for (int column = 0; column < source_columns; ++column) {
-    upload_column(domain, field, column, spinor.data());
-    detail::smear<spinor_width, 1>(context, gauge, spinor, smearing, [&](double done) {
-      context.progress("smearing a sink", (column + done) / source_columns);
+  correlator.add(numbers_of(field), quark_width);
+  return correlator.slices(direction);
+}
+
+void smear_sink(Context const& context, Gauge const& gauge, QuarkField& smeared, QuarkField const& field,
+                Smearing const& smearing) {
+  constexpr int together = detail::columns_smeared_together;
+  Domain const& domain = gauge.domain();
+  Vector<Complex> part = domain.field("sink", together * spinor_width);
+  detail::Smearer smearer(context, gauge, together * spinor_width);
+  for (int first = 0; first < source_columns; first += together) {
+    take_columns(domain, part.data(), field, first, together);
+    smearer.apply(part, smearing, [&](double done) {
+      context.progress("smearing a sink", (first + together * done) / source_columns);
     });
-    correlator.add(spinor.data(), spinor_width);
-    download_column(domain, spinor.data(), *smeared, column);
+    put_columns(domain, smeared, part.data(), first, together);
   }
-  smeared->correlator = correlator.slices(decay);
-  return smeared;
+  domain.exec.fence();
 }
 
 void source_column(Domain const& domain, Complex* spinor, Complex const* source, int column) {
@@ -133,7 +215,7 @@ void source_column(Domain const& domain, Complex* spinor, Complex const* source,
       "source_column", KOKKOS_LAMBDA(Index site) {
         for (int k = 0; k < spinor_width; ++k)
           spinor[site * spinor_width + k] =
-              k / 3 == column / 3 ? source[9 * site + 3 * (k % 3) + column % 3] : Complex();
+              k / 3 == column / 3 ? source[9 * site + 3 * (column % 3) + k % 3] : Complex();
       });
 }
 
@@ -167,54 +249,11 @@ void Correlator::add(Complex const* field, int width) {
 std::vector<double> Correlator::slices(int direction) const {
   Sites const& sites = domain_.sites;
   std::vector<double> sums(sites.whole[direction]);
-  auto const density = to_host(domain_.exec, density_);
-  for (int site = 0; site < sites.count; ++site)
-    sums[sites.start[direction] + coordinate(sites, site, direction)] += density[site];
+  auto const own = sum_own_slices<double>(domain_, direction, density_.data(), 1);
+  for (int slice = 0; slice < sites.extent[direction]; ++slice)
+    sums[sites.start[direction] + slice] = own[slice].real();
   domain_.ranks.sum(sums);
   return sums;
-}
-
-Verifier::Verifier(Gauge const& gauge, Hops const& hops)
-    : gauge_(gauge), hops_(hops), padder_(gauge.domain(), spinor_width) {}
-
-Check Verifier::compare(double diagonal, double factor, Complex const* x, Complex const* b, double* density) {
-  Padded const u = gauge_.links();
-  Padded const psi = padder_.pad(x);
-  Hops const hops = hops_;
-  auto const sums = gauge_.domain().sum_sites<3>(
-      "verify", KOKKOS_LAMBDA(Index site, Sums<3> & sum) {
-        Complex hopped[spinor_width];
-        for (int hop = 0; hop < 2 * directions; ++hop) {
-          int const mu = hop / 2;
-          int const step = hop % 2 == 0 ? 1 : -1;
-          Index const to = u.sites.start[mu] + coordinate(u.sites, site, mu) + step;
-          double const weight = hops.weight[mu] * (to < 0 || to == u.sites.whole[mu] ? hops.boundary[mu] : 1);
-          Complex const* const link = (step > 0 ? u.at(site) : u.beside(site, mu, -1)) + 9 * mu;
-          Complex const* const there = psi.beside(site, mu, step);
-          Complex moved[spinor_width];
-          GRANARY_UNROLL
-          for (int k = 0; k < spinor_width; ++k) moved[k] = row_times(link, k % 3, step < 0, there + k / 3 * 3, 1);
-          GRANARY_UNROLL
-          for (int k = 0; k < spinor_width; ++k)
-            hopped[k] +=
-                weight * (moved[k] - static_cast<double>(step) * detail::gamma_times(mu, k / 3, moved + k % 3));
-        }
-        double residual = 0;
-        for (int k = 0; k < spinor_width; ++k) {
-          Complex const wanted = b[site * spinor_width + k];
-          residual += norm(wanted - diagonal * psi.at(site)[k] - factor * hopped[k]);
-          sum.term[1] += norm(wanted);
-          sum.term[2] += norm(psi.at(site)[k]);
-        }
-        sum.term[0] += residual;
-        if (density != nullptr) density[site] += residual;
-      });
-  if (sums.term[1] == 0 && sums.term[2] == 0) return {};
-  // The norm of the operator is at most this, for unitary links.
-  double size = std::abs(diagonal);
-  for (double const weight : hops.weight) size += 2 * std::abs(factor) * weight;
-  return {std::sqrt(sums.term[0] / sums.term[1]),
-          8 * std::numeric_limits<double>::epsilon() * size * std::sqrt(sums.term[2] / sums.term[1])};
 }
 
 }  // namespace granary::wilson

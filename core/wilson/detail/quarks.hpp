@@ -1,29 +1,47 @@
-// Sources, correlators and the check of a solution, on plain fields.
+// Sources, sinks and whole propagators, as plain fields.
 #pragma once
 
 #include "core/runtime/host/context.hpp"
 #include "core/wilson/detail/gauge.hpp"
+#include "core/wilson/detail/signals.hpp"
 #include "core/wilson/host/task.hpp"
 
 namespace granary::wilson {
 
-/// Collective. While a user's problem is solved, throws Interrupted on all ranks once a signal has reached any.
-void stop_if_signalled(runtime::Context const& context);
+/// Where an entry of a propagator is among its site's. Each column of the source has a spinor.
+KOKKOS_FORCEINLINE_FUNCTION int quark_index(int sink_spin, int source_spin, int sink_colour, int source_colour) {
+  return (colours * source_spin + source_colour) * spinor_width + colours * sink_spin + sink_colour;
+}
 
-/// A colour matrix for each site, since these sources have no spin structure. Collective.
+inline Complex* numbers_of(QuarkField const& field) {
+  return static_cast<Complex*>(field.numbers.get());
+}
+
+/// For each site, a colour vector for each colour of the source, since these sources have no spin structure. `gauge`
+/// has the links of the smearing. Collective.
 Vector<Complex> make_source(runtime::Context const& context, Gauge const& gauge, Source const& source);
 
 /// The sum of |source|^2 over each time slice, all spins included. Collective.
 std::vector<double> source_correlator(Domain const& domain, Complex const* source);
 
-/// With room for all columns. Throws TooLarge on all ranks if any lacks it.
-std::shared_ptr<QuarkField> make_quark_field(Domain const& domain);
-void upload_column(Domain const& domain, QuarkField const& field, int column, Complex* spinor);
-void download_column(Domain const& domain, Complex const* spinor, QuarkField& field, int column);
+/// In the device's memory, or else in host memory that the device can reach. Throws TooLarge on all ranks if any lacks
+/// the room.
+std::shared_ptr<QuarkField> make_quark_field(Domain const& domain, bool on_device);
 
-/// Smears each column at the sink. Collective.
-std::shared_ptr<QuarkField const> smear_sink(runtime::Context const& context, Gauge const& gauge,
-                                             QuarkField const& field, Smearing const& smearing, int decay);
+/// Between a propagator and a field that has `count` of its columns at each site.
+void take_columns(Domain const& domain, Complex* part, QuarkField const& field, int first, int count = 1);
+void put_columns(Domain const& domain, QuarkField& field, Complex const* part, int first, int count = 1);
+
+/// Between a propagator and the numbers of some of its sites on the host, which are in the order of the files.
+void upload_sites(Domain const& domain, QuarkField& field, Index first, std::span<double const> numbers);
+void download_sites(Domain const& domain, QuarkField const& field, Index first, std::span<double> numbers);
+
+/// The sum of |S|^2 over each slice across a direction. Collective.
+std::vector<double> quark_correlator(Domain const& domain, QuarkField const& field, int direction);
+
+/// `gauge` has the links of the smearing. Collective.
+void smear_sink(runtime::Context const& context, Gauge const& gauge, QuarkField& smeared, QuarkField const& field,
+                Smearing const& smearing);
 
 /// Column 3 x spin + colour of a source, as a spinor.
 void source_column(Domain const& domain, Complex* spinor, Complex const* source, int column);
@@ -45,40 +63,6 @@ class Correlator {
  private:
   Domain domain_;
   Vector<double> density_;
-};
-
-/// Applies the operator as it is defined, with whole links, whole gamma matrices and its own halos, and so shares
-/// nothing with the fast kernel that it checks.
-class Verifier {
- public:
-  Verifier(Gauge const& gauge, Hops const& hops);
-
-  /// Sets `residual` and `converged`, and makes `ending` agree with them. Adds each site's |b - M x|^2 to `density`, if
-  /// there is one. Collective.
-  runtime::Check judge(Solved& solved, double tolerance, Complex const* x, Complex const* b,
-                       double* density = nullptr) {
-    runtime::Check check = compare(hops_.diagonal, -0.5, x, b, density);
-    // The two implementations round differently, but a solution that has blown up must not widen its own tolerance.
-    check.tolerance = tolerance + std::fmin(check.tolerance, tolerance);
-    solved.residual = check.error;
-    solved.converged = check.passed();
-    if (solved.converged) {
-      solved.ending = Ending::reached;
-    } else if (solved.ending == Ending::reached) {
-      solved.ending = std::isfinite(solved.residual) ? Ending::rounding : Ending::diverged;
-    }
-    return check;
-  }
-  /// |out - D in| / |out|. Collective.
-  double hopping_error(Complex const* out, Complex const* in) { return compare(0, 1, in, out).error; }
-
-  /// |b - (diagonal + factor D) x| / |b|, with what rounding in f64 explains.
-  runtime::Check compare(double diagonal, double factor, Complex const* x, Complex const* b, double* density = nullptr);
-
- private:
-  Gauge const& gauge_;
-  Hops hops_;
-  Padder padder_;
 };
 
 }  // namespace granary::wilson

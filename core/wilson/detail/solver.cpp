@@ -17,6 +17,7 @@ class Exact {
 
   Exact(Gauge const& gauge, Hops const& hops, int rhs_count, bool compress)
       : dslash(gauge, hops, rhs_count, compress),
+        clover(gauge, hops, true),
         b{{gauge.domain(), "b", rhs_count}, {gauge.domain(), "b", rhs_count}},
         x{{gauge.domain(), "x", rhs_count}, {gauge.domain(), "x", rhs_count}},
         residual(gauge.domain(), "residual", rhs_count),
@@ -26,13 +27,14 @@ class Exact {
   /// Makes the even sites of x solve their equations. What is left of the odd ones is the residual of M x = b and of
   /// the Schur system alike.
   Algebra<double>::Sums complete(RhsSet const& batch) {
-    dslash.apply(batch, {x[even], even, x[odd], 0.5 / diagonal_, b[even], 1 / diagonal_});
-    dslash.apply(batch, {residual, odd, x[even], 0.5, b[odd], 1});
-    algebra.combine(batch, residual, Term{same(1), residual}, Term{same(-diagonal_), x[odd]});
+    dslash.apply(batch, {x[even], even, x[odd], 0.5 / diagonal_, b[even], 1 / diagonal_, false, clover.blocks(), true});
+    dslash.apply(batch, {residual, odd, x[even], 0.5, x[odd], -diagonal_, false, clover.blocks()});
+    algebra.combine(batch, residual, Term{same(1), residual}, Term{same(1), b[odd]});
     return algebra.products(batch, residual, residual);
   }
 
   Dslash<double> dslash;
+  Clover<double> clover;
   Field<double> b[2], x[2];  ///< by parity
   Field<double> residual;
   Algebra<double> algebra;
@@ -57,7 +59,7 @@ struct State {
   Number rho;  ///< shadow . r in BiCGStab, and |A^+ r|^2 in CG
 };
 
-/// The most that the Schur operator lengthens a spinor by, for unitary links.
+/// The most that the Schur operator lengthens a spinor by, for unitary links and a modest clover term.
 double schur_norm_bound(Hops const& hops) {
   double const weights = hops.weight[0] + hops.weight[1] + hops.weight[2] + hops.weight[3];
   return std::abs(hops.diagonal) + weights * weights / std::abs(hops.diagonal);
@@ -70,7 +72,6 @@ class Krylov final : public Solver {
   Krylov(Context const& context, Gauge const& gauge, Hops const& hops, Inverter const& inverter, int rhs_count)
       : domain_(gauge.domain()),
         inverter_(inverter),
-        diagonal_(hops.diagonal),
         norm_bound_(schur_norm_bound(hops)),
         exact_(gauge, hops, rhs_count, inverter.compress),
         algebra_(domain_, rhs_count),
@@ -82,11 +83,12 @@ class Krylov final : public Solver {
         t_(domain_, "t", rhs_count),
         between_(domain_, "between", rhs_count) {
     if constexpr (mixed) {
-      dslash_ = &own_dslash_.emplace(gauge, hops, rhs_count, inverter.compress);
+      schur_ = {&own_dslash_.emplace(gauge, hops, rhs_count, inverter.compress),
+                own_clover_.emplace(gauge, hops, true).blocks(), hops.diagonal, between_};
     } else {
-      dslash_ = &exact_.dslash;
+      schur_ = {&exact_.dslash, exact_.clover.blocks(), hops.diagonal, between_};
     }
-    dslash_->tune(context, RhsSet::first(rhs_count), {between_, even, p_});
+    schur_.dslash->tune(context, RhsSet::first(rhs_count), {between_, even, p_, 1, {}, 0, false, schur_.blocks, true});
   }
 
   void load(int rhs, Complex const* b) override {
@@ -115,7 +117,7 @@ class Krylov final : public Solver {
     return solved;
   }
 
-  [[nodiscard]] std::string shape_name() const override { return dslash_->shape_name(); }
+  [[nodiscard]] std::string shape_name() const override { return schur_.dslash->shape_name(); }
 
  private:
   using Term = typename Algebra<T>::Term;
@@ -140,12 +142,6 @@ class Krylov final : public Solver {
     });
     standing.done = 1 / (1 + left / static_cast<double>(standing.iteration));
     return standing;
-  }
-
-  /// out = A in, with A = a - D_oe D_eo / (4a).
-  void schur(RhsSet const& batch, Spinors<T> const& out, Spinors<T> const& in, bool adjoint = false) {
-    dslash_->apply(batch, {between_, even, in, 1, {}, 0, adjoint});
-    dslash_->apply(batch, {out, odd, between_, -0.25 / diagonal_, in, diagonal_, adjoint});
   }
 
   void begin(RhsSet const& batch) {
@@ -175,7 +171,7 @@ class Krylov final : public Solver {
   void bicgstab_step(RhsSet const& batch) {
     Numbers alpha{};
     Numbers omega{};
-    schur(batch, v_, p_);
+    schur_.apply(batch, v_, p_);
     Sums const sv = algebra_.products(batch, shadow_, v_);
     batch.each([&](int rhs) {
       State& state = state_[rhs];
@@ -184,7 +180,7 @@ class Krylov final : public Solver {
       if (!state.astray) alpha[rhs] = state.rho / sv[rhs].inner;
     });
     algebra_.combine(batch, r_, Term{same(1), r_}, Term{negated(alpha), v_});
-    schur(batch, t_, r_);
+    schur_.apply(batch, t_, r_);
     Sums const ts = algebra_.products(batch, t_, r_);
     batch.each([&](int rhs) { omega[rhs] = smoothing(ts[rhs]); });
     Sums sr = algebra_.advance(batch, x_, {alpha, p_}, {omega, r_}, {negated(omega), t_}, shadow_);
@@ -231,7 +227,7 @@ class Krylov final : public Solver {
   void cg_step(RhsSet const& batch) {
     Numbers beta{};
     Numbers alpha{};
-    schur(batch, t_, r_, true);
+    schur_.apply(batch, t_, r_, true);
     Sums const tt = algebra_.products(batch, t_, t_);
     batch.each([&](int rhs) {
       State& state = state_[rhs];
@@ -243,7 +239,7 @@ class Krylov final : public Solver {
       state.singular = tt[rhs].a <= (mixed ? 2 : 1000) * epsilon * norm_bound_ * state.residual;
     });
     algebra_.combine(batch, p_, Term{same(1), t_}, Term{beta, p_});
-    schur(batch, v_, p_);
+    schur_.apply(batch, v_, p_);
     // This step is the best along p, also after an update has moved r.
     Sums const vr = algebra_.products(batch, v_, r_);
     batch.each([&](int rhs) {
@@ -300,12 +296,12 @@ class Krylov final : public Solver {
 
   Domain domain_;
   Inverter inverter_;
-  double diagonal_;
   double norm_bound_;
   Index max_iterations_ = 0;
   Exact exact_;
   std::optional<Dslash<T>> own_dslash_;
-  Dslash<T>* dslash_ = nullptr;
+  std::optional<Clover<T>> own_clover_;
+  Schur<T> schur_{};  ///< A, in the comments here
   Algebra<T> algebra_;
   Field<T> x_, r_, shadow_, p_, v_, t_;
   Field<T> between_;  ///< on the even sites

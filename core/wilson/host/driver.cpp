@@ -1,10 +1,12 @@
 #include "core/wilson/host/driver.hpp"
 
 #include "core/runtime/device/timing.hpp"
+#include "core/wilson/detail/contraction.hpp"
 #include "core/wilson/detail/dslash.hpp"
-#include "core/wilson/detail/mesons.hpp"
+#include "core/wilson/detail/link_smearing.hpp"
 #include "core/wilson/detail/propagator.hpp"
 #include "core/wilson/detail/repack.hpp"
+#include "core/wilson/detail/starts.hpp"
 
 namespace granary::wilson {
 
@@ -13,8 +15,23 @@ using namespace runtime;
 struct Driver::State {
   Context context;
   Domain domain;
-  Vector<Complex> links = {};
-  std::optional<Gauge> gauge = {};
+  double held_bytes;  ///< of the device, beside the solver
+  bool quarks_on_device;
+  mutable std::optional<GaugeFields> fields = {};
+
+  [[nodiscard]] Gauge const& gauge(LinkRecipe const& recipe) const { return fields->of(context, recipe); }
+  [[nodiscard]] std::shared_ptr<QuarkField> new_quark_field() const {
+    return make_quark_field(domain, quarks_on_device);
+  }
+  [[nodiscard]] Vector<Complex> source(Source const& source) const {
+    return make_source(context, gauge(source.smearing.links), source);
+  }
+  /// The request must have a `rhs_count`.
+  [[nodiscard]] PropagatorSolver solver(Task const& task, Request const& request) const {
+    Region const region("granary::wilson::prepare_solver");
+    auto const made = request.source ? Vector<Complex>() : source(task.source);
+    return {context, gauge(task.links), task, request, made, request.field ? new_quark_field() : nullptr};
+  }
 };
 
 namespace {
@@ -22,11 +39,34 @@ namespace {
 /// As Chroma counts them, for each site of one parity.
 constexpr double dslash_flops = 1320, schur_flops = 2 * dslash_flops + 72;
 constexpr double bicgstab_flops = 2 * schur_flops + 960, cg_flops = 2 * schur_flops + 240;
+/// What the clover term and its inverse add to the Schur complement.
+constexpr double clover_flops = 2 * 552;
 
-/// The links, two spinors, a source while it is smeared, three densities, and the faces of them all.
-double plain_bytes(Sites const& sites) {
-  constexpr double numbers = link_width + 2 * spinor_width + 2 * 9 + 1.5;
-  return numbers * sizeof(Complex) * static_cast<double>(sites.count + 2 * sites.surface());
+/// The links, two spinors, a source while it is smeared, three densities, and the faces of them all. Also what `needs`
+/// adds to those, but for its quark fields.
+double plain_bytes(Sites const& sites, Needs const& needs) {
+  double numbers = link_width + 2 * spinor_width + 2 * 9 + 1.5;
+  if (needs.changed_links) numbers += GaugeFields::most_kept * link_width;
+  // The faces of two propagators, on their way out and in.
+  double const faces = needs.currents ? 4.0 * quark_width * static_cast<double>(sites.surface()) : 0;
+  return (numbers * static_cast<double>(sites.count + 2 * sites.surface()) + faces) * sizeof(Complex) +
+         (needs.clover          ? clover_bytes(sites)
+          : needs.changed_links ? surrounded_bytes(sites)
+                                : 0);
+}
+
+double least_solver_bytes(Sites const& sites) {
+  return larger(solver_bytes(sites, {}, 1), solver_bytes(sites, {.mixed = true}, 1));
+}
+
+double quark_bytes(Sites const& sites, Needs const& needs) {
+  return static_cast<double>(needs.quark_fields * quark_width * sites.count) * sizeof(Complex);
+}
+
+/// Whether the quark fields leave a GPU room for a solver with a few right-hand sides.
+bool quarks_fit_device(Context const& context, Sites const& sites, Needs const& needs) {
+  return context.budget.shared ||
+         plain_bytes(sites, needs) + quark_bytes(sites, needs) + 3 * least_solver_bytes(sites) < context.budget.device;
 }
 
 std::string lattice_text(Partition const& partition) {
@@ -36,7 +76,7 @@ std::string lattice_text(Partition const& partition) {
 /// Throws TooLarge if more right-hand sides are asked for than fit.
 int choose_rhs_count(Driver::State const& state, std::optional<int> asked, std::function<double(int)> const& bytes) {
   auto const& context = state.context;
-  double const plain = plain_bytes(state.domain.sites);
+  double const plain = state.held_bytes;
   double const free = context.budget.shared ? context.budget.host : context.budget.device;
   int const rhs_count = asked.value_or(rhs_count_within(-context.ranks.max(plain - free), bytes));
   context.ranks.together([&] {
@@ -51,10 +91,12 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   Region const region("granary::wilson::time_dslash");
   Context const& context = state.context;
   Domain const& domain = state.domain;
-  Hops const hops = hops_of(task.action);
+  Hops hops = hops_of(task.action);
+  std::fill_n(hops.clover, planes, 0.0);
+  Gauge const& gauge = state.fields->given();
   int const count = choose_rhs_count(state, asked, [&](int n) { return dslash_bytes<T>(domain.sites, n, 2); });
   RhsSet const batch = RhsSet::first(count);
-  Dslash<T> dslash(*state.gauge, hops, count, task.inverter.compress);
+  Dslash<T> dslash(gauge, hops, count, task.inverter.compress);
   Field<T> const in(domain, "in", count);
   Field<T> const out(domain, "out", count);
   auto const given = domain.field("given", spinor_width);
@@ -76,7 +118,7 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   Kokkos::deep_copy(domain.exec, DeviceSpan<T>(out.data, count * out.layer_size), std::numeric_limits<T>::quiet_NaN());
   auto samples = sample_calls(domain.exec, context, 7, calls, [&] { dslash.apply(batch, hop); });
 
-  Verifier verifier(*state.gauge, hops);
+  Verifier verifier(gauge, hops);
   Check check{0, 64 * std::numeric_limits<T>::epsilon()};
   Kokkos::deep_copy(domain.exec, found, Complex());
   batch.each([&](int rhs) {
@@ -103,6 +145,49 @@ Measurement time_hopping(Driver::State const& state, Task const& task, std::opti
   return rate;
 }
 
+template <class T>
+Measurement time_schur(Driver::State const& state, Task const& task) {
+  Region const region("granary::wilson::time_clover");
+  Context const& context = state.context;
+  Domain const& domain = state.domain;
+  Gauge const& gauge = state.gauge(task.links);
+  Hops const hops = hops_of(task.action);
+  RhsSet const one = RhsSet::first(1);
+  Dslash<T> dslash(gauge, hops, 1, task.inverter.compress);
+  Clover<T> const clover(gauge, hops, true);
+  Field<T> const in(domain, "in", 1);
+  Field<T> const between(domain, "between", 1);
+  Field<T> const out(domain, "out", 1);
+  auto const x = domain.field("given", spinor_width);
+  draw_odd_spinor(domain, x.data(), 0);
+  pack_spinor<T>(domain, in, 0, x.data(), odd);
+  Schur<T> const schur{&dslash, clover.blocks(), hops.diagonal, between};
+  dslash.tune(context, one, {between, even, in, 1, {}, 0, false, schur.blocks, true});
+
+  auto rate = begin_measurement("wilson.clover", "GFLOP/s", lattice_text(domain.partition), precision_of<T>);
+  rate.shape = dslash.shape_name();
+  auto const apply = [&] { schur.apply(one, out, in); };
+  if (context.times_only_the_solve()) apply();
+  Index const calls = calls_per_sample(domain.exec, context, apply);
+  Kokkos::deep_copy(domain.exec, DeviceSpan<T>(out.data, out.layer_size), std::numeric_limits<T>::quiet_NaN());
+  auto samples = sample_calls(domain.exec, context, 7, calls, apply);
+
+  // With A_ee^-1 D_eo in / 2 on the even sites, M gives 0 there and `out` on the odd ones. That tries both the clover
+  // term and its inverse.
+  convert<T, T>(domain, between, between, 0, 0.5 / hops.diagonal, false);
+  unpack_spinor<T>(domain, x.data(), even, between, 0);
+  auto const b = zeros<Complex>(domain.exec, "granary::wilson::found", x.size());
+  unpack_spinor<T>(domain, b.data(), odd, out, 0);
+  Check const check{Verifier(gauge, hops).compare(1, -0.5, x.data(), b.data()).error,
+                    64 * std::numeric_limits<T>::epsilon()};
+  // Each of the two hops reads eight links, two blocks and a spinor, and writes a spinor. The second reads one more.
+  double const reals = 2 * (2 * directions * dslash.reals() + 2 * block_reals + 2 * spinor_reals) + spinor_reals;
+  double const outputs = domain.partition.volume() / 2 * static_cast<double>(calls);
+  double const flops = outputs * (schur_flops + clover_flops);
+  finish_measurement(rate, std::move(samples), {flops / 1e9, outputs * reals * sizeof(T), flops}, check);
+  return rate;
+}
+
 int solver_rhs_count(Driver::State const& state, Task const& task, std::optional<int> asked) {
   return choose_rhs_count(state, asked, [&](int n) { return solver_bytes(state.domain.sites, task.inverter, n); });
 }
@@ -114,8 +199,9 @@ Measurement begin_solve_rate(Domain const& domain, Inverter const& inverter, int
 }
 
 /// `iterations` are added over the columns.
-Work solve_work(Domain const& domain, Inverter const& inverter, Index iterations) {
-  double const for_each_site = inverter.method == Method::cg ? cg_flops : bicgstab_flops;
+Work solve_work(Domain const& domain, Task const& task, Index iterations) {
+  double const for_each_site = (task.inverter.method == Method::cg ? cg_flops : bicgstab_flops) +
+                               (hops_of(task.action).has_clover() ? 2 * clover_flops : 0);
   double const flops = static_cast<double>(iterations) * domain.partition.volume() / 2 * for_each_site;
   return {flops / 1e9, 0, flops};
 }
@@ -128,7 +214,7 @@ struct SampledSolve {
 SampledSolve sample_solve(Driver::State const& state, Task const& task, std::optional<int> asked) {
   Region const region("granary::wilson::time_solve");
   int const rhs_count = solver_rhs_count(state, task, asked);
-  PropagatorSolver solver(state.context, *state.gauge, task, {rhs_count, false, false, "timing the solver"});
+  PropagatorSolver solver = state.solver(task, {rhs_count, false, false, "timing the solver"});
   SampledSolve sampled{begin_solve_rate(state.domain, task.inverter, rhs_count), 0};
   sampled.rate.shape = solver.shape_name();
   solver.load();
@@ -140,51 +226,72 @@ SampledSolve sample_solve(Driver::State const& state, Task const& task, std::opt
   auto const advance = [&](Index iterations) { solver.iterate(iterations); };
   auto const reset = [] {};  // every solve starts from zero
   auto samples = sample_steps(state.domain.exec, state.context, reset, solve, keep, advance);
-  finish_measurement(sampled.rate, samples, solve_work(state.domain, task.inverter, solver.latest_iterations()),
-                     solver.check());
+  finish_measurement(sampled.rate, samples, solve_work(state.domain, task, solver.latest_iterations()), solver.check());
   return sampled;
 }
 
 }  // namespace
 
-void require_memory(Context const& context, Partition const& partition, Index host_reals, double other_host_bytes) {
+void require_memory(Context const& context, Partition const& partition, Needs const& needs) {
   Sites const sites = partition.sites(context.ranks.rank());
-  double const solver = larger(solver_bytes(sites, {}, 1), solver_bytes(sites, {.mixed = true}, 1));
-  context.budget.require(
-      "wilson on a " + lattice_text(partition) + " lattice",
-      {plain_bytes(sites) + solver, static_cast<double>(host_reals * sites.count) * sizeof(double) + other_host_bytes});
+  Footprint need{plain_bytes(sites, needs) + least_solver_bytes(sites),
+                 static_cast<double>(needs.host_reals * sites.count) * sizeof(double) + needs.other_host_bytes};
+  (quarks_fit_device(context, sites, needs) ? need.device : need.host) += quark_bytes(sites, needs);
+  context.budget.require("wilson on a " + lattice_text(partition) + " lattice", need);
 }
 
-Driver::Driver(Context const& context, Partition const& partition, std::vector<double> links, Start const& start)
-    : state_(new State{context, {Exec(), context.ranks, partition, context.direct_mpi}}) {
-  Domain const& domain = state_->domain;
-  context.ranks.together([&] {
-    state_->links = domain.field("gauge", link_width);
-    if (links.empty()) return draw_links(domain, state_->links.data(), start.roughness, start.seed);
-    upload<double>(domain.exec, links, reinterpret_cast<double*>(state_->links.data()));
-  });
-  state_->gauge.emplace(domain, state_->links.data());
+Driver::Driver(Context const& context, Partition const& partition, Needs const& needs, Start const& start,
+               SiteFeed const& feed) {
+  Region const region("granary::wilson::load_links");
+  Domain const domain{Exec(), context.ranks, partition, context.direct_mpi};
+  bool const on_device = quarks_fit_device(context, domain.sites, needs);
+  state_ = std::make_unique<State>(
+      State{context, domain, plain_bytes(domain.sites, needs) + (on_device ? quark_bytes(domain.sites, needs) : 0),
+            on_device});
+  Vector<Complex> links;
+  context.ranks.together([&] { links = domain.field("gauge", link_width); });
+  if (feed) {
+    feed([&](Index first, std::span<double const> numbers) {
+      upload<double>(domain.exec, numbers, reinterpret_cast<double*>(links.data() + first * link_width));
+    });
+  } else {
+    draw_links(domain, links.data(), start);
+  }
+  state_->fields.emplace(domain, links);
 }
 
 Driver::~Driver() = default;
 
-Observables Driver::observe() const {
-  return state_->gauge->observe();
+Observables Driver::observe(LinkRecipe const& recipe) const {
+  return state_->gauge(recipe).observe();
 }
 
 bool Driver::links_are_special() const {
-  return state_->gauge->special();
+  return state_->fields->given().special();
 }
 
 std::vector<double> Driver::measure_source(Source const& source) const {
-  return source_correlator(state_->domain, make_source(state_->context, *state_->gauge, source).data());
+  return source_correlator(state_->domain, state_->source(source).data());
+}
+
+std::shared_ptr<QuarkField const> Driver::source_field(Source const& source) const {
+  Domain const& domain = state_->domain;
+  auto const colours_only = state_->source(source);
+  auto const field = state_->new_quark_field();
+  auto const spinor = domain.field("b", spinor_width);
+  for (int column = 0; column < source_columns; ++column) {
+    source_column(domain, spinor.data(), colours_only.data(), column);
+    put_columns(domain, *field, spinor.data(), column);
+  }
+  field->correlator = quark_correlator(domain, *field, source.decay);
+  return field;
 }
 
 Propagator Driver::propagate(Task const& task, Request request) const {
   Region const region("granary::wilson::propagate");
   Domain const& domain = state_->domain;
   request.rhs_count = solver_rhs_count(*state_, task, request.rhs_count);
-  PropagatorSolver solver(state_->context, *state_->gauge, task, request);
+  PropagatorSolver solver = state_->solver(task, request);
   auto rate = begin_solve_rate(domain, task.inverter, *request.rhs_count);
   rate.shape = solver.shape_name();
   double seconds = 0;
@@ -197,23 +304,42 @@ Propagator Driver::propagate(Task const& task, Request request) const {
     solver.keep();
   }
   TimedSamples const samples{{seconds}, watts_of_ranks(state_->context, meter.watts())};
-  finish_measurement(rate, samples, solve_work(domain, task.inverter, iterations), solver.check());
+  finish_measurement(rate, samples, solve_work(domain, task, iterations), solver.check());
   Propagator propagator = solver.finish();
   propagator.seconds = seconds;
   propagator.rate = std::move(rate);
   return propagator;
 }
 
-std::shared_ptr<QuarkField const> Driver::smear(QuarkField const& field, Source const& source,
-                                                Smearing const& smearing) const {
+std::shared_ptr<QuarkField const> Driver::smear(QuarkField const& field, Smearing const& smearing, int decay) const {
   Region const region("granary::wilson::smear_sink");
-  return smear_sink(state_->context, *state_->gauge, field, smearing, source.decay);
+  Gauge const& gauge = state_->gauge(smearing.links);
+  auto const smeared = state_->new_quark_field();
+  smear_sink(state_->context, gauge, *smeared, field, smearing);
+  smeared->correlator = quark_correlator(state_->domain, *smeared, decay);
+  return smeared;
 }
 
-Mesons Driver::mesons(QuarkField const& first, QuarkField const& second, Source const& source,
-                      std::vector<MomentumClass> const& momenta) const {
-  Region const region("granary::wilson::mesons");
-  return contract_mesons(state_->context, state_->domain, first, second, source, momenta);
+Spectrum Driver::spectrum(QuarkField const& first, QuarkField const& second, Source const& source,
+                          LinkRecipe const& links, SpectrumRequest const& request) const {
+  Region const region("granary::wilson::spectrum");
+  return contract(state_->context, state_->gauge(request.currents ? links : LinkRecipe()), first, second, source,
+                  request);
+}
+
+std::shared_ptr<QuarkField const> Driver::load(SiteFeed const& feed, int decay) const {
+  auto const field = state_->new_quark_field();
+  feed([&](Index first, std::span<double const> numbers) { upload_sites(state_->domain, *field, first, numbers); });
+  field->correlator = quark_correlator(state_->domain, *field, decay);
+  return field;
+}
+
+void Driver::fetch(QuarkField const& field, Index first, std::span<double> numbers) const {
+  download_sites(state_->domain, field, first, numbers);
+}
+
+Measurement Driver::time_clover(Task const& task) const {
+  return task.inverter.mixed ? time_schur<float>(*state_, task) : time_schur<double>(*state_, task);
 }
 
 Measurement Driver::time_dslash(Task const& task, std::optional<int> rhs_count, bool with_cost) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/halo/host/rank_grid.hpp"
@@ -27,6 +28,10 @@ Index Sites::surface() const {
   return sites;
 }
 
+bool Hops::has_clover() const {
+  return std::any_of(clover, clover + planes, [](double coefficient) { return coefficient != 0; });
+}
+
 Hops hops_of(Action const& action) {
   if (action.time < 0 || action.time >= directions || !(action.anisotropy > 0) || !std::isfinite(action.anisotropy))
     throw InputError("an anisotropy needs a positive factor nu / xi_0, and a time direction from 0 to 3");
@@ -40,6 +45,13 @@ Hops hops_of(Action const& action) {
       throw InputError(fmt::format("a boundary is {}, but 1, -1 or 0 is wanted", action.boundary[mu]));
     hops.weight[mu] = mu == action.time ? 1 : action.anisotropy;
     hops.boundary[mu] = action.boundary[mu];
+  }
+  for (int plane = 0; plane < planes; ++plane) {
+    bool const temporal = first_of_plane(plane) == action.time || second_of_plane(plane) == action.time;
+    hops.clover[plane] = temporal ? action.clover_temporal : action.clover_spatial;
+    if (!(std::abs(hops.clover[plane]) < 1e6))
+      throw InputError(
+          fmt::format("a clover coefficient is {:g}, but one of size below 1e6 is wanted", hops.clover[plane]));
   }
   return hops;
 }

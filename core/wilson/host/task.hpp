@@ -1,24 +1,33 @@
 // What a run of the Wilson solver is asked to do, and what comes of it.
 #pragma once
 
-#include <cstdint>
 #include <granary/measurement.hpp>
 #include <granary/wilson_settings.hpp>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/wilson/host/momenta.hpp"
+#include "core/wilson/host/links.hpp"
 
 namespace granary::wilson {
+
+/// Each site gets the value from `length` sites up along a direction, carried along the links.
+struct Displacement {
+  int length = 0;
+  int direction = 0;
+  bool first = false;  ///< before the Gaussian smearing, instead of after it
+};
 
 /// Gaussian: 1 + width^2 / (4 steps) x (the covariant Laplacian), applied `steps` times.
 struct Smearing {
   double width = 0;
   Index steps = 0;
   int unsmeared = 3;  ///< the direction that the Laplacian leaves out, if it is one
+  Displacement displacement = {};
+  LinkRecipe links = {};
+
+  [[nodiscard]] bool is_idle() const { return steps == 0 && displacement.length == 0; }
 };
 
 struct Source {
@@ -36,20 +45,12 @@ struct Task {
   Source source;
   Action action;
   Inverter inverter;
+  LinkRecipe links = {};  ///< of the action
 };
 
-/// A gauge field that is drawn instead of read; see `draw_links`.
-struct Start {
-  static constexpr double unit = 0, weak = 0.0223, disordered = std::numeric_limits<double>::infinity();
-
-  double roughness = unit;
-  std::uint32_t seed = 0;
-};
-
-/// This rank's sites of a propagator. They wait on the host for the hadrons, and leave the device to the solver.
+/// This rank's sites of a propagator, or of a source with as many columns.
 struct QuarkField {
-  /// By 3 x spin + colour of the source; then by site, sink spin, sink colour, real and imaginary part.
-  std::array<std::vector<double>, source_columns> columns;
+  std::shared_ptr<void> numbers;   ///< where the device can reach them; only a Driver can read them
   std::vector<double> correlator;  ///< the sum of |S|^2 over each slice across the source's `decay`
 };
 
@@ -58,7 +59,8 @@ struct Request {
   std::optional<int> rhs_count = std::nullopt;  ///< worked on together; by default as many as fit
   bool values = false;
   bool field = false;
-  std::string title = "solving";  ///< for the progress
+  std::string title = "solving";                       ///< for the progress
+  std::shared_ptr<QuarkField const> source = nullptr;  ///< instead of the one that the task describes
 };
 
 struct Propagator {
@@ -75,20 +77,6 @@ struct Propagator {
   /// On request: this rank's sites, by sink spin, source spin, sink colour, source colour, real and imaginary part.
   std::vector<double> values;
   std::shared_ptr<QuarkField const> field;  ///< on request
-};
-
-/// One for each product of gamma matrices.
-inline constexpr int meson_count = 16;
-
-struct Mesons {
-  std::vector<Momentum> momenta;
-  Index slices = 0;
-  std::vector<double> values = {};  ///< by gamma, momentum, distance from the source, real and imaginary part
-
-  /// Of a real part.
-  [[nodiscard]] Index index(Index gamma, Index momentum, Index distance) const {
-    return 2 * ((gamma * std::ssize(momenta) + momentum) * slices + distance);
-  }
 };
 
 }  // namespace granary::wilson

@@ -1,4 +1,5 @@
-// The Wilson-Dirac operator and its inverse, in the DeGrand-Rossi basis. All functions but `block_of` are collective.
+// The Wilson-Dirac operator, with or without a clover term, and its inverse, in the DeGrand-Rossi basis. All functions
+// but `block_of` are collective.
 //
 // A View holds this rank's block. Links are ordered t, z, y, x, direction, row, column, with the last fastest, and need
 // not be in SU(3). Spinors are ordered right-hand side, t, z, y, x, spin, colour.

@@ -21,6 +21,10 @@ struct Action {
   std::array<int, 4> boundary{1, 1, 1, -1};  ///< 1 is periodic, -1 antiperiodic and 0 open
   double anisotropy = 1;                     ///< c = nu / xi_0
   int time = 3;
+  /// The clover term adds -(coefficient / 2) g_mu g_nu F_mu,nu to M for each mu < nu. The first is for the planes
+  /// without `time`. Isotropic actions have c_SW for both; others have Chroma's clovCoeffR / xi_0 and clovCoeffT.
+  double clover_spatial = 0;
+  double clover_temporal = 0;
 };
 
 enum class Method { bicgstab, cg };
@@ -61,6 +65,7 @@ struct Observables {
   double spatial = 0;
   double temporal = 0;
   double link_trace = 0;
+  std::array<double, 6> planes{};  ///< the plaquettes of xy, xz, yz, xt, yt and zt
 };
 
 }  // namespace granary::wilson
