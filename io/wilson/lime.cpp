@@ -68,8 +68,8 @@ bool guess_layout(FieldHeader& header, wilson::Coordinates const& extents, Index
   return false;
 }
 
-/// Several programs write this record wrongly. So only extents that fit the length of the data are held against the
-/// input's. The length gives the layout, and the checks of the links decide.
+/// Several programs write this record wrongly. Then the length gives the layout, and the checks of the links decide.
+/// They cannot tell extents that are only in another order, so those are still held against the input's.
 void note_ildg_format(BinaryFile& file, Record const& record, Index length, wilson::Coordinates const& extents,
                       FieldHeader& header) {
   std::optional<wilson::Coordinates> stated;
@@ -87,7 +87,7 @@ void note_ildg_format(BinaryFile& file, Record const& record, Index length, wils
   } catch (InputError const& error) {
     header.format_fault = error.what();
   }
-  if (!stated || !guess_layout(layout, *stated, length, 2)) return;
+  if (!stated || (!header.format_fault.empty() && wilson::volume_of(*stated) != wilson::volume_of(extents))) return;
   file.require_extents(*stated, extents);
   header.has_extents = true;
 }

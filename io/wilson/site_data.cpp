@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <complex>
+#include <future>
 
 #include "core/runtime/host/host_threads.hpp"
 #include "core/wilson/host/third_row.hpp"
@@ -117,16 +118,27 @@ std::pair<Checksums, std::string> read_own_sites(FieldHeader const& header, std:
   Index const piece = piece_bytes / (reals * Index{sizeof(double)});
   std::vector<SiteReader> readers;
   for (Index k = 0; k < pieces_in_batch && k * piece < sites.count; ++k) readers.emplace_back(header, order);
-  std::vector<double> numbers;
-  for (Index first = 0; first < sites.count; first += piece * pieces_in_batch) {
-    Index const end = std::min<Index>(first + piece * pieces_in_batch, sites.count);
+  Index const batch = piece * pieces_in_batch;
+  auto const read_batch = [&](Index first, std::vector<double>& numbers) {
+    Index const end = std::min<Index>(first + batch, sites.count);
     numbers.resize((end - first) * reals);
     runtime::on_host_threads(readers.size(), [&](std::size_t k) {
       Index const start = first + static_cast<Index>(k) * piece;
       for (SiteRun const& run : runs_of(sites, start, std::min(start + piece, end)))
         readers[k].read(run, numbers.data() + (run.own - first) * reals);
     });
+  };
+  // The next batch is read while the sink takes this one.
+  std::vector<double> numbers;
+  std::vector<double> next;
+  read_batch(0, numbers);
+  for (Index first = 0; first < sites.count; first += batch) {
+    std::future<void> reading;
+    if (first + batch < sites.count)
+      reading = std::async(std::launch::async | std::launch::deferred, read_batch, first + batch, std::ref(next));
     sink(first, numbers);
+    if (reading.valid()) reading.get();
+    std::swap(numbers, next);
   }
   std::pair<Checksums, std::string> found;
   for (SiteReader const& reader : readers) {

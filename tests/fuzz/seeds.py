@@ -63,7 +63,10 @@ def seeds():
         "integrals": ["100 50.5\n2\ndecay::all::light\ndecay::all::heavy\n" + "(1,0) (0.5,-1)\n(0.5,1) (2,0)\n" * 2],
         "lime": [wilson.lime(links, kind, 32) for kind in ["ildg", "scidac", "bare"]],
         "nersc": [wilson.nersc(links, 2, 32), wilson.nersc(links, 3, 32, "<", CHECKSUM=None)],
-        "chroma": [example("propagator.ini.xml"), example("mesons.ini.xml"),
+        "milc": [wilson.milc(links), wilson.milc(links, ">")],
+        "propagator": [wilson.stored_propagator(links[..., None, :, :, :].repeat(4, axis=4))],
+        "chroma": [example("spectrum.ini.xml"),
+                   example("propagator.ini.xml"), example("mesons.ini.xml"),
                    *(wilson.chroma_input([4, 4, 4, 4], wilson.measurements(case, inverter))
                      for inverter in [wilson.CG, wilson.QUDA])],
         "root": runs("MUSR-ROOT"),

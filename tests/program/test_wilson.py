@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from wilson_files import (BICGSTAB, CG, QUDA, averages, chroma_input, lime, measurements, nersc, propagator,
+from wilson_files import (BICGSTAB, CG, QUDA, averages, chroma_input, lime, measurements, milc, nersc, propagator,
                           random_links, xml)
 
 EXTENTS = [4, 2, 2, 4]
@@ -56,8 +56,8 @@ def test_propagators_equal_a_dense_solve_in_every_output(granary, ranks, flags):
 @pytest.mark.parametrize("field, digits, ranks", [
     (nersc(LINKS, 2, 32), 5, 2), (nersc(LINKS, 3, 32, "<", FLOATING_POINT="IEEE32"), 5, 2),
     (nersc(LINKS, 2, 64, "<"), 9, None), (nersc(LINKS, 2, 32, FLOATING_POINT=None, CHECKSUM=None), 5, None),
-    (lime(LINKS, "scidac", 32), 5, 2), (lime(LINKS, "bare"), 9, None), (lime(LINKS, "bare", 32), 5, None)],
-    ids=range(7))
+    (lime(LINKS, "scidac", 32), 5, 2), (lime(LINKS, "bare"), 9, None), (lime(LINKS, "bare", 32), 5, None),
+    (milc(LINKS), 5, 2), (milc(LINKS, ">"), 5, None)], ids=range(9))
 def test_every_format_gives_the_same_field(granary, field, digits, ranks):
     geometry = ["-geom", 2, 1, 1, 1] if ranks else []
     answer = granary.answer(*prepare(granary, field=field), *geometry, ranks=ranks)
@@ -76,6 +76,8 @@ def flipped(data, at):
     (nersc(LINKS, DATATYPE="4D_SU2_GAUGE"), "4D_SU2_GAUGE"), (nersc(LINKS, DIMENSION_2=None), "lacks DIMENSION_2"),
     (nersc(LINKS.swapaxes(0, 1)), "extents are 4 2 4 2, but the input's <nrow> is 4 2 2 4"),
     (lime(LINKS.swapaxes(0, 1), "scidac"), "extents are 4 2 4 2"), (lime(LINKS[:3], "bare"), "4x2x2x4 lattice"),
+    (lime(LINKS.swapaxes(0, 1)), "extents are 4 2 4 2, but"), (flipped(milc(LINKS), 96), "but its header says"),
+    (milc(LINKS)[:-4], "promises 18432 bytes"), (flipped(milc(LINKS), 84), "an order of its own"),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_damaged_fields_are_refused(granary, field, message):
     assert message in granary.refusal(*prepare(granary, field=field))
@@ -87,14 +89,14 @@ def test_one_ranks_damage_stops_all(granary):
 
 
 @pytest.mark.parametrize("old, new, message", [
-    (">WILSON<", ">CLOVER<", r"in.xml:\d+: <FermAct> is 'CLOVER'"),
-    ("SIMPLE_FERMBC", "TWISTED_FERMBC", "TWISTED_FERMBC"),
+    (">WILSON<", ">DWF<", r"in.xml:\d+: <FermAct> is 'DWF'"),
+    ("SIMPLE_FERMBC", "TWISTED_FERMBC", "lacks <phases_by_pi>"),
     ("<Mass>0.1", "<Kappa>0.1</Kappa><Mass>0.1", "both <Mass> and <Kappa>"), ("0.1</Mass>", "0,1</Mass>", "'0,1'"),
     ("3 1 0 3", "3 2 0 3", "outside the 4x2x2x4"), ("4 2 2 4", "4 2 2", "4 whole numbers"),
-    ("</Source>", xml(LinkSmearing=xml(LinkSmearingType="APE_SMEAR", link_smear_num=1)) + "</Source>", "APE_SMEAR"),
+    ("</Source>", xml(LinkSmearing=xml(LinkSmearingType="HYP_SMEAR", link_smear_num=1)) + "</Source>", "HYP_SMEAR"),
     ("</Cfg>", "", r"in.xml:\d+: this is not well-formed"), (">field<", ">absent<", "no such file"),
-    ("<Cfg>", "<a>" * 200 + "</a>" * 200 + "<Cfg>", "nested"), ("NERSC", "MILC", "MILC"),
-    ("MAKE_SOURCE", "QIO_READ_NAMED_OBJECT", "no MAKE_SOURCE before it"),
+    ("<Cfg>", "<a>" * 200 + "</a>" * 200 + "<Cfg>", "nested"), ("NERSC", "KYU", "KYU"),
+    ("MAKE_SOURCE", "NERSC_READ_NAMED_OBJECT", "NERSC_READ_NAMED_OBJECT, which"),
 ], ids=range(12))
 def test_what_would_change_the_answer_is_refused_by_name(granary, old, new, message):
     assert re.search(message, granary.refusal(*prepare(granary, INPUT.replace(old, new))))
@@ -120,12 +122,23 @@ def test_a_latin_1_input_is_echoed_whole_and_unstable_smearing_is_named(granary)
     assert ElementTree.parse(granary.folder / "out.xml").findtext(".//annotation") == "Jülich"
 
 
-def test_random_starts_do_not_depend_on_the_ranks(granary):
-    for kind, plaquette, within in [("WEAK_FIELD", 0.9948, 0.0005), ("DISORDERED", 0, 0.02)]:
-        words = prepare(granary, chroma_input([4, 4, 4, 4], measurements({**POINT, "mass": 2}), kind))
+def test_random_starts_are_chromas_on_any_ranks(granary):
+    # Chroma's plaquettes, of which the second is from a run in f32.
+    for kind, seed, plaquette in [("WEAK_FIELD", [11, 11, 11, 0], 0.9948041323), ("DISORDERED", None, -0.0035524345)]:
+        words = prepare(granary, chroma_input([4, 4, 4, 8], measurements({**POINT, "mass": 4}), kind, seed=seed))
         alone, shared = granary.answer(*words), granary.answer(*words, "-geom", 1, 2, 1, 1, ranks=2)
-        assert alone["plaquette"] == pytest.approx(plaquette, abs=within)
+        assert alone["plaquette"] == pytest.approx(plaquette, abs=1e-8 if seed else 1e-7)
         assert shared["pion_correlator"] == pytest.approx(alone["pion_correlator"], rel=1e-9)
+
+
+def test_the_output_goes_to_xmldat_unless_another_is_named(granary):
+    words = prepare(granary)
+    granary.run(*words, "-o", "out.h5")
+    assert not (granary.folder / "XMLDAT").exists()
+    slices = granary.answer(*words)["pion_correlator"]
+    assert list(map(float, ElementTree.parse(granary.folder / "XMLDAT").findtext(".//prop_corr").split())) == slices
+    (granary.folder / "XMLDAT").write_text(INPUT)
+    assert "cannot go to XMLDAT" in granary.run(*words).stderr and (granary.folder / "XMLDAT").read_text() == INPUT
 
 
 def test_nothing_is_lost(granary):

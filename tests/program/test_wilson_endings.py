@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from test_checkpoints import last_rank
-from wilson_files import (BICGSTAB, CG, QUDA, chroma_input, measurements, nersc, propagator, random_links, read_mesons,
+from wilson_files import (BICGSTAB, CG, QUDA, chroma_input, measurements, nersc, propagator, random_links, read_hadrons,
                           sink, spectrum)
 
 EXTENTS = [4, 2, 2, 4]
@@ -91,5 +91,5 @@ def test_a_log_tells_the_progress_and_a_signal_keeps_what_is_finished(granary, r
     assert result["answer"]["unfinished"][-2:] == ["slow", "last"] and result["answer"]["converged"] is False
     assert np.abs(granary.read("p.h5", "propagators/0/values") - propagator(LINKS, HEAVY)).max() < 1e-11
     assert ElementTree.parse(granary.folder / "out.xml").findtext("Outcome/failure") == failure
-    pion = read_mesons(ElementTree.parse(granary.folder / "first.xml").find(".//Point_Point_Wilson_Mesons"))[1][15, 0]
+    pion = read_hadrons(ElementTree.parse(granary.folder / "first.xml").find(".//Point_Point_Wilson_Mesons"))[1][15, 0]
     assert pion == pytest.approx(result["answer"]["pion_correlator"]) and not (granary.folder / "last.xml").exists()

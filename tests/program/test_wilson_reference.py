@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from wilson_files import BICGSTAB, CG, QUDA, chroma_input, measurements, read_mesons
+from chroma_outputs import assertions, correlator_errors, numbers
+from wilson_files import BICGSTAB, CG, QUDA, chroma_input, measurements, read_hadrons
 
 GEOMETRIES = [[ranks if mu == split else 1 for mu in range(4)] for ranks in (2, 4) for split in range(4)]
 
@@ -45,18 +46,41 @@ def test_iteration_counts_are_those_of_the_textbook(granary, reference):
         assert found["iterations"] == pytest.approx(case["bicgstab_iterations_1e_10"], rel=0.15)
 
 
-def test_mesons_have_chromas_places_signs_and_sizes(granary, reference):
-    # granary has no link smearing. On this nearly free field that moves the slow mesons by 1% or 2%; the fast ones
-    # soon fall below its effect.
-    text = (reference / "wilson/chroma/hadspec.ini.xml").read_text().replace("APE_SMEAR", "NONE")
-    text = text.replace("WEAK_FIELD", "SCIDAC").replace("dummy", str(reference / "wilson/weak_field.lime"))
-    (granary.folder / "in.xml").write_text(text)
-    result = granary.json("wilson", "-i", "in.xml", "-o", "out.xml", "--no-tune", status=1)
-    assert len(result["warnings"]) == 1 and "baryons, currents" in result["warnings"][0]
-    ours, theirs = map(ElementTree.parse, [granary.folder / "out.xml", reference / "wilson/chroma/hadspec.out.xml"])
-    for pair in ["elem[1]/Shell_Point", "elem[2]/Shell_Shell"]:
-        path = f"InlineObservables/elem[5]/hadspec/Wilson_hadron_measurements/{pair}_Wilson_Mesons"
-        (momenta, found), (their_momenta, wanted) = read_mesons(ours.find(path)), read_mesons(theirs.find(path))
-        assert momenta == their_momenta
-        close = np.abs(found - wanted) < 0.02 * np.abs(wanted).max(axis=0)
-        assert close[:, 0].all() and close[:, :2, :2].all()
+@pytest.mark.parametrize("ranks", [1, 2, 4])
+@pytest.mark.parametrize("name", [
+    "hadspec", "prec_clover", "prec_clover-stout3d", "prec_clover-stout3d-rel-bicgstab-clover-multiprec",
+    "prec_wilson-smearing", "prec_wilson-twisted", "sink_smearing", "unprec_clover"])
+def test_chromas_own_inputs_give_its_outputs(granary, reference, name, ranks):
+    stem = reference / "wilson/chroma" / name
+    granary.run("wilson", "-i", f"{stem}.ini.xml", "--no-tune", ranks=ranks)
+    ours, theirs = map(ElementTree.parse, [granary.folder / "XMLDAT", f"{stem}.out.xml"])
+    for path, error, tolerance in assertions(ours, theirs, f"{stem}.metric.xml"):
+        assert error <= tolerance, path
+    assert max(correlator_errors(ours, theirs)) < 2e-5
+    if name == "hadspec":
+        for spectrum in [ours.find(".//elem[5]/hadspec"), ElementTree.parse(granary.folder / "hadspec.dat.xml")]:
+            assert_same_spectrum(spectrum, theirs.find(".//elem[5]/hadspec"))
+
+
+def assert_same_spectrum(ours, theirs):
+    """Every number, to 2e-5. Many hadrons vanish but for rounding: Chroma's are sums in f32, of terms as large as the
+    slice's largest hadron, so a few ulp of that are allowed too. Currents go by their largest slice."""
+    for own, stored in zip(*(node.find("Wilson_hadron_measurements") for node in (ours, theirs)), strict=True):
+        assert [node.tag for node in own] == [node.tag for node in stored]
+        for found, wanted in zip(own, stored):
+            if "Wilson" in wanted.tag:
+                (momenta, a), (their_momenta, b) = read_hadrons(found), read_hadrons(wanted)
+                assert momenta == their_momenta
+                size = 2e-5 * np.abs(b) + 5e-7 * np.abs(b).max(axis=(0, 1))
+                assert a.shape == b.shape and np.all(np.abs(a - b) <= size)
+            for kind in ["vector_current", "axial_current"] if "Currents" in wanted.tag else []:
+                a, b = (np.array([numbers(row) for row in node.iter(kind)]) for node in (found, wanted))
+                assert a.shape == b.shape and np.all(np.abs(a - b) <= 2e-5 * np.abs(b).max(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("name, kind", [("lat.sample.l4444", "MILC"), ("lat.sample.l4444.scidac", "SCIDAC")])
+def test_milcs_sample(granary, reference, name, kind):
+    (granary.folder / "in.xml").write_text(chroma_input([4] * 4, "", kind, reference / "wilson/milc" / name))
+    result = granary.json("wilson", "-i", "in.xml", "--no-tune", ranks=2)
+    assert result["answer"]["plaquette"] == pytest.approx(0.594850158947151, abs=1e-7)
+    assert "checksum" not in str(result["warnings"])

@@ -1,12 +1,13 @@
-"""Sinks and mesons, and what becomes of the parts of an input that granary does not do."""
+"""Sinks and hadrons, and what becomes of the parts of an input that granary does not do."""
 
 import functools
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from wilson_files import (chroma_input, measurements, mesons, nersc, propagator, random_links, read_mesons, sink,
-                          smeared_at_sink, spectrum, xml)
+from wilson_files import (chroma_input, measurements, mesons, nersc, projected, propagator, qio, random_links,
+                          read_hadrons, sink, smeared_at_sink, spectrum, xml)
+from wilson_physics import PRODUCTS, baryons, between, currents
 
 EXTENTS = [4, 2, 2, 4]
 LINKS = random_links(EXTENTS)
@@ -49,7 +50,7 @@ def test_mesons_equal_a_plain_contraction_in_every_output(granary, decay, ranks,
             (own.find(f"{pairs}[1]/Point_Point_Wilson_Mesons"), [light, heavy], each),
             (own.find(f"{pairs}[2]/Point_Shell_Wilson_Mesons"), smeared, each),
             (main.find(f"*/elem[10]/hadspec/{pairs}/Point_Point_Wilson_Mesons"), [light] * 2, classes)]):
-        names, values = read_mesons(node)
+        names, values = read_hadrons(node)
         answer = result["answer"]["mesons"][k]
         assert names == momenta == answer["momenta"] == granary.read("p.h5", f"mesons/{k}/momenta").tolist()
         assert np.abs(values - mesons(*quarks, source, momenta, average=momenta is classes)).max() < 1e-11
@@ -58,20 +59,49 @@ def test_mesons_equal_a_plain_contraction_in_every_output(granary, decay, ranks,
     assert f"{values[15, 0, 1].real:.10e}" in granary.run("show", "p.h5").stdout.partition("mesons of l and l")[2]
 
 
+@functools.cache
+def baryons_and_images():
+    """Of the light and the heavy quark, for the momenta 0 0 0 and 1 0 0, and with the signs of the boundary undone."""
+    pair = [quark(LIGHT["mass"]), quark(HEAVY["mass"])]
+    forward, backward = (projected(baryons(*quarks), LIGHT, [[0, 0, 0], [1, 0, 0]], average=True)
+                         for quarks in (pair, [-between(PRODUCTS[7], one, PRODUCTS[7]) for one in pair]))
+    return forward * [1, 1, 1, -1], backward[..., [0, 3, 2, 1]] * [1, 1, -1, -1]
+
+
+@pytest.mark.parametrize("ranks, flags", [(None, []), (4, ["-geom", 2, 1, 1, 2])])
+def test_baryons_and_currents_of_two_quarks_equal_plain_contractions_in_every_output(granary, ranks, flags):
+    wanted = {"MesonP": "false", "BaryonP": "true", "mom2_max": 1}
+    inline = (QUARK + measurements(HEAVY, name="heavy") + sink("heavy", "h") +
+              spectrum([("point", "h")], CurrentP="true", **wanted) +
+              spectrum([("point", "h")], time_rev="true", **wanted))
+    answer = granary.answer(*prepare(granary, inline), *flags, "--propagator", "p.h5", ranks=ranks)
+    written = ElementTree.parse(granary.folder / "XMLDAT")
+    forward, backward = baryons_and_images()
+    for k, (node, expected) in enumerate(zip(written.iter("Point_Point_Wilson_Baryons"),
+                                             [forward, (forward + backward) / 2], strict=True)):
+        values = read_hadrons(node)[1]
+        assert np.all(np.abs(values - expected) < 1e-9 * np.abs(expected).max(axis=(0, 1)))
+        assert np.array_equal(values, np.array(answer["baryons"][k]["re"]) + 1j * np.array(answer["baryons"][k]["im"]))
+        assert np.array_equal(values, granary.read("p.h5", f"baryons/{k}/correlators"))
+    for kind, expected in zip(["vector", "axial"], currents(LINKS, quark(LIGHT["mass"]), quark(HEAVY["mass"]))):
+        values = np.array([node.text.split() for node in written.iter(kind + "_current")], float)
+        assert np.abs(values - np.roll(expected, -1, axis=1)).max() < 1e-11
+        assert values.tolist() == answer["currents"][0][kind] == granary.read("p.h5", f"currents/0/{kind}").tolist()
+    assert answer["mesons"] == [] and "baryons of point and h" in granary.run("show", "p.h5").stdout
+
+
 @pytest.mark.parametrize("inline, missing", [
-    (spectrum([("point", "point")], "mesons.xml", BaryonP="true"), "baryons"),
     (xml(elem=xml(Name="WILSLP", xml_file="loops.xml")) + MESONS, "loops.xml is not written"),
-    (xml(elem=xml(Name="QIO_WRITE_NAMED_OBJECT", NamedObject=xml(object_id="q"), File=xml(file_name="q.lime"))) +
-     MESONS, "q.lime is not written"),
+    (qio("WRITE", "q", "q.lime").replace("Propagator", "Fermion") + MESONS, "q.lime is not written"),
     (sink("q", "wall").replace("POINT_SINK", "WALL_SINK") + spectrum([("wall", "wall")], "walls.xml") + MESONS,
-     "walls.xml is not written")], ids=range(4))
+     "walls.xml is not written")], ids=range(3))
 def test_what_was_asked_for_and_not_made_is_a_failure_and_the_rest_is_written(granary, inline, missing):
     result = granary.json(*prepare(granary, QUARK + inline), status=1)
     assert any(missing in failure for failure in result["failures"])
     assert sorted(path.name for path in granary.folder.glob("*.xml")) == ["in.xml", "mesons.xml"]
     written = ElementTree.parse(granary.folder / "mesons.xml")
     assert [node.text for node in written.iterfind("Outcome/failure")] == result["failures"]
-    pion = read_mesons(written.find(".//Point_Point_Wilson_Mesons"))[1][15, 0]
+    pion = read_hadrons(written.find(".//Point_Point_Wilson_Mesons"))[1][15, 0]
     assert pion == pytest.approx(np.roll(result["answer"]["pion_correlator"], -1), rel=1e-12)
 
 

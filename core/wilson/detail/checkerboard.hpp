@@ -126,12 +126,6 @@ struct Board {
     return lane < second_row ? lane : lane - second_row;
   }
 
-  /// Asks for the next block.
-  KOKKOS_FORCEINLINE_FUNCTION void prefetch(int layer, Place place) const {
-    GRANARY_UNROLL
-    for (int k = 0; k < Reals * block; k += 64 / sizeof(T)) runtime::prefetch(at(layer, place) + Reals * block + k);
-  }
-
   /// The numbers of one site.
   struct One {
     T value[Reals];

@@ -57,6 +57,8 @@ void Dslash<T>::apply_with(RhsSet const& batch, Hop<T> const& hop) {
   messenger_.start(domain_.messages(batch.count * half_reals / 2));
 
   Sites const stored = stored_sites<T>(sites);
+  // A solver reads several such fields before it comes back to this one.
+  constexpr double largest_cached_bytes = 16e6;
   using Kernel = Interior<T, Reals>;
   int const threads = smaller(shape_.items, smaller(Kernel::most_threads, limits().team_size));
   Kernel kernel{links,
@@ -70,7 +72,8 @@ void Dslash<T>::apply_with(RhsSet const& batch, Hop<T> const& hop) {
                 Traversal(shape_, stored, links.rows.pitch / lanes<T>, batch.count),
                 on_gpu ? threads : shape_.items,
                 static_cast<T>(hop.keep),
-                forward};
+                forward,
+                static_cast<double>(batch.count * hop.out.layer_size) * sizeof(T) > largest_cached_bytes};
   for (int mu = 0; mu < directions; ++mu) {
     kernel.extent[mu] = stored.extent[mu];
     kernel.within[mu] = weight(mu, false);

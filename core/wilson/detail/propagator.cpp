@@ -51,7 +51,7 @@ PropagatorSolver::PropagatorSolver(Context const& context, Gauge const& gauge, T
 
 void PropagatorSolver::fill_b(int column) {
   if (given_source_) {
-    take_columns(domain_, b_.data(), *given_source_, column);
+    take_column(domain_, b_.data(), *given_source_, column);
   } else {
     source_column(domain_, b_.data(), source_.data(), column);
   }
@@ -107,7 +107,7 @@ void PropagatorSolver::keep() {
     check_ = column == 0 ? own : worse(check_, own);
     result_.solves.push_back(solved);
     pion_.add(x_.data(), spinor_width);
-    if (field_) put_columns(domain_, *field_, x_.data(), column);
+    if (field_) put_column(domain_, *field_, x_.data(), column);
     if (!result_.values.empty()) keep_values(column);
   }
 }

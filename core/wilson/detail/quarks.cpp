@@ -19,7 +19,8 @@ struct HopWeights {
   double up[directions] = {}, down[directions] = {};
 };
 
-/// Applies it to each colour vector of a field.
+/// Applies it to each colour vector of a field. A site has the first colour of all its vectors, then the second and the
+/// third, so that neighbouring threads read neighbouring numbers.
 void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeights const& given) {
   Padded const u = gauge.links();
   Padded const from = field;
@@ -32,10 +33,11 @@ void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeight
       "granary::wilson::smear", as_kernel_argument(Range(gauge.domain().exec, 0, Index{shares} * u.sites.count)),
       KOKKOS_LAMBDA(Index item) {
         auto const site = static_cast<int>(static_cast<std::uint32_t>(item) / shares);
-        int const first = colours * static_cast<int>(static_cast<std::uint32_t>(item) % shares);
-        int const count = on_gpu ? colours : from.width;
-        Complex sum[colours * most_vectors];
-        for (int k = 0; k < count; ++k) sum[k] = weights.here * from.at(site)[first + k];
+        auto const first = static_cast<int>(static_cast<std::uint32_t>(item) % shares);
+        int const count = on_gpu ? 1 : vectors;
+        Complex sum[colours][most_vectors];
+        for (int row = 0; row < colours; ++row)
+          for (int k = 0; k < count; ++k) sum[row][k] = weights.here * from.at(site)[row * vectors + first + k];
         GRANARY_UNROLL
         for (int hop = 0; hop < 2 * directions; ++hop) {
           int const mu = hop / 2;
@@ -44,11 +46,11 @@ void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeight
           if (weight == 0) continue;
           Complex const* const link = (down ? u.beside(site, mu, -1) : u.at(site)) + 9 * mu;
           Complex const* const there = from.beside(site, mu, down ? -1 : 1) + first;
-          for (int vector = 0; vector < count; vector += colours)
-            for (int row = 0; row < colours; ++row)
-              sum[vector + row] += weight * row_times(link, row, down, there + vector, 1);
+          for (int row = 0; row < colours; ++row)
+            for (int k = 0; k < count; ++k) sum[row][k] += weight * row_times(link, row, down, there + k, vectors);
         }
-        for (int k = 0; k < count; ++k) to[Index{site} * from.width + first + k] = sum[k];
+        for (int row = 0; row < colours; ++row)
+          for (int k = 0; k < count; ++k) to[Index{site} * from.width + row * vectors + first + k] = sum[row][k];
       });
 }
 
@@ -91,13 +93,21 @@ class Smearer {
   Padder padder_;
 };
 
-/// Copies `count` numbers of each site.
-void copy_numbers(Domain const& domain, Complex* to, int to_width, Complex const* from, int from_width, int count) {
+/// Copies between `count` columns of a propagator and a field that has those alone. That has its colours fastest, as a
+/// spinor does, or with `by_colour` slowest.
+void copy_columns(Domain const& domain, Complex* columns, Complex* part, int count, bool by_colour, bool to_part) {
+  int const width = count * spinor_width;
+  int const vectors = count * spins;
   Kokkos::parallel_for(
-      "granary::wilson::copy_columns", Range(domain.exec, 0, Index{count} * domain.sites.count),
+      "granary::wilson::copy_columns", Range(domain.exec, 0, Index{width} * domain.sites.count),
       KOKKOS_LAMBDA(Index item) {
-        Index const site = item / count;
-        to[site * to_width + item % count] = from[site * from_width + item % count];
+        auto const k = static_cast<int>(item % width);
+        Complex& entry = columns[item / width * quark_width + (by_colour ? k % vectors * colours + k / vectors : k)];
+        if (to_part) {
+          part[item] = entry;
+        } else {
+          entry = part[item];
+        }
       });
 }
 
@@ -165,14 +175,12 @@ std::shared_ptr<QuarkField> make_quark_field(Domain const& domain, bool on_devic
   return field;
 }
 
-void take_columns(Domain const& domain, Complex* part, QuarkField const& field, int first, int count) {
-  int const width = count * spinor_width;
-  detail::copy_numbers(domain, part, width, numbers_of(field) + first * spinor_width, quark_width, width);
+void take_column(Domain const& domain, Complex* spinor, QuarkField const& field, int column) {
+  detail::copy_columns(domain, numbers_of(field) + column * spinor_width, spinor, 1, false, true);
 }
 
-void put_columns(Domain const& domain, QuarkField& field, Complex const* part, int first, int count) {
-  int const width = count * spinor_width;
-  detail::copy_numbers(domain, numbers_of(field) + first * spinor_width, quark_width, part, width, width);
+void put_column(Domain const& domain, QuarkField& field, Complex* spinor, int column) {
+  detail::copy_columns(domain, numbers_of(field) + column * spinor_width, spinor, 1, false, false);
 }
 
 void upload_sites(Domain const& domain, QuarkField& field, Index first, std::span<double const> numbers) {
@@ -201,11 +209,11 @@ void smear_sink(Context const& context, Gauge const& gauge, QuarkField& smeared,
   Vector<Complex> part = domain.field("sink", together * spinor_width);
   detail::Smearer smearer(context, gauge, together * spinor_width);
   for (int first = 0; first < source_columns; first += together) {
-    take_columns(domain, part.data(), field, first, together);
+    detail::copy_columns(domain, numbers_of(field) + first * spinor_width, part.data(), together, true, true);
     smearer.apply(part, smearing, [&](double done) {
       context.progress("smearing a sink", (first + together * done) / source_columns);
     });
-    put_columns(domain, smeared, part.data(), first, together);
+    detail::copy_columns(domain, numbers_of(smeared) + first * spinor_width, part.data(), together, true, false);
   }
   domain.exec.fence();
 }
@@ -215,7 +223,7 @@ void source_column(Domain const& domain, Complex* spinor, Complex const* source,
       "source_column", KOKKOS_LAMBDA(Index site) {
         for (int k = 0; k < spinor_width; ++k)
           spinor[site * spinor_width + k] =
-              k / 3 == column / 3 ? source[9 * site + 3 * (column % 3) + k % 3] : Complex();
+              k / 3 == column / 3 ? source[9 * site + 3 * (k % 3) + column % 3] : Complex();
       });
 }
 

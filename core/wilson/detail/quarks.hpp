@@ -17,8 +17,8 @@ inline Complex* numbers_of(QuarkField const& field) {
   return static_cast<Complex*>(field.numbers.get());
 }
 
-/// For each site, a colour vector for each colour of the source, since these sources have no spin structure. `gauge`
-/// has the links of the smearing. Collective.
+/// A colour matrix for each site, since these sources have no spin structure. `gauge` has the links of the smearing.
+/// Collective.
 Vector<Complex> make_source(runtime::Context const& context, Gauge const& gauge, Source const& source);
 
 /// The sum of |source|^2 over each time slice, all spins included. Collective.
@@ -28,9 +28,9 @@ std::vector<double> source_correlator(Domain const& domain, Complex const* sourc
 /// the room.
 std::shared_ptr<QuarkField> make_quark_field(Domain const& domain, bool on_device);
 
-/// Between a propagator and a field that has `count` of its columns at each site.
-void take_columns(Domain const& domain, Complex* part, QuarkField const& field, int first, int count = 1);
-void put_columns(Domain const& domain, QuarkField& field, Complex const* part, int first, int count = 1);
+/// Between a propagator and a spinor.
+void take_column(Domain const& domain, Complex* spinor, QuarkField const& field, int column);
+void put_column(Domain const& domain, QuarkField& field, Complex* spinor, int column);
 
 /// Between a propagator and the numbers of some of its sites on the host, which are in the order of the files.
 void upload_sites(Domain const& domain, QuarkField& field, Index first, std::span<double const> numbers);

@@ -281,7 +281,7 @@ std::shared_ptr<QuarkField const> Driver::source_field(Source const& source) con
   auto const spinor = domain.field("b", spinor_width);
   for (int column = 0; column < source_columns; ++column) {
     source_column(domain, spinor.data(), colours_only.data(), column);
-    put_columns(domain, *field, spinor.data(), column);
+    put_column(domain, *field, spinor.data(), column);
   }
   field->correlator = quark_correlator(domain, *field, source.decay);
   return field;

@@ -5,9 +5,9 @@
 #include <granary/wilson.hpp>
 
 #include "core/wilson/detail/convergence.hpp"
-#include "core/wilson/detail/quarks.hpp"
 #include "core/wilson/detail/solver.hpp"
 #include "core/wilson/detail/traversal.hpp"
+#include "core/wilson/detail/verifier.hpp"
 #include "core/wilson/host/driver.hpp"
 #include "tests/core/device_support.hpp"
 #include "tests/core/wilson/wilson_support.hpp"
@@ -343,7 +343,7 @@ TEST(Wilson, SmallerMemoriesGetFewerRightHandSidesAndTheSameAnswer) {
   auto const propagate = [&](double bytes) {
     auto with = context();
     with.budget = {.device = bytes, .host = 1e12, .shared = false};
-    return Driver(with, partition, {}, {0.2, 1}).propagate(task);
+    return Driver(with, partition, {}, {Start::rough, 1, 0.2}).propagate(task);
   };
   double const for_twelve = solver_bytes(partition.sites(0), {}, most_rhs);
   auto const roomy = propagate(3 * for_twelve);
@@ -355,8 +355,56 @@ TEST(Wilson, SmallerMemoriesGetFewerRightHandSidesAndTheSameAnswer) {
 
   auto t4 = context();
   t4.budget = t4_memory;
-  EXPECT_NO_THROW(require_memory(t4, Partition({{32, 32, 32, 64}}, 1), 2));
-  EXPECT_THROW(require_memory(t4, Partition({{48, 48, 48, 96}}, 1), 2), runtime::TooLarge);
+  EXPECT_NO_THROW(require_memory(t4, Partition({{32, 32, 32, 64}}, 1), {.quark_fields = 2}));
+  EXPECT_THROW(require_memory(t4, Partition({{48, 48, 48, 96}}, 1), {}), runtime::TooLarge);
+}
+
+TEST(Wilson, PropagatorsThatWaitOnTheHostGiveTheSameHadrons) {
+  Partition const partition({{4, 2, 2, 4}}, 1);
+  Task const task{"propagator", {}, {0.5}, {}};
+  auto const hadrons = [&](Index quark_fields) {
+    auto with = context();
+    with.budget = {.device = 1e9, .host = 1e12, .shared = false};
+    Driver const driver(with, partition, {.quark_fields = quark_fields}, {Start::rough, 1, 0.2});
+    auto const quark = driver.propagate(task, {.field = true}).field;
+    auto const smeared = driver.smear(*quark, {1, 3}, 3);
+    return driver.spectrum(*quark, *smeared, task.source, {}, {true, true, true, false, true, momenta_up_to(1, true)});
+  };
+  Spectrum const on_device = hadrons(2);
+  Spectrum const on_host = hadrons(100'000);
+  EXPECT_GT(on_device.mesons.values[on_device.mesons.index(15, 0, 0)], 0);
+  EXPECT_EQ(on_host.baryons.values, on_device.baryons.values);
+  EXPECT_EQ(on_host.vector_currents, on_device.vector_currents);
+}
+
+/// The library's M and its inverse both pass the plain operator's check, which also tells another clover term from it.
+TEST(MpiWilson, CloverTermAgreesWithThePlainOperator) {
+  Action const action{0.6, {1, -1, 0, -1}, 0.8, 3, 0.7, 1.1};
+  bool mixed = false;
+  for (Lattice const& lattice : lattices()) {
+    Index const volume = volume_of(lattice.extents);
+    Numbers const links = random_su3(4 * volume, 17);
+    Numbers const b = random_numbers(spinor_width * volume, 18);
+    Shared const shared(lattice, links);
+    Operator dirac = shared.make_operator(action);
+    auto const given = Shared::to_device(shared.own(b));
+    auto const x = Shared::to_device(shared.own(b));
+    mixed = !mixed;
+    EXPECT_TRUE(dirac.solve(x, given, {.tolerance = 1e-12, .mixed = mixed}).front().converged);
+    dirac.apply(x, x);
+    EXPECT_LT(distance(Shared::to_host(x), shared.own(b)), 1e-10);
+    EXPECT_LT(distance(gamma_five(shared.apply(action, gamma_five(b))), shared.apply(action, b, true)), 1e-13);
+
+    auto const u = Shared::to_device(shared.own(links, link_width));
+    runtime::Ranks const ranks(MPI_COMM_WORLD);
+    Gauge const gauge({Exec(), ranks, Partition(lattice, ranks.size())}, u.data());
+    dirac.apply(x, given);
+    for (double const error : {0.0, 1e-6}) {
+      Action other = action;
+      other.clover_temporal += error;
+      EXPECT_EQ(Verifier(gauge, hops_of(other)).compare(1, -0.5, given.data(), x.data()).error < 1e-14, error == 0);
+    }
+  }
 }
 
 TEST(MpiWilson, AllRanksThrowIfOneLacksMemory) {
