@@ -69,12 +69,6 @@ struct ChromaStep {
   Quark quark;                    ///< that it makes, if any
 };
 
-/// A result that the input asks for, and that granary cannot make.
-struct Omission {
-  std::string name;    ///< a word or two
-  std::string reason;  ///< a sentence, with the place
-};
-
 struct ChromaInput {
   std::string text;
   wilson::Coordinates extents{};
@@ -82,7 +76,8 @@ struct ChromaInput {
   wilson::Start start;  ///< without a file
   std::vector<ChromaStep> steps;
   std::vector<std::string> warnings;
-  std::vector<Omission> omissions;
+  /// For each result that granary cannot make, a sentence with the place.
+  std::vector<std::string> omissions;
 
   /// Of a step that is known to be of that kind.
   template <class Work>

@@ -97,6 +97,7 @@ def test_baryons_and_currents_of_two_quarks_equal_plain_contractions_in_every_ou
      "walls.xml is not written")], ids=range(3))
 def test_what_was_asked_for_and_not_made_is_a_failure_and_the_rest_is_written(granary, inline, missing):
     result = granary.json(*prepare(granary, QUARK + inline), status=1)
+    assert sum("will end as a failure" in warning for warning in result["warnings"]) == 1
     assert any(missing in failure for failure in result["failures"])
     assert sorted(path.name for path in granary.folder.glob("*.xml")) == ["in.xml", "mesons.xml"]
     written = ElementTree.parse(granary.folder / "mesons.xml")

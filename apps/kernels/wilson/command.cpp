@@ -41,17 +41,6 @@ std::filesystem::path whole_path(std::string const& path) {
   return unresolved ? std::filesystem::absolute(path) : resolved;
 }
 
-void warn_of_the_input(runtime::Context const& context, io::ChromaInput const& input) {
-  for (auto const& warning : input.warnings) context.warn(warning);
-  std::set<std::string> omitted;
-  for (auto const& omission : input.omissions) omitted.insert(omission.name);
-  if (!omitted.empty())
-    context.warn(
-        fmt::format("this run will end as a failure, since granary cannot make all that the input asks for: "
-                    "{}. It does and writes the rest.",
-                    fmt::join(omitted, ", ")));
-}
-
 std::vector<std::string> files_read_by(io::ChromaInput const& input) {
   std::vector<std::string> files;
   if (input.gauge_file) files.push_back(*input.gauge_file);
@@ -136,7 +125,7 @@ class Wilson : public Kernel {
         step->task = with_flags(step->task, precision_);
         first = first.value_or(k);
       }
-    warn_of_the_input(context, *chroma_);
+    for (auto const& warning : chroma_->warnings) context.warn(warning);
     auto const driver = load_gauge_field(context, *run);
     Task const timed = first ? run->input.work<io::PropagatorStep>(*first).task : with_flags({}, precision_);
     std::vector<Measurement> rates{driver->time_dslash(timed, 1)};
@@ -159,7 +148,7 @@ class Wilson : public Kernel {
     }
     Outcome result = outcome_of(job, run, rates);
     result.problems.insert(result.problems.end(), taken.problems.begin(), taken.problems.end());
-    for (auto const& omission : chroma_->omissions) result.problems.push_back({untrusted, omission.reason});
+    for (auto const& omission : chroma_->omissions) result.problems.push_back({untrusted, omission});
     if (taken.signal != 0) result.problems.push_back(stopped_by(taken.signal, what_is_kept(*run)));
     return result;
   }
