@@ -87,7 +87,8 @@ class Reader {
       findings_.warn(root, "there is no PROPAGATOR, so nothing is solved");
     name_what_is_ignored(root);
     if (!input.omissions.empty())
-      findings_.warnings.push_back(all_unsupported() + ". So this run will end as a failure, but it does and writes the rest.");
+      findings_.warnings.push_back(all_unsupported() +
+                                   ". So this run will end as a failure, but it does and writes the rest.");
     input.warnings = findings_.warnings;
   }
 

@@ -46,7 +46,8 @@ def test_a_propagator_file_that_cannot_be_used_or_would_harm_another_is_named(gr
     (granary.folder / "q.lime").write_bytes(flipped(sound, 9007))
     assert "scidac-checksum record says" in granary.json(*words, status=1)["failures"][0]
     for target in ["field", "in.xml"]:
-        assert "would replace" in granary.refusal(*prepare(granary, measurements(POINT) + qio("WRITE", "quark", target)))
+        words = prepare(granary, measurements(POINT) + qio("WRITE", "quark", target))
+        assert "would replace" in granary.refusal(*words)
     (granary.folder / "q.lime").write_bytes(sound)
     rough = measurements(POINT).replace(">1000<", ">8<") + qio("WRITE", "quark", "q.lime")
     granary.run(*prepare(granary, rough), status=1)

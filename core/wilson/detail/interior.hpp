@@ -44,10 +44,15 @@ struct Interior {
     }
   };
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Ahead ahead_of(int rhs, Place here, int z, int t, bool first_rhs) const {
+  /// After right-hand side number `k` of the batch comes the next at the same sites, and after the last the first at
+  /// the following sites.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Ahead ahead_of(int k, Place here, int z, int t) const {
     int const slice = extent[1] * extent[2];
+    bool const first_rhs = k == 0;
+    bool const last_rhs = k == batch.count - 1;
     auto const next = [&](Spinors<T> const& field, int rows_on) {
-      return field.at(rhs, {here.row + rows_on, here.half}) + spinor_reals * block_sites<T>;
+      return field.at(batch[last_rhs ? 0 : k + 1], {here.row + rows_on, here.half}) +
+             (last_rhs ? spinor_reals * block_sites<T> : 0);
     };
     T const* const above = next(in, t == extent[3] - 1 ? -t * slice : slice);
     Ahead ahead{{above, next(in, t == 0 ? (extent[3] - 1) * slice : -slice),
@@ -141,7 +146,6 @@ struct Interior {
   KOKKOS_FORCEINLINE_FUNCTION void visit(std::uint32_t item) const {
     int const half = take(item, order.x) * runtime::lanes<T>;
     int k = take(item, order.rhs_in_tile);
-    bool const first_rhs = k == 0;
     int y = take(item, order.tile_y);
     int z = take(item, order.tile_z);
     int t = take(item, order.tile_t);
@@ -153,7 +157,7 @@ struct Interior {
     Place const here{(t * extent[2] + z) * extent[1] + y, half};
     int const rhs = batch[k];
 
-    Ahead const ahead = runtime::on_gpu ? Ahead() : ahead_of(rhs, here, z, t, first_rhs);
+    Ahead const ahead = runtime::on_gpu ? Ahead() : ahead_of(k, here, z, t);
     V sum[spinor_reals] = {};
     hop_along_x(sum, ahead, rhs, here, (y + z + t + parity) & 1);
     hop_along<1>(sum, ahead, rhs, here, y, 1);

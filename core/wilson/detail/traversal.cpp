@@ -19,7 +19,11 @@ std::string LaunchShape::name() const {
 }
 
 std::vector<LaunchShape> shapes_for(bool gpu, int rhs_count) {
-  if (!gpu) return {{64, rhs_count, 1, 1, 1, 8}, {64, rhs_count, 4, 4, 1, 1}, {64, rhs_count, 1, 1, 1, 64}};
+  if (!gpu)
+    return {{64, rhs_count, 1, 1, 1, 8},
+            {64, rhs_count, 1, 1, 1, 2},
+            {64, rhs_count, 4, 4, 1, 1},
+            {64, rhs_count, 1, 1, 1, 64}};
   if (rhs_count == 1)
     return {{256, 1, 1, 1, 1, 8},  {192, 1, 1, 1, 1, 32}, {192, 1, 1, 1, 1, 8},
             {256, 1, 4, 2, 2, 16}, {128, 1, 2, 2, 2, 4},  {512, 1, 4, 4, 2, 2}};
