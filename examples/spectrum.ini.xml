@@ -14,7 +14,7 @@
             <t_srce>0 0 0 0</t_srce>
             <SmearingParam>
               <wvf_kind>GAUGE_INV_GAUSSIAN</wvf_kind>
-              <wvf_param>3</wvf_param>
+              <wvf_param>2</wvf_param>
               <wvfIntPar>30</wvfIntPar>
               <no_smear_dir>3</no_smear_dir>
             </SmearingParam>
@@ -90,7 +90,7 @@
             <j_decay>3</j_decay>
             <SmearingParam>
               <wvf_kind>GAUGE_INV_GAUSSIAN</wvf_kind>
-              <wvf_param>3</wvf_param>
+              <wvf_param>2</wvf_param>
               <wvfIntPar>30</wvfIntPar>
               <no_smear_dir>3</no_smear_dir>
             </SmearingParam>

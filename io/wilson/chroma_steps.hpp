@@ -37,7 +37,7 @@ class StepReader {
   void read_write_step(ChromaStep& step, bool erases);
   void read_read_step(ChromaStep& step);
   void read_spectrum(ChromaStep& step);
-  SinkPair sink_pair(Xml const& element, SpectrumRequest const& request);
+  SinkPair sink_pair(Xml const& element, wilson::SpectrumRequest const& request);
 
   ChromaInput& input_;
   NamedObjects& objects_;
