@@ -11,7 +11,7 @@ from pathlib import Path
 LAYERS = ["core", "io", "apps"]
 # The modules of core that any other may use, and those that are built on another.
 SHARED_MODULES = {"runtime", "halo", "minimize"}
-BUILT_ON = {"musr": {"fit"}, "ceilings": {"stream", "pingpong"}}
+BUILT_ON = {"musr": {"fit"}, "amplitude": {"fit"}, "ceilings": {"stream", "pingpong"}}
 # What the program's shared code may use. Every other module of core and io belongs to some kernel.
 NEUTRAL_MODULES = {"core/runtime", "core/ceilings", "io/arrays", "io/hdf5", "io/npy", "io/results", "io/text",
                    "io/xdmf", "io/include"}

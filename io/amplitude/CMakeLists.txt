@@ -1,3 +1,4 @@
 granary_sources(
   granary_io amplitude
-  cfg_file.cpp cfg_lines.cpp cfg_model.cpp event_file.cpp integrals_file.cpp result_files.cpp)
+  cfg_factors.cpp cfg_file.cpp cfg_lines.cpp cfg_model.cpp cfg_syntax.cpp data_readers.cpp event_file.cpp
+  integrals_file.cpp read_ahead.cpp result_files.cpp stored_events.cpp)

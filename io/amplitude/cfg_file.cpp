@@ -1,12 +1,12 @@
 #include "io/amplitude/cfg_file.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "io/amplitude/cfg_model.hpp"
+#include "io/amplitude/cfg_syntax.hpp"
 #include "io/amplitude/event_file.hpp"
 #include "io/amplitude/integrals_file.hpp"
 #include "io/text/text.hpp"
@@ -16,65 +16,17 @@ namespace {
 
 using amplitude::Role;
 
-constexpr Index any = std::numeric_limits<Index>::max();
-/// In the order of the roles.
-constexpr std::array sample_keywords{"data", "bkgnd", "accmc", "genmc"};
-
-struct Counts {
-  Index least, most;
-};
-
-std::map<std::string, Counts> const keywords{
-    {"accmc", {2, any}},    {"amplitude", {4, any}}, {"bkgnd", {2, any}},     {"constrain", {6, any}},
-    {"data", {2, any}},     {"fit", {1, 1}},         {"genmc", {2, any}},     {"gpudevice", {2, 2}},
-    {"initialize", {6, 8}}, {"keyword", {3, 3}},     {"normintfile", {2, 3}}, {"parameter", {2, 5}},
-    {"permute", {5, any}},  {"reaction", {3, any}},  {"scale", {4, 4}},       {"sum", {2, any}}};
-
-[[noreturn]] void refuse_keyword(Line const& line) {
-  auto const word = lower_case(line.keyword);
-  if (word == "datafile" || word == "genmcfile" || word == "accmcfile")
-    line.fail(fmt::format("`{}` is no longer part of the language; write `{} REACTION READER FILE`", word,
-                          word.substr(0, word.size() - 4)));
-  if (word.starts_with("pdf")) line.fail("the pdf keywords are not supported, as in AmpTools");
-  if (word == "neg2lnlikcontrib")
-    line.fail(
-        "there are no classes for neg2LnLikContrib; `parameter NAME x gaussian MEAN SIGMA` constrains a parameter");
-  std::vector<std::string> known{"define", "include", "loop"};
-  for (auto const& entry : keywords) known.push_back(entry.first);
-  std::sort(known.begin(), known.end());
-  line.fail(fmt::format("'{}' is not a keyword. Those are {}, and any that a `keyword` line above allows.",
-                        excerpt(line.keyword), fmt::join(known, ", ")));
-}
-
-/// Also puts the keywords of the language into lower case.
-void check_syntax(std::vector<Line>& lines) {
-  std::map<std::string, Counts> allowed;
-  for (auto& line : lines) {
-    auto found = allowed.find(line.keyword);
-    if (found == allowed.end() && !keywords.contains(lower_case(line.keyword))) refuse_keyword(line);
-    if (found == allowed.end()) line.keyword = lower_case(line.keyword);
-    Counts const counts = found != allowed.end() ? found->second : keywords.at(line.keyword);
-    line.require_words(counts.least, counts.most);
-    if (line.keyword != "keyword") continue;
-    if (keywords.contains(line.words[0])) line.refuse(0, "a new keyword");
-    auto const count = [&](std::size_t word) {
-      auto const value = parse_integer(line.words[word]);
-      if (!(value >= 0)) line.refuse(word, "a number of arguments");
-      return *value;
-    };
-    allowed[line.words[0]] = {count(1), count(2)};
-  }
-}
-
 std::string text_of(std::vector<Line> const& lines, std::string name) {
   std::replace(name.begin(), name.end(), ' ', '_');  // a file's name may be several words, but not a fit's
   std::string text = "fit " + name + '\n';
-  for (auto const& [file, place, keyword, words] : lines) {
-    if (keyword == "fit") continue;
+  if (std::any_of(lines.begin(), lines.end(), [](Line const& line) { return line.keyword == "formula"; }))
+    text += "keyword formula 1 20000\n";  // for AmpTools, which reads this text from a .fit file
+  for (auto const& [file, place, keyword, words, looks_beside_first] : lines) {
+    if (keyword == "fit" || (keyword == "keyword" && words[0] == "formula")) continue;
     bool const names_amplitude =
         keyword == "amplitude" || keyword == "initialize" || keyword == "permute" || keyword == "scale";
     std::size_t const joined = keyword == "constrain" ? words.size() : names_amplitude ? 3 : 0;
-    text += keyword;
+    text += keyword == "neg2lnlikcontrib" ? "neg2LnLikContrib" : keyword;
     for (std::size_t i = 0; i < words.size(); ++i) text += (i < joined && i % 3 != 0 ? "::" : " ") + words[i];
     text += '\n';
   }
@@ -121,7 +73,7 @@ void open_events(Files const& files, amplitude::Reaction& reaction, EventFiles& 
     }
   }
   reaction.has_beam =
-      lower_case(reaction.particles.front()) == "beam" || files.samples[Role::data]->words[1] == root_reader;
+      lower_case(reaction.particles.front()) == "beam" || DataReader(*files.samples[Role::data]).has_beam();
 }
 
 void open_integrals(Files const& files, amplitude::Reaction& reaction, Config& config) {
@@ -145,10 +97,16 @@ void warn_of_ignored_lines(std::vector<Line> const& lines, ModelReader const& re
     } else if (line.keyword == "fit" && line.words[0] != config.name) {
       why = fmt::format("`fit {}` is ignored; the last such line names the results", excerpt(line.words[0]));
     } else if (line.keyword == "parameter" && reader.floats_unused(line)) {
-      why = fmt::format("no amplitude or scale uses [{}], so that parameter is not fitted", excerpt(line.words[0]));
-    } else if (line.keyword != "parRange" && !keywords.contains(line.keyword)) {
-      why = fmt::format("`{}` lines are ignored; of the keywords that a cfg adds, only parRange has an effect",
-                        excerpt(line.keyword));
+      why = fmt::format("no amplitude, scale or penalty uses [{}], so that parameter is not fitted",
+                        excerpt(line.words[0]));
+    } else if (line.keyword == "amplitude" && line.words[3] == "Vec_ps_refl" && line.words.back() == "rad") {
+      why =
+          "Vec_ps_refl's `rad` has no effect, as in the halld_sim that took it, so the vector decays as to two "
+          "pseudoscalars. For omega -> gamma pi0, write `omegagpi0 1` and `omegagpi0 -1` in separate sums";
+    } else if (line.keyword != "parRange" && line.keyword != "parScan" && !is_keyword(line.keyword)) {
+      why = fmt::format(
+          "`{}` lines are ignored; of the keywords that a cfg adds, only parRange and parScan have an effect",
+          excerpt(line.keyword));
     }
     if (!why.empty() && said.insert(why).second) config.warnings.push_back(fmt::format("{}: {}", line.place, why));
   }
@@ -156,19 +114,25 @@ void warn_of_ignored_lines(std::vector<Line> const& lines, ModelReader const& re
 
 }  // namespace
 
-Config read_cfg(std::string const& path) {
-  auto [lines, inputs, warnings] = read_cfg_lines(path);
+Config read_cfg(std::string const& path, CfgOptions const& options) {
+  auto [lines, inputs, warnings] = read_cfg_lines(path, options.looks_beside_first);
   check_syntax(lines);
   Config config{
       .name = std::filesystem::path(path).stem(), .inputs = std::move(inputs), .warnings = std::move(warnings)};
-  EventFiles events(config);
+  EventFiles events(config, options);
   ModelReader const reader(lines, events);
   config.model = reader.model();
   if (config.model.reactions.empty()) throw InputError(path + ": there is no `reaction` line");
   for (auto const& line : lines) {
     if (line.keyword == "fit") config.name = line.words[0];
     if (line.keyword == "parRange") reader.add_range(line, config.ranges);
+    if (line.keyword == "parScan" && !line.words.empty() && line.words[0] == options.scanned && !config.scan)
+      config.scan = reader.scan(line);
   }
+  if (options.scanned && !config.scan)
+    throw InputError(
+        fmt::format("{0}: a scan of {1} needs the lines `keyword parScan 4 4` and `parScan {1} FIRST LAST STEP`", path,
+                    excerpt(*options.scanned)));
   warn_of_ignored_lines(lines, reader, config);
   config.text = text_of(lines, config.name);
 
@@ -178,6 +142,11 @@ Config read_cfg(std::string const& path) {
       files[r].declaration->fail(fmt::format("reaction {} has no amplitude", reaction.name));
   for (std::size_t r = 0; r < files.size(); ++r) open_integrals(files[r], config.model.reactions[r], config);
   amplitude::require_valid(config.model);  // a fault in the model is told before one in the events
+  std::vector<Line const*> samples;
+  for (auto const& own : files)
+    std::copy_if(own.samples.begin(), own.samples.begin() + (own.reads_integrals() ? Role::accepted : 4),
+                 std::back_inserter(samples), [](Line const* line) { return line != nullptr; });
+  events.convert_for(samples);
   for (std::size_t r = 0; r < files.size(); ++r) open_events(files[r], config.model.reactions[r], events, config);
   return config;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <granary/error.hpp>
@@ -63,6 +64,7 @@ bool is(Line const& line, std::string const& keyword) {
 class Reader {
  public:
   CfgLines all;
+  bool looks_beside_first = false;
 
   void read(std::string const& path, std::string const& included_at) {
     require_readable(path);
@@ -72,7 +74,7 @@ class Reader {
     open_.push_back(path);
     std::string const text = read_text(path);
     for (Lines lines(text); auto const next = lines.next();) {
-      Line line{path, fmt::format("{}, line {}{}", path, lines.number(), included_at), {}, {}};
+      Line line{path, fmt::format("{}, line {}{}", path, lines.number(), included_at), {}, {}, looks_beside_first};
       budget_.spend(line, next->size() + 1);
       split_into(line, *next);
       if (line.keyword.empty()) continue;
@@ -200,13 +202,16 @@ double Line::number(std::size_t word) const {
 
 std::optional<std::string> Line::locate(std::string const& path) const {
   std::error_code absent;
-  for (auto const& candidate : {fs::path(path), fs::path(file).parent_path() / path})
+  std::array candidates{fs::path(path), fs::path(file).parent_path() / path};
+  if (looks_beside_first) std::swap(candidates[0], candidates[1]);
+  for (auto const& candidate : candidates)
     if (fs::exists(candidate, absent)) return candidate;
   return std::nullopt;
 }
 
-CfgLines read_cfg_lines(std::string const& path) {
+CfgLines read_cfg_lines(std::string const& path, bool looks_beside_first) {
   Reader reader;
+  reader.looks_beside_first = looks_beside_first;
   reader.read(path, "");
   auto& lines = reader.all.lines;
   Definitions definitions{take(reader.all, "define", 1, true)};

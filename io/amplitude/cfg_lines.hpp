@@ -1,6 +1,7 @@
 // The lines of a cfg file, after `include`, `define` and `loop` have done their work.
 #pragma once
 
+#include <granary/error.hpp>
 #include <granary/index.hpp>
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@ struct Line {
   std::string place;  ///< the file and the line, and where that file was included
   std::string keyword;
   std::vector<std::string> words;
+  bool looks_beside_first = false;
 
   /// Throws InputError, with the place.
   [[noreturn]] void fail(std::string const& why) const;
@@ -21,7 +23,17 @@ struct Line {
   void require_words(Index least, Index most) const;
   /// A finite one.
   [[nodiscard]] double number(std::size_t word) const;
-  /// From the working folder as in AmpTools or, if there is no such file, from the folder of this line's.
+  /// Puts the place before any complaint of the work's.
+  template <class Work>
+  auto about(Work const& work) const {
+    try {
+      return work();
+    } catch (InputError const& error) {
+      fail(error.what());
+    }
+  }
+  /// From the working folder as in AmpTools or, if there is no such file, from the folder of this line's. The other way
+  /// round if it `looks_beside_first`.
   [[nodiscard]] std::optional<std::string> locate(std::string const& path) const;
 };
 
@@ -31,6 +43,6 @@ struct CfgLines {
   std::vector<std::string> warnings;
 };
 
-CfgLines read_cfg_lines(std::string const& path);
+CfgLines read_cfg_lines(std::string const& path, bool looks_beside_first = false);
 
 }  // namespace granary::io::amptools

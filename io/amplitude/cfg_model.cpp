@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "io/amplitude/event_file.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::io::amptools {
@@ -17,7 +16,8 @@ std::string joined(Line const& line, std::size_t first, std::size_t count) {
 
 }  // namespace
 
-ModelReader::ModelReader(std::vector<Line> const& lines, EventFiles& files) : files_(files) {
+ModelReader::ModelReader(std::vector<Line> const& lines, EventFiles& files)
+    : factors_(lines, files, [this](Line const& line, std::string const& text) { return value(line, text); }) {
   auto const pass = [&](std::string const& keyword, void (ModelReader::*read)(Line const&)) {
     for (auto const& line : lines)
       if (line.keyword == keyword) (this->*read)(line);
@@ -30,6 +30,7 @@ ModelReader::ModelReader(std::vector<Line> const& lines, EventFiles& files) : fi
   add_coefficients();
   pass("amplitude", &ModelReader::read_factor);
   pass("scale", &ModelReader::read_scale);
+  pass("neg2lnlikcontrib", &ModelReader::read_penalty);
   pass("permute", &ModelReader::read_permute);
   pass("initialize", &ModelReader::read_initialize);
 }
@@ -122,8 +123,7 @@ void ModelReader::add_coefficients() {
   }
 }
 
-std::optional<amplitude::Value> ModelReader::value(Line const& line, std::size_t word) {
-  auto const& text = line.words[word];
+std::optional<amplitude::Value> ModelReader::value(Line const& line, std::string const& text) {
   if (!text.starts_with('[') || !text.ends_with(']')) {
     auto const number = parse_number(text);
     return number && std::isfinite(*number) ? std::optional(amplitude::Value{*number}) : std::nullopt;
@@ -140,17 +140,15 @@ std::optional<amplitude::Value> ModelReader::value(Line const& line, std::size_t
 }
 
 void ModelReader::read_factor(Line const& line) {
-  amplitude::Factor factor{line.words[3], {}, line.place};
-  for (std::size_t word = 4; word < line.words.size(); ++word) {
-    auto& argument = factor.arguments.emplace_back(amplitude::Argument{line.words[word], value(line, word)});
-    if (auto const& before = line.words[word - 1]; before.ends_with(".root") || before.ends_with(".h5"))
-      files_.read_histogram(line, before, argument);
-  }
-  at(place_of(line)).factors.push_back(std::move(factor));
+  for (auto& factor : factors_.read(line, 3)) at(place_of(line)).factors.push_back(std::move(factor));
+}
+
+void ModelReader::read_penalty(Line const& line) {
+  model_.penalties.push_back(factors_.read(line, 0).front());
 }
 
 void ModelReader::read_scale(Line const& line) {
-  auto const scale = value(line, 3);
+  auto const scale = value(line, line.words[3]);
   if (!scale) line.refuse(3, "a number or a [parameter]");
   at(place_of(line)).scale = *scale;
 }
@@ -205,6 +203,26 @@ void ModelReader::add_range(Line const& line, std::vector<amplitude::ParameterRa
   if (low > high || low < parameter.lower || high > parameter.upper)
     line.fail("the range must ascend, and lie within the parameter's limits");
   if (found->second.place >= 0 && !parameter.fixed) ranges.push_back({found->second.place, low, high});
+}
+
+amplitude::Scan ModelReader::scan(Line const& line) const {
+  constexpr int most_points = 100'000;
+  line.require_words(4, 4);
+  auto const found = declared_.find(line.words[0]);
+  if (found == declared_.end() || found->second.place < 0)
+    line.refuse(0, "the name of a parameter that the model uses");
+  auto const& parameter = found->second.parameter;
+  double const first = line.number(1);
+  double const last = line.number(2);
+  double const step = line.number(3);
+  double const steps = (last - first) / step + 1e-9;  // rounding must not lose the last point
+  if (!(steps >= 0 && steps < most_points))
+    line.refuse(3, fmt::format("a step that leads from the first value to the last in at most {} points", most_points));
+  auto const [low, high] = std::minmax(first, last);
+  if (low < parameter.lower || high > parameter.upper) line.fail("the scan must lie within the parameter's limits");
+  amplitude::Scan scan{found->second.place, {}};
+  for (int k = 0; k <= static_cast<int>(steps); ++k) scan.values.push_back(std::clamp(first + k * step, low, high));
+  return scan;
 }
 
 }  // namespace granary::io::amptools

@@ -1,26 +1,28 @@
 // The lines of a cfg that make up the model.
 #pragma once
 
+#include <map>
+
 #include "core/amplitude/host/driver.hpp"
-#include "io/amplitude/cfg_lines.hpp"
+#include "io/amplitude/cfg_factors.hpp"
 
 namespace granary::io::amptools {
-
-class EventFiles;
 
 class ModelReader {
  public:
   /// Reads in passes, so that a line may refer to one further down. The lines have the right numbers of arguments.
   ModelReader(std::vector<Line> const& lines, EventFiles& files);
 
-  /// Without the parameters that no amplitude uses.
+  /// Without the parameters that nothing uses.
   [[nodiscard]] amplitude::Model const& model() const { return model_; }
   /// The place of the one that the line names there.
   [[nodiscard]] std::size_t reaction(Line const& line, std::size_t word = 0) const;
-  /// Whether a `parameter` line's parameter would float, but no amplitude or scale uses it.
+  /// Whether a `parameter` line's parameter would float, but nothing uses it.
   [[nodiscard]] bool floats_unused(Line const& line) const;
   /// From a line `parRange NAME lo hi`.
   void add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const;
+  /// From a line `parScan NAME first last step`.
+  [[nodiscard]] amplitude::Scan scan(Line const& line) const;
 
  private:
   struct Declared {
@@ -38,6 +40,7 @@ class ModelReader {
   void read_constrain(Line const& line);
   void add_coefficients();
   void read_factor(Line const& line);
+  void read_penalty(Line const& line);
   void read_scale(Line const& line);
   void read_permute(Line const& line);
   void read_initialize(Line const& line);
@@ -47,9 +50,9 @@ class ModelReader {
   /// The first of the amplitudes that share this one's coefficient.
   Place leader(Place place);
   /// Of a number or a [name].
-  std::optional<amplitude::Value> value(Line const& line, std::size_t word);
+  std::optional<amplitude::Value> value(Line const& line, std::string const& text);
 
-  EventFiles& files_;
+  FactorReader factors_;
   amplitude::Model model_;
   std::map<std::string, std::size_t> reactions_;
   std::map<std::string, Declared> declared_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 
 #include "io/results/results.hpp"
@@ -13,86 +14,102 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// So many are on the host at a time.
-constexpr Index slab_events = 1 << 17;
 constexpr Index most_histogram_bins = 10'000;
-
-/// Puts the line before any complaint of the work's.
-template <class Work>
-auto about(Line const& line, Work const& work) {
-  try {
-    return work();
-  } catch (InputError const& error) {
-    line.fail(error.what());
-  }
-}
 
 /// As granary-from-root names it. Any other ending stays, since it may be all that tells two files apart.
 std::string converted_name(std::string const& path) {
   return path.substr(0, path.size() - (path.ends_with(".root") ? 5 : 0)) + ".h5";
 }
 
-amplitude::Source source_in(std::string const& path, std::string const& group) {
-  auto const file = open_input(path);
-  auto const p4 = file[group + "p4"];
-  auto const shape = p4.shape();
-  if (shape.size() != 3 || shape[2] != 4 || shape[1] > amplitude::most_particles)
-    p4.fail(fmt::format("has shape {}, but (events, particles, 4) is wanted", hdf5::shape_text(shape)));
-  bool const weighted = file.has(group + "weight");
-  if (weighted) file[group + "weight"].require_shape({shape[0]}, "a weight for each event");
-  auto const fill = [=](runtime::Share share, amplitude::EventBuffer const& buffer) {
-    auto const again = open_input(path);
-    for (Index done = 0; done < share.count; done += slab_events) {
-      Index const first = share.first + done;
-      Index const count = std::min(slab_events, share.count - done);
-      auto const four_vectors = again[group + "p4"].read(hdf5::Slab{{first, 0, 0}, {count, shape[1], 4}});
-      std::vector<double> weights;
-      if (weighted) weights = again[group + "weight"].read(hdf5::Slab{{first}, {count}});
-      buffer.write(done, four_vectors, weights);
-    }
-  };
-  return {shape[0], static_cast<int>(shape[1]), weighted, fill};
+bool needs_converting(std::string const& original) {
+  std::error_code absent;
+  auto const converted = fs::last_write_time(converted_name(original), absent);
+  return absent || fs::last_write_time(original, absent) > converted;
+}
+
+/// To be pasted into a shell.
+std::string converter_command(std::vector<std::string> const& paths) {
+  std::string command = "`granary-from-root";
+  for (auto const& path : paths) {
+    auto const is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || std::string_view("_./+-").find(static_cast<char>(c)) != std::string_view::npos;
+    };
+    std::string word = path.starts_with('-') ? "./" : "";
+    for (char const c : excerpt(path, 4096)) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    command += std::all_of(path.begin(), path.end(), is_plain) ? ' ' + word : " '" + word + '\'';
+  }
+  return command + '`';
 }
 
 }  // namespace
 
+void EventFiles::convert(std::vector<std::string> const& originals) {
+  std::vector<std::string> wanted;
+  for (auto const& original : originals)
+    if (needs_converting(original) && tried_.insert(original).second) wanted.push_back(original);
+  if (wanted.empty()) return;
+  if (options_.convert) converter_failure_ = options_.convert(wanted);
+  std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(unconverted_), needs_converting);
+}
+
+void EventFiles::convert_for(std::vector<Line const*> const& lines) {
+  std::vector<std::string> originals;
+  for (Line const* const line : lines) {
+    DataReader const reader(*line);
+    for (auto const& named : reader.files())
+      if (auto const original = line->locate(named); original && reader.reads_root()) originals.push_back(*original);
+  }
+  convert(originals);
+}
+
 std::string EventFiles::hdf5_path(Line const& line, std::string const& named, bool is_root) {
   std::string const wanted = is_root ? converted_name(named) : named;
   auto const original = is_root ? line.locate(named) : std::nullopt;
-  auto const path = line.locate(original ? converted_name(*original) : wanted);
-  auto const advice = "`granary-from-root " + excerpt(original.value_or(named), 300) + '`';
+  if (original) convert({*original});
+  auto const path = !original                               ? line.locate(wanted)
+                    : fs::exists(converted_name(*original)) ? std::optional(converted_name(*original))
+                                                            : std::nullopt;
+  auto const why = converter_failure_.empty() ? "" : ". granary could not do that itself: " + converter_failure_;
+  if (!path && !is_root) line.fail("there is no file " + excerpt(wanted, 300));
   if (!path)
-    line.fail(
-        fmt::format("there is no file {}{}", excerpt(wanted, 300),
-                    is_root ? ". granary reads that in the place of the ROOT file; " + advice + " makes it." : ""));
+    line.fail(fmt::format("there is no file {}. granary reads that in the place of the ROOT file{}; {} makes it{}",
+                          excerpt(wanted, 300), original ? "" : ", which is not here either",
+                          converter_command(original ? unconverted_ : std::vector{named}),
+                          original && !why.empty() ? why : "."));
   if (std::count(config_.data_files.begin(), config_.data_files.end(), *path) > 0) return *path;
   config_.data_files.push_back(*path);
   config_.inputs.push_back(*path);
   if (original) config_.inputs.push_back(*original);
-  if (original && fs::last_write_time(*original) > fs::last_write_time(*path))
-    config_.warnings.push_back(
-        fmt::format("{} is newer than {}, which is what is read; {} renews it", *original, *path, advice));
+  if (original && needs_converting(*original))
+    config_.warnings.push_back(fmt::format("{} is newer than {}, which is what is read; {} renews it{}", *original,
+                                           *path, converter_command({*original}), why));
   return *path;
 }
 
 std::shared_ptr<amplitude::Source const> EventFiles::open(Line const& line, int particles) {
-  bool const is_root = line.words[1] == root_reader;
-  if (!is_root && line.words[1] != "HDF5DataReader") line.refuse(1, fmt::format("HDF5DataReader or {}", root_reader));
-  line.require_words(3, 4);
-  auto const path = hdf5_path(line, line.words[2], is_root);
-  bool const at_root = line.words.size() == 3 || (is_root && line.words[3] == "kin");
-  auto const group = at_root ? "" : line.words[3] + '/';
-  auto& source = sources_[{fs::weakly_canonical(path), group}];
-  if (!source) source = about(line, [&] { return std::make_shared<amplitude::Source>(source_in(path, group)); });
+  DataReader const reader(line);
+  bool const resamples = options_.resamples_data || line.keyword.ends_with("mc");
+  std::vector<std::string> paths;
+  std::string key = reader.key(resamples);
+  for (auto const& named : reader.files())
+    key += '\n' + fs::weakly_canonical(paths.emplace_back(hdf5_path(line, named, reader.reads_root()))).string();
+  auto& source = sources_[key];
+  if (!source)
+    line.about([&] {
+      StoredEvents const stored = reader.open(paths);
+      auto chosen = reader.choose(stored, resamples);
+      for (auto const& stretch : stored.stretches()) config_.event_bytes.push_back(stretch);
+      source = std::make_shared<amplitude::Source>(chosen ? stored.source(std::move(*chosen)) : stored.source());
+    });
   if (source->particles != particles)
-    line.fail(
-        fmt::format("the events in {} have {} particles, but the reaction has {}", path, source->particles, particles));
+    line.fail(fmt::format("the events in {} have {} particles, but the reaction has {}", paths.front(),
+                          source->particles, particles));
   return source;
 }
 
 void EventFiles::read_histogram(Line const& line, std::string const& file, amplitude::Argument& argument) {
   auto const path = hdf5_path(line, file, file.ends_with(".root"));
-  about(line, [&] {
+  line.about([&] {
     auto const histogram = open_input(path)[argument.text];
     auto const contents = histogram["contents"];
     auto const edges = histogram["edges"];

@@ -45,9 +45,19 @@ std::string parameters_part(amplitude::Model const& model, minimize::Result cons
   auto const listed = listed_parameters(model);
   std::string text = fmt::format("+++ Parameter Values and Errors +++\n  {}\n", listed.size());
   for (auto const& [name, parameter] : listed) text += fmt::format("  {}\t{}\n", name, result.values[parameter]);
-  auto const covariance = listed_covariance(model, result);
-  for (std::size_t i = 0; i < covariance.size(); ++i)
-    text += fmt::format("  {}\t{}", or_zero(covariance[i]), (i + 1) % listed.size() == 0 ? "\n" : "");
+  // Shared coefficients repeat rows and entries, which would take longer to write anew than the fit does.
+  std::size_t const n = model.parameters.size();
+  std::vector<std::string> rows(n);
+  std::vector<std::string> entries(n);
+  for (auto const& row : listed) {
+    if (rows[row.parameter].empty()) {
+      for (std::size_t j = 0; j < n; ++j)
+        entries[j] = fmt::format("  {}\t", or_zero(result.covariance[row.parameter * n + j]));
+      for (auto const& column : listed) rows[row.parameter] += entries[column.parameter];
+      rows[row.parameter] += '\n';
+    }
+    text += rows[row.parameter];
+  }
   return text;
 }
 
@@ -94,6 +104,47 @@ void write_fit_groups(hdf5::Node const& file, amplitude::Model const& model, amp
       group.store(name, {reinterpret_cast<double const*>(matrix->data()), 2 * matrix->size()}, {n, n},
                   hdf5::Element::complex_f64);
   }
+}
+
+void write_minos(hdf5::Node const& fit, amplitude::Model const& model, std::vector<minimize::Interval> ends) {
+  ends.resize(model.parameters.size(), {std::nan(""), std::nan("")});
+  auto const listed = listed_parameters(model);
+  fit.store("minos_lower", gathered(listed, [&](auto const& p) { return ends[p.parameter].lower; }));
+  fit.store("minos_upper", gathered(listed, [&](auto const& p) { return ends[p.parameter].upper; }));
+}
+
+/// For attempts and replicas.
+template <class Items>
+void write_endings(hdf5::Node const& group, Items const& fits) {
+  group.store("neg2lnL", gathered(fits, [](auto const& fit) { return fit.neg2lnL; }));
+  group.store("converged", gathered(fits, [](auto const& fit) { return fit.failure.empty() ? 1.0 : 0.0; }), {},
+              hdf5::Element::i32);
+}
+
+void write_replicas(hdf5::Node const& group, amplitude::Model const& model,
+                    std::vector<amplitude::Replica> const& replicas) {
+  auto const listed = listed_parameters(model);
+  std::vector<double> values;
+  std::vector<double> corrected;
+  std::vector<double> fractions;
+  for (auto const& replica : replicas) {
+    for (auto const& p : listed) values.push_back(replica.values[p.parameter]);
+    for (auto const& yield : replica.yields) {
+      corrected.push_back(yield.corrected.value);
+      fractions.push_back(yield.fraction.value);
+    }
+  }
+  write_endings(group, replicas);
+  group.store("seed", gathered(replicas, [](auto const& replica) { return 1.0 * replica.seed; }));
+  Index const count = std::ssize(replicas);
+  for (auto const& [name, rows] : {std::pair{"value", &values}, {"corrected", &corrected}, {"fraction", &fractions}})
+    group.store(name, *rows, {count, std::ssize(*rows) / count});
+}
+
+void write_scan(hdf5::Node const& group, Config const& config, std::vector<amplitude::Attempt> const& points) {
+  group.set_text("parameter", config.model.parameters[config.scan->parameter].name);
+  group.store("value", std::span(config.scan->values).first(points.size()));
+  write_endings(group, points);
 }
 
 }  // namespace
@@ -146,6 +197,9 @@ std::string seed_text(amplitude::Model const& model, std::span<double const> val
 void write_amplitude_fit(hdf5::Node const& file, Config const& config, amplitude::Run const& run) {
   if (!config.text.empty()) file.set_text("cfg", config.text);
   if (!run.yields.empty()) write_fit_groups(file, config.model, run);
+  if (!run.minos.empty()) write_minos(file["fit"], config.model, run.minos);
+  if (!run.replicas.empty()) write_replicas(file.add_group("bootstrap"), config.model, run.replicas);
+  if (config.scan) write_scan(file.add_group("scan"), config, run.attempts);
   for (std::size_t k = 0; k < run.projections.size(); ++k) {
     auto const& projection = run.projections[k];
     auto const group = file.add_group(fmt::format("projections/{}", k));

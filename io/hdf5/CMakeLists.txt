@@ -1,3 +1,3 @@
 granary_sources(
   granary_io common
-  attributes.cpp contents.cpp datasets.cpp hdf5.cpp isolated.cpp merge.cpp references.cpp survey.cpp)
+  attributes.cpp contents.cpp datasets.cpp hdf5.cpp isolated.cpp merge.cpp raw.cpp references.cpp survey.cpp)

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "apps/kernels/minimize/parameters.hpp"
 #include "apps/text/table.hpp"
 #include "io/amplitude/result_files.hpp"
@@ -37,6 +40,57 @@ void add_ranking(Json& answer, amplitude::Settings const& settings, amplitude::R
                      {"minima", minima}});
 }
 
+void add_minos(Json& answer, amplitude::Model const& model, std::span<minimize::Interval const> ends) {
+  for (auto const& [name, i] : amplitude::listed_parameters(model))
+    if (i < std::ssize(ends))
+      answer["parameters"][name].update({{"minos_lower", ends[i].lower}, {"minos_upper", ends[i].upper}});
+}
+
+void add_scan(Json& answer, amplitude::Model const& model, amplitude::Scan const& scan, amplitude::Run const& run) {
+  Json points = Json::array();
+  for (std::size_t k = 0; k < run.attempts.size(); ++k)
+    points.push_back({{"value", scan.values[k]},
+                      {"neg2lnL", run.attempts[k].neg2lnL},
+                      {"converged", run.attempts[k].failure.empty()}});
+  answer["scan"] = {
+      {"parameter", model.parameters[scan.parameter].name}, {"best_point", run.best_start}, {"points", points}};
+}
+
+/// The mean and the standard deviation, over the replicas that converged.
+void add_spreads(Json& answer, amplitude::Model const& model, amplitude::Settings const& settings,
+                 amplitude::Run const& run) {
+  using amplitude::Replica;
+  std::vector<Replica const*> sound;
+  for (auto const& replica : run.replicas)
+    if (replica.failure.empty()) sound.push_back(&replica);
+  answer.update(Json{{"seed", settings.seed},
+                     {"replicas", settings.replicas},
+                     {"finished_replicas", run.replicas.size()},
+                     {"failed_replicas", run.replicas.size() - sound.size()}});
+  if (sound.size() < 2) return;
+  auto const add = [&](Json& estimate, std::function<double(Replica const&)> const& value_in) {
+    auto const count = static_cast<double>(sound.size());
+    double const first = value_in(*sound.front());  // so that a constant has no spread at all
+    double shift = 0;
+    double squares = 0;
+    for (Replica const* replica : sound) shift += (value_in(*replica) - first) / count;
+    for (Replica const* replica : sound) squares += std::pow(value_in(*replica) - first - shift, 2);
+    estimate.update({{"bootstrap_mean", first + shift}, {"bootstrap_error", std::sqrt(squares / (count - 1))}});
+  };
+  for (auto const& listed : amplitude::listed_parameters(model))
+    add(answer["parameters"][listed.name], [&](Replica const& r) { return r.values[listed.parameter]; });
+  for (std::size_t k = 0; k < run.yields.size(); ++k) {
+    auto const& name = run.yields[k].name;
+    add(answer["intensities"][name], [&](Replica const& r) { return r.yields[k].corrected.value; });
+    add(answer["detected_intensities"][name], [&](Replica const& r) { return r.yields[k].detected.value; });
+    if (k > 0) add(answer["fit_fractions"][name], [&](Replica const& r) { return r.yields[k].fraction.value; });
+  }
+  for (std::size_t k = 0; k < run.waves.size(); ++k) {
+    add(answer["wave_intensities"][run.waves[k].name], [&](Replica const& r) { return r.waves[k].corrected.value; });
+    add(answer["wave_fractions"][run.waves[k].name], [&](Replica const& r) { return r.waves[k].fraction.value; });
+  }
+}
+
 }  // namespace
 
 Json amplitude_answer(amplitude::Model const& model, amplitude::Settings const& settings, amplitude::Run const& run) {
@@ -57,6 +111,13 @@ Json amplitude_answer(amplitude::Model const& model, amplitude::Settings const& 
     answer["detected_intensities"][yield.name] = estimate_json(yield.detected);
     if (&yield != &run.yields.front()) answer["fit_fractions"][yield.name] = estimate_json(yield.fraction);
   }
+  for (auto const& wave : run.waves) {
+    answer["wave_intensities"][wave.name] = estimate_json(wave.corrected);
+    answer["wave_fractions"][wave.name] = estimate_json(wave.fraction);
+  }
+  add_minos(answer, model, run.minos);
+  if (settings.scan) add_scan(answer, model, *settings.scan, run);
+  if (settings.replicas > 0) add_spreads(answer, model, settings, run);
   return answer;
 }
 

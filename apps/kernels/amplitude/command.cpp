@@ -1,17 +1,11 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <ctime>
 
 #include "apps/commands.hpp"
 #include "apps/job/kernel.hpp"
-#include "apps/job/same_input.hpp"
-#include "apps/job/signals.hpp"
-#include "apps/kernels/amplitude/answer.hpp"
-#include "apps/kernels/amplitude/outputs.hpp"
+#include "apps/kernels/amplitude/bins.hpp"
 #include "apps/kernels/amplitude/presenter.hpp"
-#include "apps/kernels/minimize/parameters.hpp"
-#include "io/amplitude/result_files.hpp"
 
 namespace granary::app {
 namespace {
@@ -20,48 +14,6 @@ using io::amptools::Config;
 
 /// About what the benchmark's fit takes, with its errors.
 constexpr int calls_in_a_job = 30;
-
-void hold_phases(Config& config) {
-  auto const warnings = amplitude::hold_free_phases(config.model);
-  if (warnings.empty()) return;
-  config.warnings.insert(config.warnings.end(), warnings.begin(), warnings.end());
-  // The text must still mean the model that is fitted.
-  std::vector<double> start;
-  start.reserve(config.model.parameters.size());
-  for (auto const& parameter : config.model.parameters) start.push_back(parameter.value);
-  config.text += io::amptools::seed_text(config.model, start);
-}
-
-void warn_of_rare_minimum(Job const& job, amplitude::Run const& run) {
-  auto const minima = rank_minima(run.attempts);
-  if (minima.size() > 1 && minima.front().starts.size() == 1)
-    job.context.warn(
-        fmt::format("the starts ended in {} different minima, and only one found the lowest, so there may "
-                    "be a lower one still; try more starts",
-                    minima.size()));
-}
-
-/// Collective. Writes the results of a fit, and says where those of one that failed or was stopped are.
-void write_fit_files(Job const& job, AmplitudeOutputs const& outputs, amplitude::Run const& run, Outcome& outcome) {
-  auto const& ranks = job.context.ranks;
-  bool const is_stopped = run.stop_signal != 0;
-  bool const spares_earlier = is_stopped && ranks.max(job.writes_files && outputs.has_earlier_results() ? 1 : 0) > 0;
-  bool const trusted = run.best.result.converged && run.rate.verified() && !spares_earlier;
-  if (!outcome.problems.empty()) outcome.problems.back().message += ". Where it stopped is in " + outputs.failed_file();
-  if (is_stopped)
-    outcome.problems.push_back(stopped_by(
-        run.stop_signal, fmt::format("The {} starts that had finished are kept, and the best of them is in {}.",
-                                     run.attempts.size(), trusted ? outputs.fit_file() : outputs.failed_file())));
-  if (auto const unwritten = outputs.seed_and_integral_files(); !trusted && !unwritten.empty())
-    job.context.warn(fmt::format("not written, since the fit failed or was stopped: {}", fmt::join(unwritten, ", ")));
-  try {
-    ranks.together([&] {
-      if (job.writes_files) outputs.write(run, trusted);
-    });
-  } catch (ResourceError const& error) {
-    outcome.problems.push_back({impossible, error.what()});  // the answer is still printed
-  }
-}
 
 class Amplitude : public Kernel {
  public:
@@ -74,39 +26,61 @@ class Amplitude : public Kernel {
     return {"amplitude",
             "Fit amplitudes to events, from AmpTools' cfg files",
             {"granary amplitude -n 20000", "granary amplitude -c examples/dalitz.cfg -o dalitz.h5",
-             "granary amplitude -c examples/dalitz.cfg -m 100000 -r 5 -rs 1 -s seed.cfg"}};
+             "granary amplitude -c examples/dalitz.cfg -m 100000 -r 5 -rs 1 -s seed.cfg",
+             "granary amplitude -c examples/dalitz.cfg --minos --bootstrap 20 -rs 1"}};
   }
 
  protected:
   Flags own_flags() override {
-    return {as_input(text_flag("-c,--cfg", "FILE",
-                               "AmpTools' cfg file. The fit goes to NAME.fit, as its `fit` line says", cfg_)),
+    return {as_input(cfg_flag()),
             integer_flag("-m,--max-calls", "CALLS", "Give up after so many likelihood calls (default: 10000)", calls_,
                          1, std::numeric_limits<int>::max()),
             integer_flag("-r,--random-starts", "STARTS", "Fit from so many random starts, and rank the minima", starts_,
                          0, 100'000),
-            integer_flag("-rs,--random-seed", "SEED", "Of the random starts (default: the clock)", seed_, 0,
-                         std::numeric_limits<std::uint32_t>::max()),
+            integer_flag("-rs,--random-seed", "SEED", "Of the random starts and the first replica (default: the clock)",
+                         seed_, 0, std::numeric_limits<std::uint32_t>::max()),
             text_flag("-s,--seed-file", "FILE", "Write the result as `initialize` and `parameter` lines", seed_file_),
             switch_flag("-l,--likelihood", "Only print -2 ln L at the starting values", only_likelihood_),
             switch_flag("-H,--hesse", "Changes nothing, since errors always come from the full Hessian", hesse_),
-            integer_flag("-n", "EVENTS", "Simulated events of the benchmark; its data are a tenth (default: 1000000)",
-                         events_, 5000, Index{1} << 50),
+            switch_flag("--minos", "Also give each parameter's errors from its profile", minos_),
+            text_flag("-p,--scan", "PARAMETER", "Fit with it held at each value of its `parScan` line", scanned_),
+            integer_flag("--bootstrap", "REPLICAS",
+                         "Also fit so many resamplings of the data, and give the spread of each result", replicas_, 2,
+                         100'000),
+            events_flag(),
             precision_flag("Amplitude fits run in f64 only", precision_)};
   }
 
-  void prepare(runtime::Ranks const& /*ranks*/) override {
-    if (cfg_ && events_) throw InputError("give either -c or -n");
-    if (!cfg_ && (starts_ || seed_file_)) throw InputError("-r and -s need a cfg file; name it with -c FILE");
+  void prepare(runtime::Ranks const& ranks) override {
+    refuse_contradictions();
+    if (cfgs_.empty()) return;
+    inputs_ = read_cfgs(ranks, cfgs_, {.scanned = scanned_, .resamples_data = !replicas_});
+    read_ahead_.emplace(inputs_.front().config->event_bytes, ranks);
+  }
+
+  void refuse_contradictions() const {
+    bool const refits = minos_ || scanned_ || replicas_;
+    if (!cfgs_.empty() && events_) throw InputError("give either -c or -n EVENTS; for MINOS, -n takes no number");
+    if (cfgs_.empty() && (starts_ || seed_file_)) throw InputError("-r and -s need a cfg file; name it with -c FILE");
+    if (cfgs_.empty() && refits)
+      throw InputError("--minos, -n without a number, -p and --bootstrap need a cfg file; name it with -c FILE");
     if (only_likelihood_ && (starts_ > 0 || seed_file_))
       throw InputError("-l fits nothing, so -r and -s do not go with it");
+    if (only_likelihood_ && refits)
+      throw InputError("-l fits nothing, so --minos, -p and --bootstrap do not go with it");
+    if (scanned_ && (starts_ > 0 || replicas_ || cfgs_.size() > 1))
+      throw InputError(
+          "-p scans one cfg from its own starting values, so -r, --bootstrap and further cfgs do not go with it");
     if (precision_ == runtime::Precision::f32)
       throw InputError(
           "--precision: amplitude fits run in f64 only, since f32 cannot resolve a change of 1 in a sum over many "
           "events");
   }
 
-  Outcome solve(Job const& job) override { return fit_cfg(job, settings_for(job)); }
+  Outcome solve(Job const& job) override {
+    return inputs_.size() > 1 ? fit_bins(job, inputs_, settings_for(job), seed_file_)
+                              : fit_cfg(job, inputs_.front(), settings_for(job), seed_file_);
+  }
 
   Outcome benchmark(Job const& job, Benchmark const& problem) override {
     return fit_generated(job, events_.value_or(problem.by_size<Index>(200'000, 1'000'000, 10'000'000)),
@@ -134,20 +108,9 @@ class Amplitude : public Kernel {
             .projects = job.output.has_value(),
             .max_calls = static_cast<int>(calls_.value_or(10000)),
             .starts = starts_.value_or(0),
-            .seed = static_cast<std::uint32_t>(seed_.value_or(clock))};
-  }
-
-  static Outcome outcome_of(Job const& job, std::shared_ptr<Config const> const& config,
-                            amplitude::Settings const& settings, amplitude::Run const& run) {
-    Outcome result{{run.rate}, amplitude_answer(config->model, settings, run)};
-    if (settings.fits && !run.best.result.converged)
-      result.problems.push_back({untrusted, (settings.starts > 0 ? "no start converged; the lowest ended thus: "
-                                                                 : "the fit did not converge: ") +
-                                                run.best.result.failure});
-    if (settings.fits)
-      for (auto const& warning : limit_warnings(result.answer)) job.context.warn(warning);
-    result.save = [config, run](io::hdf5::Node const& file) { io::amptools::write_amplitude_fit(file, *config, run); };
-    return result;
+            .seed = static_cast<std::uint32_t>(seed_.value_or(clock)),
+            .minos = minos_,
+            .replicas = replicas_.value_or(0)};
   }
 
   static Outcome fit_generated(Job const& job, Index events, amplitude::Settings const& settings) {
@@ -159,40 +122,42 @@ class Amplitude : public Kernel {
         rate.error = check.error;
         rate.tolerance = check.tolerance;
       }
-    return outcome_of(job, std::make_shared<Config>(Config{.model = problem.model}), settings, run);
+    return amplitude_outcome(job, std::make_shared<Config>(Config{.model = problem.model}), settings, run);
   }
 
-  [[nodiscard]] Outcome fit_cfg(Job const& job, amplitude::Settings settings) const {
-    auto const& ranks = job.context.ranks;
-    auto const config = std::make_shared<Config>();
-    AmplitudeOutputs const outputs(*config, settings, seed_file_);
-    auto const on_root = [&](auto const& work) {
-      ranks.together([&] {
-        if (job.writes_files) work();
-      });
-    };
-    ranks.together([&] { *config = io::amptools::read_cfg(*cfg_); });
-    require_same_input(ranks, *cfg_ + ", or a file that it includes,", config->text);
-    require_same_files(ranks, config->data_files);
-    if (settings.fits) hold_phases(*config);
-    on_root([&] { outputs.check(job.output, job.context.warn); });
-    for (auto const& warning : config->warnings) job.context.warn(warning);
-    settings.ranges = config->ranges;
-    settings.finished = [&](Index start, amplitude::Fit const& fit) {
-      if (start == 0) catch_stop_signals();  // from now on there is something to keep
-      on_root([&] { outputs.write_start(start, fit); });
-    };
-
-    auto const run = analyse(job.context, config->model, config->sources, settings);
-    Outcome result = outcome_of(job, config, settings, run);
-    warn_of_rare_minimum(job, run);
-    if (settings.fits) write_fit_files(job, outputs, run, result);
-    return result;
+  Flag cfg_flag() {
+    return {.names = "-c,--cfg",
+            .value = "FILE...",
+            .help =
+                "AmpTools' cfg file. The fit goes to NAME.fit, as its `fit` line says. Several, such as one for each "
+                "mass bin, give one table",
+            .take = [this](Flag::Words const& words) { cfgs_.insert(cfgs_.end(), words.begin(), words.end()); },
+            .most_words = Flag::any_number};
   }
 
-  std::optional<std::string> cfg_, seed_file_;
-  std::optional<Index> calls_, starts_, seed_, events_;
-  bool only_likelihood_ = false, hesse_ = false;
+  /// Without a number it is GlueX's flag for MINOS.
+  Flag events_flag() {
+    Flag flag = integer_flag("-n", "[EVENTS]",
+                             "Simulated events of the benchmark; its data are a tenth (default: 1000000). Alone, with "
+                             "-c: the same as --minos",
+                             events_, 5000, Index{1} << 50);
+    flag.least_words = 0;
+    flag.take = [this, take = flag.take](Flag::Words const& words) {
+      if (words.empty() || words.front().empty()) {
+        minos_ = true;
+      } else {
+        take(words);
+      }
+    };
+    return flag;
+  }
+
+  std::vector<std::string> cfgs_;
+  std::optional<std::string> seed_file_, scanned_;
+  std::optional<Index> calls_, starts_, seed_, events_, replicas_;
+  bool only_likelihood_ = false, hesse_ = false, minos_ = false;
+  std::vector<CfgInput> inputs_;
+  std::optional<io::amptools::ReadAhead> read_ahead_;
 };
 
 }  // namespace

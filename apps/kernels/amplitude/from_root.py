@@ -5,13 +5,18 @@
 
 The tree `kin` becomes /p4 and /weight, with the beam as particle 0. Other trees with its branches become groups of
 their names, and so do histograms of one dimension, which may hold the beam's polarisation.
+
+A flat tree, as FSRoot and AmpTools' tutorial write it, becomes a group too. That has the four-vectors of each prefix of
+branches such as EnP1, and in `branches` all the other numbers, since any of them may be a weight.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +59,44 @@ def convert_tree(tree: Any, group: Any) -> int:
     return events
 
 
+def flat_particles(names: list[str], prefix: str, labels: list[str]) -> list[list[str]]:
+    """The four branches of each particle, up to the first that lacks one."""
+    particles = ([f"{prefix}{part}P{label}" for part in ["En", "Px", "Py", "Pz"]] for label in labels)
+    return list(takewhile(lambda branches: all(branch in names for branch in branches), particles))
+
+
+def convert_flat_tree(tree: Any, group: Any) -> int:
+    """PREFIXflat_p4 has the beam and the final particles. PREFIXfinal_p4 is for a tree without a beam."""
+    types = {name: branch.interpretation.numpy_dtype for name, branch in tree.items() if is_number(branch)}
+    numbers = [str(k) for k in range(1, 50)]
+    vectors = {}
+    for prefix in (match[1] for name in types if (match := re.fullmatch("(.*)EnP1", name))):
+        if with_beam := flat_particles(list(types), prefix, ["B", *numbers]):
+            vectors[f"{prefix}flat_p4"] = with_beam
+        elif final := flat_particles(list(types), prefix, numbers):
+            vectors[f"{prefix}final_p4"] = final
+    events: int = tree.num_entries
+    others = set(types)
+    for name, particles in vectors.items():
+        branches = [branch for particle in particles for branch in particle]
+        others -= set(branches)
+        precision = np.result_type(np.float32, *(types[branch] for branch in branches))
+        p4 = group.create_dataset(name, (events, len(particles), 4), precision)
+        for start in range(0, events, EVENTS_AT_ONCE):
+            columns = [tree[branch].array(library="np", entry_start=start, entry_stop=start + EVENTS_AT_ONCE)
+                       for branch in branches]
+            p4[start:start + EVENTS_AT_ONCE] = np.stack(columns, axis=1).reshape(-1, len(particles), 4)
+    for name in sorted(others):
+        group[f"branches/{name}"] = tree[name].array(library="np").astype(np.result_type(np.float32, types[name]))
+    return events
+
+
+def is_number(branch: Any) -> bool:
+    """Whether it has one for each event."""
+    kind = branch.interpretation
+    return isinstance(kind, uproot.AsDtype) and kind.numpy_dtype.shape == () and kind.numpy_dtype.kind in "fiub"
+
+
 def convert_contents(source: Any, output: Any) -> list[str]:
     """Returns a phrase for each thing that was converted or skipped."""
     done = []
@@ -64,6 +107,10 @@ def convert_contents(source: Any, output: Any) -> list[str]:
             done.append(f"the histogram {name}")
         elif kind == "TTree":
             lacks = [f"branch {branch}" for branch in BRANCHES if branch not in source[name]]
+            is_flat = bool(lacks) and any(is_number(branch) for branch in source[name].values())
+            if is_flat and source[name].num_entries > 0 and (name != "kin" or len(lacks) == len(BRANCHES)):
+                done.append(f"{convert_flat_tree(source[name], output.require_group(name))} events of {name}")
+                continue
             if lacks or source[name].num_entries == 0:
                 skipped.append(f"the tree {name} has no {lacks[0] if lacks else 'events'}")
                 if name == "kin":

@@ -133,6 +133,9 @@ struct FourVector {
     V const m = frame.mass();
     return p + ((dot(p, frame.p) / (frame.e + m) - e) / m) * frame.p;
   }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FourVector boosted_to(FourVector const& frame) const {
+    return {(e * frame.e - dot(p, frame.p)) / frame.mass(), seen_from(frame)};
+  }
 };
 
 KOKKOS_FORCEINLINE_FUNCTION FourVector operator+(FourVector const& a, FourVector const& b) {

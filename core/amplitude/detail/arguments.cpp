@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 
 #include "core/amplitude/detail/bound_factor.hpp"
 
@@ -101,19 +100,18 @@ void Arguments::require_particles(int least, std::string const& which) const {
 }
 
 int find_class(Factor const& factor, std::vector<std::string> const& usages) {
-  std::set<std::string> known;
   std::vector<std::string> forms;
   int found = -1;
   for (int kind = 0; kind < std::ssize(usages); ++kind) {
     auto const& usage = usages[kind];
-    if (*known.insert(usage.substr(0, usage.find(' '))).first != factor.type) continue;
+    if (usage.substr(0, usage.find(' ')) != factor.type) continue;
     if (std::count(usage.begin(), usage.end(), ' ') == std::ssize(factor.arguments)) return kind;
     forms.push_back(usage);
     found = kind;
   }
   if (forms.empty())
-    refuse(factor,
-           fmt::format("there is no amplitude class '{:.60}'; they are {}", factor.type, fmt::join(known, ", ")));
+    refuse(factor, fmt::format("there is no amplitude class '{:.60}'; they are {}", factor.type,
+                               fmt::join(class_names(), ", ")));
   if (forms.size() > 1)
     refuse(factor, fmt::format("{} has {} arguments here, but its forms are `{}`", factor.type, factor.arguments.size(),
                                fmt::join(forms, "` and `")));

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "core/amplitude/detail/formula.hpp"
 #include "core/amplitude/detail/traits.hpp"
 
 namespace granary::amplitude::detail {
@@ -20,10 +21,15 @@ void construct(Factor const& factor, int particles, BoundFactor& shape) {
 template <class... Class>
 BoundFactor make_one_of(List<Class...> /*classes*/, Factor const& factor, int particles) {
   BoundFactor shape;
-  shape.object.kind = find_class(factor, {Class::usage...});
+  shape.object.kind = find_class(factor, class_usages());
   void (*const constructors[])(Factor const&, int, BoundFactor&) = {construct<Class>...};
   constructors[shape.object.kind](factor, particles, shape);
   return shape;
+}
+
+template <class... Class>
+std::vector<std::string> usages_of(List<Class...> /*classes*/) {
+  return {Class::usage...};
 }
 
 struct Evaluate {
@@ -44,7 +50,12 @@ struct Evaluate {
 
 }  // namespace
 
+std::vector<std::string> class_usages() {
+  return usages_of(Classes());
+}
+
 BoundFactor bind_factor(Factor const& factor, int particles) {
+  if (factor.type == formula_class) return bind_formula(factor, particles);
   return make_one_of(Classes(), factor, particles);
 }
 
@@ -54,6 +65,15 @@ std::complex<double> value_of(BoundFactor const& shape, std::span<double const> 
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = shape.values[i].at(parameters);
   Complex<V> result{};
   Event const event{p4.data(), static_cast<int>(p4.size() / 4), 0, 0, ordering, shape.table.data()};
+  if (shape.formula) {
+    std::vector<double> quantities;
+    for (auto const& quantity : shape.formula->quantities) {
+      auto const [e, p] = value_of(quantity, event);
+      for (V const part : {e, p.x, p.y, p.z}) quantities.push_back(runtime::lane(part, 0));
+    }
+    auto const all = shape.formula->graph.evaluate(values, quantities);
+    return {all[shape.formula->outputs[0]], all[shape.formula->outputs[1]]};
+  }
   visit(shape.object, Evaluate{event, values.data(), &result}, Classes());
   return {runtime::lane(result.re, 0), runtime::lane(result.im, 0)};
 }

@@ -4,13 +4,14 @@
 
 #include <granary/amplitude_model.hpp>
 #include <limits>
+#include <memory>
 
+#include "core/amplitude/detail/quantity.hpp"
 #include "core/amplitude/host/model.hpp"
 
 namespace granary::amplitude::detail {
 
-/// Bit k stands for the particle in slot k.
-using Particles = unsigned;
+struct Formula;
 
 /// Hexadecimal digit k is the particle that slot k receives.
 using Ordering = unsigned;
@@ -23,7 +24,7 @@ struct Histogram {
 /// An object of one of the classes, as bytes that can be copied to the device.
 struct Object {
   int kind = 0;  ///< its place among the classes
-  alignas(double) unsigned char bytes[96] = {};
+  alignas(double) unsigned char bytes[128] = {};
 };
 
 struct BoundFactor {
@@ -31,7 +32,8 @@ struct BoundFactor {
   int columns = 0;            ///< the numbers that it keeps for each event; its value, if it has no parameters
   int parameters = 0;         ///< that one event depends on
   std::vector<Value> values;  ///< one set of those, or a set for each bin
-  std::vector<double> table;  ///< a histogram's edges and contents
+  std::vector<double> table;  ///< a histogram's edges and contents, or other constants
+  std::shared_ptr<Formula const> formula;  ///< in the place of an object
 };
 
 /// Hands a class its arguments in turn. A wrong one throws InputError, with its place and the class's usage.
@@ -54,9 +56,14 @@ class Arguments {
   int choice(std::vector<std::string> const& words);
   /// From a file's name and a histogram's; at most one.
   Histogram histogram();
+  /// Appends a constant to `Event::table`, for a class without a histogram.
+  void tabulate(double constant) { shape_.table.push_back(constant); }
   /// Passes over one argument.
   Arguments& skip();
-  [[nodiscard]] bool done() const { return taken_ == factor_.arguments.size(); }
+  [[nodiscard]] std::size_t left() const { return factor_.arguments.size() - taken_; }
+  [[nodiscard]] bool done() const { return left() == 0; }
+  /// Whether a number or a [name] comes next.
+  [[nodiscard]] bool next_is_value() const { return !done() && factor_.arguments[taken_].value.has_value(); }
   void require_particles(int least, std::string const& which) const;
   [[noreturn]] void fail(std::string const& why) const;
 
@@ -73,6 +80,9 @@ class Arguments {
 
 /// The place of the factor's class, from the usage of each. Of two with one name, the number of arguments decides.
 int find_class(Factor const& factor, std::vector<std::string> const& usages);
+
+/// Of all classes but Formula. Each begins with the class's name.
+std::vector<std::string> class_usages();
 
 /// Throws InputError on an unknown class or a wrong argument.
 BoundFactor bind_factor(Factor const& factor, int particles);

@@ -1,31 +1,12 @@
 // The amplitudes that a cfg file can name. docs/amplitude-classes.md defines them, and shows how to add one.
 #pragma once
 
-#include "core/amplitude/detail/angles.hpp"
+#include "core/amplitude/detail/vector_classes.hpp"
 
 namespace granary::amplitude::detail {
 
 /// halld_sim's value, which its results depend on.
 inline constexpr double short_pi = 3.1416;
-
-/// The square of the momentum of two particles whose masses have this sum and difference, in their rest frame.
-template <class S, class M>
-KOKKOS_FORCEINLINE_FUNCTION S breakup_squared(S const& s, M sum, M difference) {
-  return (s - sum * sum) * (s - difference * difference) / (4.0 * s);
-}
-
-/// The square of the Blatt-Weisskopf factor, for a radius of 1 fm.
-template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T barrier_squared(int l, T const& momentum_squared) {
-  T const z = momentum_squared * (1 / (0.1973 * 0.1973));
-  switch (l) {
-    case 0: return T{} + 1.0;
-    case 1: return 2.0 * z / (z + 1.0);
-    case 2: return 13.0 * z * z / (9.0 + z * (3.0 + z));
-    case 3: return 277.0 * z * z * z / (225.0 + z * (45.0 + z * (6.0 + z)));
-    default: return 12746.0 * z * z * z * z / (11025.0 + z * (1575.0 + z * (135.0 + z * (10.0 + z))));
-  }
-}
 
 /// Two parameters as one complex number.
 struct Notation {
@@ -141,32 +122,20 @@ struct Zlm {
   static constexpr char const* usage = "Zlm l m r s [angle P [FILE HISTOGRAM]]";
   Harmonic harmonic;
   int r, s;
-  bool in_beam;
-  double along_x = 0, along_y = 0, fraction = 0;
-  Histogram by_energy;
+  Polarisation polarisation;
 
-  explicit Zlm(Arguments& arguments)
-      : harmonic(arguments), r(arguments.sign()), s(arguments.sign()), in_beam(arguments.done()) {
-    if (in_beam) return;
-    double const angle = arguments.number() * std::numbers::pi / 180;
-    along_x = std::cos(angle);
-    along_y = std::sin(angle);
-    fraction = arguments.number(0, 1);
-    if (!arguments.done()) by_energy = arguments.histogram();
-    if (fraction == 0 && by_energy.bins == 0)
+  explicit Zlm(Arguments& arguments) : harmonic(arguments), r(arguments.sign()), s(arguments.sign()) {
+    if (arguments.done()) return;
+    polarisation.turn_to(arguments.number());
+    polarisation.fraction = arguments.number(0, 1);
+    if (!arguments.done()) polarisation.by_energy = arguments.histogram();
+    if (polarisation.fraction == 0 && polarisation.by_energy.bins == 0)
       arguments.fail("P = 0 asks for a histogram of P, but none follows. For an unpolarised beam give 1e-12");
   }
   KOKKOS_FORCEINLINE_FUNCTION Complex<V> operator()(Event const& event) const {
-    using runtime::splat;
-    FourVector const photon = event[0];
-    ThreeVector const beam = in_beam ? ThreeVector{V{}, V{}, splat(1.0)} : unit(photon.p);
-    ThreeVector const e{in_beam ? photon.p.x : splat(along_x), in_beam ? photon.p.y : splat(along_y), V{}};
-    V const p = in_beam ? sqrt(dot(e, e)) : by_energy.bins > 0 ? event.look_up(by_energy, photon.e) : splat(fraction);
-    ThreeVector const normal = production_normal(event, beam);
-    ThreeVector const turn = unit({dot(beam, cross(e, normal)), -dot(normal, e), V{}});  // exp(-i Phi)
-    Complex<V> const z =
-        harmonic(helicity_direction(event, normal)) * complex(dot(turn, turn) == V{} ? splat(1.0) : turn.x, turn.y);
-    return {sqrt(1.0 + (s > 0 ? p : -p)) * (r > 0 ? z.re : z.im), V{}};
+    ThreeVector const normal = production_normal(event, polarisation.beam_direction(event));
+    Complex<V> const z = harmonic(helicity_direction(event, normal)) * conj(polarisation.against_plane(event, normal));
+    return {sqrt(1.0 + 1.0 * s * polarisation.degree(event)) * (r > 0 ? z.re : z.im), V{}};
   }
 };
 
@@ -256,6 +225,6 @@ template <class... Class>
 struct List {};
 
 using Classes = List<TutorialBreitWigner, BreitWigner, Flatte, Zlm, Ylm, TwoPSAngles, Piecewise, Uniform, PhaseOffset,
-                     ComplexCoeff>;
+                     ComplexCoeff, VecPsRefl, OmegaPiAmplitude, OmegaDalitz, TwoPiAngles, ThreePiAngles>;
 
 }  // namespace granary::amplitude::detail

@@ -8,6 +8,7 @@ namespace granary::amplitude::detail {
 struct Device {
   Exec exec;
   Vector<double> work = {};
+  Kokkos::View<double*, runtime::PinnedSpace> staging = {};
 };
 
 }  // namespace granary::amplitude::detail

@@ -13,10 +13,14 @@ struct Event {
   Index first;
   Index last;
   Ordering ordering = natural_ordering;
-  double const* table = nullptr;  ///< the factor's histogram
+  double const* table = nullptr;  ///< the factor's histogram, or its other constants
 
   KOKKOS_FORCEINLINE_FUNCTION FourVector operator[](int slot) const {
     return {part(slot, 0), {part(slot, 1), part(slot, 2), part(slot, 3)}};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int particle_in(int slot) const {
+    return static_cast<int>(ordering >> 4 * slot & 15);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION FourVector sum(Particles which) const {
@@ -41,7 +45,7 @@ struct Event {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION V part(int slot, int which) const {
-    double const* const start = p4 + 4 * (ordering >> 4 * slot & 15) + which;
+    double const* const start = p4 + 4 * particle_in(slot) + which;
     Index const from = first;
     Index const to = last;
     Index const stride = 4 * particles;

@@ -111,14 +111,93 @@ KOKKOS_FORCEINLINE_FUNCTION void take_logarithm(EventBlock const& block, double 
   }
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void execute(EventBlock block, Instruction const& i, Call const* calls,
+/// A column, or a number for all events.
+struct Operand {
+  double const* values;
+  int mask;
+
+  KOKKOS_FORCEINLINE_FUNCTION Operand(EventBlock const& block, double const* numbers, Column column)
+      : values(column < 0 ? numbers + ~column : block[column]), mask(column < 0 ? 0 : ~0) {
+    static_assert(lanes<double> <= uniform_copies);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION V operator[](int e) const { return load(values + (e & mask)); }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION void multiply_and_add(EventBlock const& block, Instruction const& i,
+                                                  double const* numbers) {
+  Operand const a(block, numbers, i.a);
+  Operand const b(block, numbers, i.b);
+  Operand const c(block, numbers, i.c);
+  double* const to = block[i.to];
+  auto const for_events = [&](auto const& result) {
+    for (int e = block.own; e < block_events; e += block.step()) store(to + e, result(e));
+  };
+  if (i.negates_product) {
+    for_events([&](int e) { return c[e] - a[e] * b[e]; });
+  } else if (i.negates_c) {
+    for_events([&](int e) { return a[e] * b[e] - c[e]; });
+  } else {
+    for_events([&](int e) { return a[e] * b[e] + c[e]; });
+  }
+}
+
+/// Those that are long, and seldom needed in each pass.
+GRANARY_OUT_OF_LINE V rare_function(Function function, V a, V b) {
+  switch (function) {
+    case Function::exp: return exp(a);
+    case Function::log: return runtime::log(a);
+    case Function::sin: return runtime::sin(a);
+    case Function::cos: return runtime::cos(a);
+    case Function::floor: return runtime::each_lane(a, [](double x) { return ::floor(x); });
+    case Function::erf: return runtime::each_lane(a, [](double x) { return ::erf(x); });
+    case Function::erfc: return runtime::each_lane(a, [](double x) { return ::erfc(x); });
+    default: return runtime::generate<double>([&](int l) { return ::atan2(runtime::lane(a, l), runtime::lane(b, l)); });
+  }
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void apply_function(EventBlock const& block, Instruction const& i, double const* numbers) {
+  Operand const a(block, numbers, i.a);
+  Operand const b(block, numbers, i.b);
+  double* const to = block[i.to];
+  V const unit = runtime::splat(1.0);
+  for (int e = block.own; e < block_events; e += block.step()) {
+    V const x = a[e];
+    switch (i.function) {
+      case Function::reciprocal: store(to + e, 1.0 / x); break;
+      case Function::reciprocal_or_zero: store(to + e, x == V{} ? V{} : 1.0 / x); break;
+      case Function::sqrt: store(to + e, sqrt(x)); break;
+      case Function::abs: store(to + e, abs(x)); break;
+      case Function::sign: store(to + e, x > V{} ? unit : x < V{} ? -unit : V{}); break;
+      default: store(to + e, rare_function(i.function, x, b[e]));
+    }
+  }
+}
+
+KOKKOS_FORCEINLINE_FUNCTION void read_event(EventBlock block, Instruction const& i, Call const& call,
+                                            double const* numbers) {
+  block.event.ordering = call.ordering;
+  block.event.table = numbers + call.table;
+  if (i.operation == Operation::kinematics) return visit(call.object, KeepKinematics{block, block[i.to]}, Classes());
+  for (int e = block.own; e < block_events; e += block.step()) {
+    Event event = block.event;
+    event.first += e;
+    FourVector const value = value_of(*reinterpret_cast<Quantity const*>(call.object.bytes), event);
+    store_complex(block[i.to] + e, {value.e, value.p.x});
+    store_complex(block[i.to + 2] + e, {value.p.y, value.p.z});
+  }
+}
+
+/// Boosts need many registers. So the passes of a fit, which read no four-vectors, have a kernel without them.
+template <bool ReadsEvents>
+KOKKOS_FORCEINLINE_FUNCTION void execute(EventBlock const& block, Instruction const& i, Call const* calls,
                                          double const* numbers) {
   switch (i.operation) {
     case Operation::kinematics:
-      block.event.ordering = calls[i.number].ordering;
-      block.event.table = numbers + calls[i.number].table;
-      visit(calls[i.number].object, KeepKinematics{block, block[i.to]}, Classes());
+    case Operation::quantity:
+      if constexpr (ReadsEvents) read_event(block, i, calls[i.number], numbers);
       break;
+    case Operation::multiply_add: multiply_and_add(block, i, numbers); break;
+    case Operation::function: apply_function(block, i, numbers); break;
     case Operation::shape:
       visit(calls[i.number].object, EvaluateShape{block, block[i.a], numbers + calls[i.number].values, block[i.to]},
             Classes());

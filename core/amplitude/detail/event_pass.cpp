@@ -1,5 +1,7 @@
 #include "core/amplitude/detail/event_pass.hpp"
 
+#include <algorithm>
+
 #include "core/amplitude/detail/device.hpp"
 #include "core/amplitude/detail/event_block.hpp"
 #include "core/runtime/device/partial_sums.hpp"
@@ -21,6 +23,7 @@ struct Layout {
   int tiles;
   int strands;  ///< the threads that share a tile's events
   int columns;
+  bool in_scratch = false;  ///< whether the columns are there instead
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int width() const { return (on_gpu ? strands : 1) * lanes<double>; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index first_sum() const { return Index{columns} * block_events; }
@@ -29,6 +32,7 @@ struct Layout {
   }
 };
 
+template <bool ReadsEvents>
 struct PassKernel {
   Layout layout;
   Instruction const* instructions;
@@ -47,6 +51,7 @@ struct PassKernel {
     Index const rank = team.league_rank();
     EventBlock block{work + rank * layout.per_team(), kept, events, team.team_rank() * lanes<double>, layout.threads};
     double* const totals = block.work + layout.first_sum();
+    if (layout.in_scratch) block.work = runtime::scratch<double>(team, layout.first_sum());
     for (Index i = team.team_rank(); i < layout.per_team() - layout.first_sum(); i += layout.threads) totals[i] = 0;
     for (int e = block.own; e < block_events; e += block.step())
       store_complex(block[one] + e, {runtime::splat(1.0), V{}});
@@ -58,7 +63,7 @@ struct PassKernel {
       int const count = static_cast<int>(smaller<Index>(events.last + 1 - block.event.first, block_events));
       for (int e = team.team_rank(); e < block_events; e += on_gpu ? layout.threads : 1)
         block[weight_column][e] = e >= count ? 0 : weight != nullptr ? weight[block.event.first + e] : 1;
-      for (int i = 0; i < length; ++i) execute(block, instructions[i], calls, numbers);
+      for (int i = 0; i < length; ++i) execute<ReadsEvents>(block, instructions[i], calls, numbers);
       runtime::synchronize(team);
       for (int item = team.team_rank(); item < layout.tiles * layout.strands; item += layout.threads) {
         Tile const& tile = tiles[item / layout.strands];
@@ -104,8 +109,11 @@ std::vector<Tile> tiles_of(std::span<Table const> tables) {
 Layout layout_for(Program const& program, std::size_t tiles, Index events) {
   Layout layout{0, smaller(most_threads, limits().team_size), static_cast<int>(tiles), on_gpu ? 8 : 1, program.columns};
   while (on_gpu && tiles > 0 && 2 * layout.strands * layout.tiles <= layout.threads) layout.strands *= 2;
+  layout.in_scratch =
+      on_gpu && runtime::scratch_bytes<double>(layout.first_sum()) <= limits().scratch && getenv("NOSCR") == nullptr;
   // Fewer teams where their memory would pass 512 MB.
-  Index const teams = smaller<Index>(limits().units * (on_gpu ? 2 : 1), divide_up(Index{1} << 26, layout.per_team()));
+  Index const teams = smaller<Index>(limits().units * (on_gpu ? (getenv("TEAMS") ? atoi(getenv("TEAMS")) : 2) : 1),
+                                     divide_up(Index{1} << 26, layout.per_team()));
   layout.teams = static_cast<int>(smaller(teams, divide_up(events, block_events)));
   return layout;
 }
@@ -128,6 +136,7 @@ struct EventPass::State {
   [[nodiscard]] double* sums() const { return staged.data() + numbers.size(); }
   [[nodiscard]] std::size_t tile_count() const { return first_table_only ? first_tiles : tiles.size(); }
 
+  template <bool ReadsEvents>
   void launch(char const* label, std::size_t first, std::size_t length, std::size_t tile_count) {
     if (sample.count == 0) return;
     Layout const layout = layout_for(program, tile_count, sample.count);
@@ -137,12 +146,17 @@ struct EventPass::State {
       device.work = runtime::allocate<Vector<double>>("granary::amplitude::work", need);
     }
     Kokkos::deep_copy(device.exec, numbers, runtime::HostSpan<double const>(staged.data(), numbers.size()));
-    using Teams = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, 2>>;
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, ReadsEvents ? 2 : 3>> policy(device.exec, layout.teams,
+                                                                                             layout.threads);
+    if (layout.in_scratch)
+      policy.set_scratch_size(runtime::fast_scratch,
+                              Kokkos::PerTeam(runtime::scratch_bytes<double>(layout.first_sum())));
     Kokkos::parallel_for(
-        label, runtime::as_kernel_argument(Teams(device.exec, layout.teams, layout.threads)),
-        PassKernel{layout, instructions.data() + first, static_cast<int>(length), calls.data(), numbers.data(),
-                   tiles.data(), Event{sample.p4.get(), sample.particles, 0, sample.count - 1}, sample.weight.get(),
-                   kept.get(), program.kept_columns, device.work.data()});
+        label, runtime::as_kernel_argument(policy),
+        PassKernel<ReadsEvents>{layout, instructions.data() + first, static_cast<int>(length), calls.data(),
+                                numbers.data(), tiles.data(),
+                                Event{sample.p4.get(), sample.particles, 0, sample.count - 1}, sample.weight.get(),
+                                kept.get(), program.kept_columns, device.work.data()});
     if (tile_count == 0) return;
     runtime::PartialSums const partial{.values = device.work.data() + layout.first_sum(),
                                        .row_stride = layout.per_team(),
@@ -166,9 +180,8 @@ EventPass::EventPass(Device& device, Program const& program, Sample const& sampl
   state_->staged = runtime::allocate<decltype(State::staged)>(
       "granary::amplitude::staged", program.numbers.size() + state_->tiles.size() * tile_terms);
   if (program.once.empty()) return;
-  for (std::size_t i = 0; i < program.numbers.size(); ++i)  // the first part reads none that a parameter changes
-    state_->staged(i) = program.numbers[i].first.number * program.numbers[i].second.number;
-  state_->launch("granary::amplitude::prepare", 0, program.once.size(), 0);
+  write_numbers(program, {}, state_->staged.data());
+  state_->launch<true>("granary::amplitude::prepare", 0, program.once.size(), 0);
   device.exec.fence();
 }
 
@@ -176,10 +189,13 @@ EventPass::~EventPass() = default;
 
 void EventPass::start(std::span<double const> parameters, bool first_table_only) {
   auto const& program = state_->program;
-  for (std::size_t i = 0; i < program.numbers.size(); ++i)
-    state_->staged(i) = program.numbers[i].first.at(parameters) * program.numbers[i].second.at(parameters);
+  write_numbers(program, parameters, state_->staged.data());
   state_->first_table_only = first_table_only;
-  state_->launch("granary::amplitude::pass", program.once.size(), program.each.size(), state_->tile_count());
+  bool const reads_events = std::any_of(program.each.begin(), program.each.end(), [](Instruction const& i) {
+    return i.operation == Operation::kinematics || i.operation == Operation::quantity;
+  });
+  auto const launch = reads_events ? &State::launch<true> : &State::launch<false>;
+  (*state_.*launch)("granary::amplitude::pass", program.once.size(), program.each.size(), state_->tile_count());
 }
 
 std::vector<std::vector<double>> EventPass::finish(runtime::Ranks const& ranks) {

@@ -52,6 +52,12 @@ std::shared_ptr<double> allocate_numbers(std::string const& what, Index count) {
   return shared(runtime::allocate_huge<double>("granary::amplitude::" + what, count));
 }
 
+double* staging_buffer(Device& device, Index count) {
+  if (runtime::on_gpu && count > static_cast<Index>(device.staging.size()))
+    device.staging = runtime::allocate<decltype(device.staging)>("granary::amplitude::staging", count);
+  return runtime::on_gpu ? device.staging.data() : nullptr;
+}
+
 void copy_to_device(Device& device, std::span<double const> from, double* to) {
   runtime::upload(device.exec, from, to);
 }

@@ -16,6 +16,9 @@ std::shared_ptr<Device> default_device();
 
 /// On the device, and not yet written.
 std::shared_ptr<double> allocate_numbers(std::string const& what, Index count);
+/// Host memory from which the device copies at full speed, until the next call. Null where the host can write to the
+/// device's memory itself.
+double* staging_buffer(Device& device, Index count);
 void copy_to_device(Device& device, std::span<double const> from, double* to);
 std::vector<double> copy_to_host(Device& device, double const* from, Index count);
 

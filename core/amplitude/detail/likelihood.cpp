@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/amplitude/detail/phases.hpp"
 #include "core/minimize/host/gradients.hpp"
@@ -69,14 +70,12 @@ void add_curvature(Channel const& channel, Tables const& sums, Sloped const& mu,
     free.push_back(slope.first);
     m.push_back(mu.gradient[slope.first] / mu.value);
   }
-  double const expected = mu.value + channel.samples[background].total_weight;
-  double const of_yield = std::pow(mu.value / expected, 2) * std::max(expected, channel.samples[data].total_weight);
+  double const information = channel.yield_terms(mu.value).information;
   double const* const g = sums[0].data() + 1;
   for (std::size_t i = 0; i < free.size(); ++i)
     for (std::size_t j = 0; j <= i; ++j)
-      curvature.add(
-          free[i], free[j],
-          2 * (sums[1][i * free.size() + j] - g[i] * m[j] - m[i] * g[j] + (channel.signal() + of_yield) * m[i] * m[j]));
+      curvature.add(free[i], free[j],
+                    2 * (sums[1][i * free.size() + j] - g[i] * m[j] - m[i] * g[j] + information * m[i] * m[j]));
 }
 
 }  // namespace
@@ -98,6 +97,15 @@ double Channel::neg2lnL(double logarithms, double yield) const {
   double const b = samples[background].total_weight;
   double const norm = b == 0 ? yield : (n - b) * std::log(yield) + (yield + b) - n * std::log(yield + b);
   return -2 * (logarithms - shift_of(samples[data]) + shift_of(samples[background]) - norm);
+}
+
+Channel::YieldTerms Channel::yield_terms(double yield) const {
+  auto const n = static_cast<double>(samples[data].total);
+  double const b = samples[background].total_weight;
+  double const expected = yield + b;
+  return {b == 0 ? 1 : (n - b) / yield + 1 - n / expected,
+          b == 0 ? 0 : n / (expected * expected) - (n - b) / (yield * yield),
+          signal() + std::pow(yield / expected, 2) * std::max(expected, samples[data].total_weight)};
 }
 
 Sloped yield_of(Plan const& plan, Sums const& sums, std::span<std::complex<double> const> integrals,
@@ -124,16 +132,21 @@ Sloped yield_of(Plan const& plan, Sums const& sums, std::span<std::complex<doubl
 
 Likelihood::Likelihood(Device& device, runtime::Ranks ranks, Model const& model, std::vector<Plan> plans,
                        std::vector<Samples> const& samples)
-    : device(device), ranks(ranks), model(model) {
+    : device(device), ranks(ranks), model(model), penalties_(model) {
+  bool const is_linear = LinearLikelihood::suits(model, plans);
+  std::vector<Channel const*> all;
   for (std::size_t r = 0; r < plans.size(); ++r) {
     Channel& channel = channels.emplace_back(std::move(plans[r]), samples[r]);
     require_events(channel);
+    all.push_back(&channel);
+    if (is_linear) continue;
     for (Role const role : {data, background})
       if (channel.samples[role].total > 0)
         channel.passes[role].emplace(device, channel.data_program, channel.samples[role]);
     if (!channel.plan.shape_parameters.empty())
       channel.passes[accepted].emplace(device, channel.yield_program, channel.samples[accepted]);
   }
+  if (is_linear) linear.emplace(device, all);
 }
 
 std::vector<double> Likelihood::start() const {
@@ -186,9 +199,7 @@ void Likelihood::add_reaction(Channel& channel, std::span<double const> values, 
   point.at.value += point.by_reaction.back();
   point.yield += mu.value;
 
-  auto const n = static_cast<double>(channel.samples[data].total);
-  double const b = channel.samples[background].total_weight;
-  double const by_yield = b == 0 ? 1 : (n - b) / mu.value + 1 - n / (mu.value + b);
+  double const by_yield = channel.yield_terms(mu.value).slope;
   auto sum = sums[0].begin() + 1;  // the derivatives follow the value
   for (auto const& slope : channel.data_program.outputs.front().slopes) {
     point.at.gradient[slope.first] += 2 * (by_yield * mu.gradient[slope.first] - *sum);
@@ -197,21 +208,37 @@ void Likelihood::add_reaction(Channel& channel, std::span<double const> values, 
   if (wanted == Wanted::curvature) add_curvature(channel, sums, mu, point.at.curvature);
 }
 
-Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wanted) {
-  runtime::Stopwatch const watch;
-  ++calls;
+Likelihood::Point Likelihood::evaluate_passes(std::span<double const> values, Wanted wanted) {
   for (Channel& channel : channels)
     for (Role const role : {data, background, accepted})
       if (channel.passes[role] && (role != accepted || wanted != Wanted::coefficients))
         channel.passes[role]->start(values, wanted != Wanted::curvature);
   Point point{{0, std::vector<double>(values.size()), minimize::Symmetric(values.size())}, {}};
   for (Channel& channel : channels) add_reaction(channel, values, wanted, point);
-  for (auto const& [parameter, mean, sigma] : model.priors) {
-    double const pull = (values[parameter] - mean) / sigma;
-    point.at.value += pull * pull;
-    point.at.gradient[parameter] += 2 * pull / sigma;
-    point.at.curvature.add(parameter, parameter, 2 / (sigma * sigma));
-  }
+  penalties_.add(values, point.at);
+  return point;
+}
+
+Likelihood::Point Likelihood::evaluate_linear(std::span<double const> values) {
+  std::vector<std::span<std::complex<double> const>> integrals;
+  for (Channel& channel : channels) integrals.emplace_back(integration(channel, accepted, values).matrix);
+  auto [by_reaction, yield, gradient, fisher, exact] = linear->evaluate(ranks, values, integrals);
+  Point point{{std::accumulate(by_reaction.begin(), by_reaction.end(), 0.0), std::move(gradient),
+               minimize::Symmetric(values.size())},
+              std::move(by_reaction),
+              yield};
+  penalties_.add(values, point.at, &exact);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    for (auto const& [j, entry] : point.at.curvature.row(i)) fisher(i, j) += entry;
+  point.at.curvature = curvature_for_steps(fisher, exact, model.parameters).sparse();
+  latest_hessian_ = {{values.begin(), values.end()}, std::move(exact)};
+  return point;
+}
+
+Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wanted) {
+  runtime::Stopwatch const watch;
+  ++calls;
+  Point point = linear ? evaluate_linear(values) : evaluate_passes(values, wanted);
   if (wanted == Wanted::curvature) {
     ++whole_calls;
     whole_call_seconds += watch.seconds();  // the sums have arrived, so the device is done
@@ -222,6 +249,10 @@ Likelihood::Point Likelihood::evaluate(std::span<double const> values, Wanted wa
 // Only a step in a shape needs a pass over the simulated events. It also gives the entries that mix both kinds.
 minimize::Symmetric Likelihood::hessian(std::span<double const> values, std::span<double const> below,
                                         std::span<double const> above) {
+  if (linear) {
+    if (!std::ranges::equal(values, latest_hessian_.first)) evaluate(values);
+    return latest_hessian_.second.sparse();
+  }
   std::vector<bool> is_shape(values.size());
   for (Channel const& channel : channels)
     for (int const parameter : channel.plan.shape_parameters) is_shape[parameter] = true;
@@ -273,6 +304,19 @@ void Likelihood::fit_coefficients_first(std::vector<minimize::Parameter>& parame
   for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].value = result.values[i];
 }
 
+minimize::Options Likelihood::options_for(int max_evaluations, minimize::ProgressLog const& log) {
+  minimize::Options options{.max_evaluations = max_evaluations,
+                            .hessian = [this](auto... ends) { return hessian(ends...); }};
+  if (log) options.progress = minimize::logged_to(log, "-2 ln L");
+  return options;
+}
+
+minimize::Interval Likelihood::profile(minimize::Result const& best, std::size_t parameter, int max_evaluations,
+                                       minimize::ProgressLog const& log) {
+  return minimize::profile([&](std::span<double const> at) { return evaluate(at).at; }, model.parameters, best,
+                           parameter, options_for(max_evaluations, log));
+}
+
 minimize::Result Likelihood::minimize(std::vector<double> values, int max_evaluations,
                                       minimize::ProgressLog const& log) {
   match_yield(values);
@@ -286,10 +330,7 @@ minimize::Result Likelihood::minimize(std::vector<double> values, int max_evalua
     return evaluation;
   };
   auto const minimizer = [&](std::vector<minimize::Parameter> const& from, int evaluations) {
-    minimize::Options options{.max_evaluations = evaluations,
-                              .hessian = [&](auto... ends) { return hessian(ends...); }};
-    if (log) options.progress = minimize::logged_to(log, "-2 ln L");
-    return minimize::minimize(objective, from, options);
+    return minimize::minimize(objective, from, options_for(evaluations, log));
   };
   auto result = minimizer(parameters, max_evaluations);
   if (*starts_on_saddle) result = best_of_other_phases(model, std::move(result), max_evaluations, minimizer);

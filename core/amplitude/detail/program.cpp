@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/amplitude/detail/formula.hpp"
+#include "core/amplitude/detail/formula_program.hpp"
+
 namespace granary::amplitude::detail {
 namespace {
 
@@ -52,6 +55,17 @@ class Builder {
     Column const sum = columns(2);
     for (auto const& part : all) accumulate(program.each, product(sum), {}, part.floating * part.fixed);
     return sum;
+  }
+
+  void keep_amplitude(int a) {
+    auto const& wave = plan_.waves[a];
+    Column const to = kept(2);
+    for (Ordering const ordering : wave.orderings) {
+      Term term;
+      for (int const which : wave.factors) term.push_back(factor(which, ordering));
+      accumulate(program.once, product(to), {{1 / std::sqrt(wave.orderings.size())}}, term);
+    }
+    for (Column const part : {to, to + 1}) program.tables.push_back({{}, {part}});
   }
 
   /// Writes I to the column.
@@ -136,6 +150,12 @@ class Builder {
     auto const [entry, is_new] = factors_.try_emplace({which, ordering});
     if (!is_new) return entry->second;
     BoundFactor const& shape = plan_.shapes[which];
+    if (shape.formula) {
+      Column const value = columns(2 + 2 * shape.parameters);
+      formulas_.write(shape, ordering, value);
+      if (is_floating(shape)) floating_[value] = {&shape, -1};
+      return entry->second = value;
+    }
     int const call = static_cast<int>(program.calls.size());
     program.calls.push_back(
         {shape.object, ordering, next_number(), next_number() + static_cast<int>(shape.values.size())});
@@ -253,6 +273,7 @@ class Builder {
   Plan const& plan_;
   bool keeps_;
   Column scratch_;
+  FormulaWriter formulas_{program, keeps_};
   std::set<Column> begun_, paired_;
   std::map<std::pair<int, Ordering>, Column> factors_;
   std::map<Column, Floating> floating_;  ///< by the column of its value
@@ -299,9 +320,28 @@ Program intensity_program(Plan const& plan) {
   return std::move(builder.program);
 }
 
+Program amplitude_program(Plan const& plan) {
+  Builder builder(plan, true);
+  for (int a = 0; a < std::ssize(plan.waves); ++a) builder.keep_amplitude(a);
+  return std::move(builder.program);
+}
+
+void write_numbers(Program const& program, std::span<double const> parameters, double* numbers) {
+  auto const at = [&](Value value) { return parameters.empty() ? value.number : value.at(parameters); };
+  for (std::size_t i = 0; i < program.numbers.size(); ++i)
+    numbers[i] = at(program.numbers[i].first) * at(program.numbers[i].second);
+  for (auto const& [formula, own, nodes] : program.formulas) {
+    std::vector<double> values(own.size());
+    std::transform(own.begin(), own.end(), values.begin(), at);
+    auto const all = formula->graph.evaluate(values);
+    for (auto const& [node, place] : nodes) std::fill_n(numbers + place, uniform_copies, all[node]);
+  }
+}
+
 double flops_of(Program const& program) {
-  static std::map<Operation, double> const flops{
-      {Operation::shape, 51}, {Operation::product, 12}, {Operation::real_part, 9}, {Operation::logarithm, 2}};
+  static std::map<Operation, double> const flops{{Operation::shape, 51},       {Operation::product, 12},
+                                                 {Operation::real_part, 9},    {Operation::logarithm, 2},
+                                                 {Operation::multiply_add, 2}, {Operation::function, 1}};
   double total = 0;
   for (auto const& instruction : program.each)
     if (auto const found = flops.find(instruction.operation); found != flops.end()) total += found->second;

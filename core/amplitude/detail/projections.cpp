@@ -62,6 +62,19 @@ Projection project(Likelihood& likelihood, Channel const& channel, double const*
 
 }  // namespace
 
+Masses masses_of(Likelihood& likelihood) {
+  std::array ends{-HUGE_VAL, -HUGE_VAL};
+  for (Channel const& channel : likelihood.channels) {
+    Reaction const& reaction = *channel.plan.reaction;
+    bool const has_recoil = reaction.has_beam && reaction.particles.size() > 2;
+    Particles const system = (1U << reaction.particles.size()) - (has_recoil ? 4 : 1);
+    Range const range = mass_range(likelihood.device, channel.samples[data], system);
+    ends = {std::max(ends[0], -range.low), std::max(ends[1], range.high)};
+  }
+  likelihood.ranks.max(ends);
+  return {-ends[0], ends[1]};
+}
+
 std::vector<Projection> project(Likelihood& likelihood, std::span<double const> values) {
   std::vector<Projection> projections;
   for (Channel const& channel : likelihood.channels) {

@@ -9,4 +9,7 @@ namespace granary::amplitude::detail {
 /// no simulated events.
 std::vector<Projection> project(Likelihood& likelihood, std::span<double const> values);
 
+/// The system is that of all final particles but, after a beam, the recoil.
+Masses masses_of(Likelihood& likelihood);
+
 }  // namespace granary::amplitude::detail

@@ -8,4 +8,6 @@ namespace granary::amplitude::detail {
 /// "total" first.
 std::vector<Yield> yields_of(Likelihood& likelihood, minimize::Result const& result);
 
+std::vector<WaveYield> wave_yields_of(Likelihood& likelihood, minimize::Result const& result);
+
 }  // namespace granary::amplitude::detail

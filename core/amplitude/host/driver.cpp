@@ -2,9 +2,8 @@
 
 #include "core/amplitude/detail/check.hpp"
 #include "core/amplitude/detail/projections.hpp"
-#include "core/amplitude/detail/starts.hpp"
+#include "core/amplitude/detail/refits.hpp"
 #include "core/amplitude/detail/yields.hpp"
-#include "core/minimize/host/gradients.hpp"
 #include "core/runtime/host/stopwatch.hpp"
 #include "core/runtime/host/telemetry/energy.hpp"
 
@@ -16,6 +15,7 @@ using runtime::Context;
 
 void require_memory(Context const& context, Model const& model, std::vector<Plan> const& plans,
                     std::vector<Sources> const& sources) {
+  bool const is_linear = LinearLikelihood::suits(model, plans);
   std::set<Source const*> counted;
   double events = 0;
   double own = 0;
@@ -39,7 +39,8 @@ void require_memory(Context const& context, Model const& model, std::vector<Plan
         own += bytes.own;
         shared = std::max(shared, bytes.shared);
       };
-      if (role != generated) add(role == accepted ? channel.yield_program : channel.data_program);
+      if (role < accepted) add(is_linear ? amplitude_program(channel.plan) : channel.data_program);
+      if (role == accepted) add(channel.yield_program);
       if (role != generated) intensities = std::max(intensities, static_cast<double>(count) * sizeof(double));
       if (role >= accepted) add(channel.integral_program);
     }
@@ -121,90 +122,22 @@ void warn_of_simulation(Context const& context, Channel const& channel) {
   throw InputError(message + "Look for a negative width, a polarisation beyond 1, or four-vectors that are all 0.");
 }
 
-std::vector<Integrals> integrals_at(Likelihood& likelihood, std::span<double const> values) {
-  std::vector<Integrals> all;
-  all.reserve(likelihood.channels.size());
-  for (Channel& channel : likelihood.channels)
-    all.push_back(channel.plan.reaction->integrals.value_or(
-        Integrals{channel.samples[generated].total, channel.samples[accepted].total_weight,
-                  likelihood.integration(channel, generated, values).matrix,
-                  likelihood.integration(channel, accepted, values).matrix}));
-  return all;
-}
-
-Fit completed(Likelihood& likelihood, minimize::Result result) {
-  auto const point = likelihood.evaluate(result.values, Likelihood::Wanted::gradient);
-  Fit fit{std::move(result), point.by_reaction};
-  fit.integrals = integrals_at(likelihood, fit.result.values);
-  for (std::size_t r = 0; r < fit.integrals.size() && fit.result.converged; ++r)
-    for (auto const& entry : fit.integrals[r].generated)
-      if (!std::isfinite(std::abs(entry))) {
-        fit.result.converged = false;
-        fit.result.failure = "an amplitude of reaction " + likelihood.model.reactions[r].name +
-                             " is undefined for one of its generated events, as for four-vectors that are all 0";
-      }
-  auto const& gradient = point.at.gradient;
-  for (std::size_t i = 0; i < gradient.size(); ++i)
-    fit.distance +=
-        gradient[i] / 4 * minimize::dot(gradient, std::span(fit.result.covariance).subspan(i * gradient.size()));
-  return fit;
-}
-
-/// A start at which the likelihood is not finite fails like any other.
-minimize::Result attempt(Likelihood& likelihood, std::vector<double> const& start, int max_calls,
-                         minimize::ProgressLog const& progress) {
-  try {
-    return likelihood.minimize(start, max_calls, progress);
-  } catch (InputError const& error) {
-    double const unknown = std::nan("");
-    std::size_t const n = start.size();
-    return {start, std::vector(n, unknown), std::vector(n * n, unknown), HUGE_VAL, 0, false, error.what()};
-  }
-}
-
-/// Leaves the random start that is under way.
-struct StartsStopped {
-  int signal;
-};
-
-void fit_random_starts(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
-  auto const integrals = integrals_at(likelihood, likelihood.start());
-  for (Index start = 0; start < settings.starts; ++start) {
-    auto what = "random starts, start " + std::to_string(start) + " (" + std::to_string(settings.starts - start - 1) +
-                " to follow)";
-    if (start > 0) what += ", best -2 ln L so far " + std::to_string(run.best.result.minimum);
-    what += ", ";
-    // All ranks report every step, so this is also where a signal can stop them.
-    auto const progress = [&](std::string const& figures, double done) {
-      context.progress(what + figures, (static_cast<double>(start) + done) / static_cast<double>(settings.starts));
-      if (int const signal = start > 0 ? context.stop_signal() : 0; signal != 0) throw StartsStopped{signal};
-    };
-    auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
-    Fit fit;
-    try {
-      fit = completed(likelihood, attempt(likelihood, values, settings.max_calls, progress));
-    } catch (StartsStopped const& stop) {
-      run.stop_signal = stop.signal;
-      return;
-    }
-    settings.finished(start, fit);
-    run.attempts.push_back({fit.result.minimum, fit.result.failure});
-    // Within rounding the earlier start stays the best, whatever the ranks and the device.
-    auto const& best = run.best.result;
-    bool const is_no_lower = fit.result.minimum > best.minimum - 1e-5;
-    bool const is_no_better = fit.result.converged == best.converged ? is_no_lower : best.converged;
-    if (start > 0 && is_no_better) continue;
-    run.best = std::move(fit);
-    run.best_start = start;
-  }
+void find_further_errors(Context const& context, Likelihood& likelihood, Settings const& settings, Run& run) {
+  if (!run.best.result.converged || (!settings.minos && settings.replicas == 0)) return;
+  settings.has_result();
+  Index const before = likelihood.calls;
+  if (settings.minos && run.stop_signal == 0) find_minos_errors(context, likelihood, settings, run);
+  if (settings.replicas > 0 && run.stop_signal == 0) fit_replicas(context, likelihood, settings, run);
+  run.calls += likelihood.calls - before;
 }
 
 /// An event counts once for each pass that visits it. `fit_watts` is this rank's power during the fit.
 Measurement measure(Context const& context, Likelihood& likelihood, std::span<double const> values, double fit_watts) {
   Index events = 0;
-  runtime::Work work;
+  runtime::Work work = likelihood.linear ? likelihood.linear->work(context.ranks) : runtime::Work();
   for (Channel const& channel : likelihood.channels)
     for (Role const role : {data, background, accepted}) {
+      if (likelihood.linear && role != accepted) events += channel.samples[role].total;
       if (!channel.passes[role]) continue;
       Program const& program = role == accepted ? channel.yield_program : channel.data_program;
       Sample const& sample = channel.samples[role];
@@ -233,8 +166,9 @@ Measurement measure(Context const& context, Likelihood& likelihood, std::span<do
 
 }  // namespace
 
-Run analyse(Context const& context, Model const& model, std::vector<Sources> const& sources, Settings const& settings) {
+Run analyse(Context const& context, Model model, std::vector<Sources> const& sources, Settings const& settings) {
   Run run;
+  if (settings.scan) model.parameters[settings.scan->parameter].fixed = false;  // so that the plans follow its value
   runtime::Stopwatch const watch;
   auto plans = plans_of(model);
   context.ranks.together([&] { require_memory(context, model, plans, sources); });
@@ -252,11 +186,14 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   auto const first = likelihood->evaluate(start, Likelihood::Wanted::gradient);
   run.neg2lnL_start = first.at.value;
   bool const is_random = settings.fits && settings.starts > 0;
-  if (!std::isfinite(run.neg2lnL_start) && !is_random) refuse_start(*likelihood, start, first.by_reaction);
+  if (!std::isfinite(run.neg2lnL_start) && !is_random && !settings.scan)
+    refuse_start(*likelihood, start, first.by_reaction);
 
   runtime::EnergyMeter const meter(context);
   if (is_random) {
     fit_random_starts(context, *likelihood, settings, run);
+  } else if (settings.scan) {
+    fit_along_scan(context, *likelihood, model.parameters[settings.scan->parameter], settings, run);
   } else {
     auto const progress = [&](std::string const& figures, double done) { context.progress("fit, " + figures, done); };
     run.best.result =
@@ -264,8 +201,13 @@ Run analyse(Context const& context, Model const& model, std::vector<Sources> con
   }
   double const fit_watts = meter.watts();
   run.calls = likelihood->calls;
-  if (settings.fits) run.yields = yields_of(*likelihood, run.best.result);
-  if (settings.fits && !is_random) run.best = completed(*likelihood, run.best.result);
+  if (settings.fits) {
+    run.yields = yields_of(*likelihood, run.best.result);
+    run.waves = wave_yields_of(*likelihood, run.best.result);
+    if (run.attempts.empty()) run.best = completed(*likelihood, run.best.result);
+    find_further_errors(context, *likelihood, settings, run);
+  }
+  if (settings.finds_masses) run.masses = masses_of(*likelihood);
   if (settings.projects) run.projections = project(*likelihood, run.best.result.values);
   run.rate = measure(context, *likelihood, run.best.result.values, fit_watts);
   run.seconds = watch.seconds() - run.load_seconds;

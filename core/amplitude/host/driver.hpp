@@ -16,6 +16,12 @@ struct ParameterRange {
   double low, high;
 };
 
+/// A fit for each value, with the parameter held there.
+struct Scan {
+  int parameter;
+  std::vector<double> values;
+};
+
 struct Settings {
   bool fits = true;  ///< otherwise it stays at the start
   bool projects = false;
@@ -23,7 +29,13 @@ struct Settings {
   Index starts = 0;  ///< random ones; without any, the fit starts from the model's values
   std::uint32_t seed = 0;
   std::vector<ParameterRange> ranges = {};
-  /// Told on every rank of the fit from each random start.
+  std::optional<Scan> scan = {};  ///< in the place of random starts
+  bool minos = false;
+  Index replicas = 0;  ///< of the bootstrap; the k-th has the seed + k
+  bool finds_masses = false;
+  /// Told on every rank before MINOS and the bootstrap.
+  std::function<void()> has_result = [] {};
+  /// Told on every rank of the fit from each random start, or at each point of the scan.
   std::function<void(Index start, Fit const& fit)> finished = [](Index, Fit const&) {};
 };
 
@@ -32,9 +44,13 @@ struct Run {
   double neg2lnL_start = 0;
   Fit best = {};  ///< one that converged, if any did
   Index best_start = 0;
-  std::vector<Attempt> attempts = {};  ///< the random starts that finished
-  int stop_signal = 0;                 ///< that cut the random starts short, once one had finished
+  std::vector<Attempt> attempts = {};  ///< the random starts, or the points of the scan, that finished
+  int stop_signal = 0;                 ///< that cut the work short, once there was a fit to keep
   std::vector<Yield> yields = {};
+  std::vector<WaveYield> waves = {};
+  std::vector<minimize::Interval> minos = {};  ///< of the model's parameters, as far as they were reached
+  std::vector<Replica> replicas = {};
+  Masses masses = {};
   std::vector<Projection> projections = {};
   Index calls = 0;
   double load_seconds = 0;
@@ -42,7 +58,7 @@ struct Run {
 };
 
 /// Collective.
-Run analyse(runtime::Context const& context, Model const& model, std::vector<Sources> const& sources,
+Run analyse(runtime::Context const& context, Model model, std::vector<Sources> const& sources,
             Settings const& settings);
 
 /// Two resonances, whose masses and widths float, in the decay of 3 GeV to three particles of 0.2 GeV.

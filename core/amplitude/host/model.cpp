@@ -4,13 +4,23 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
+#include "core/amplitude/detail/penalties.hpp"
 #include "core/amplitude/detail/plan.hpp"
 
 namespace granary::amplitude {
 
+std::set<std::string> class_names() {
+  std::set<std::string> names{formula_class};
+  for (auto const& usage : detail::class_usages()) names.insert(usage.substr(0, usage.find(' ')));
+  return names;
+}
+
 void require_valid(Model const& model) {
   detail::plans_of(model);
+  detail::Penalties const penalties(model);
 }
 
 std::set<int> coefficient_parts(Model const& model) {
@@ -42,6 +52,28 @@ std::vector<std::string> hold_free_phases(Model& model) {
                     fmt::join(group.sums, " with "), parameters[largest + 1].name));
   }
   return warnings;
+}
+
+std::vector<NamedWave> waves_of(Model const& model) {
+  std::vector<NamedWave> waves;
+  std::vector<std::array<std::string, 3>> names;
+  std::map<std::pair<std::string, int>, std::size_t> places;
+  std::map<std::string, int> uses;
+  int member = 0;
+  for (auto const& reaction : model.reactions)
+    for (auto const& a : reaction.amplitudes) {
+      auto const [entry, is_new] = places.try_emplace({a.name, a.coefficient}, waves.size());
+      if (is_new) {
+        waves.emplace_back();
+        names.push_back({a.name, a.sum + "::" + a.name, reaction.name_of(a)});
+        for (auto const& name : names.back()) ++uses[name];
+      }
+      waves[entry->second].members.push_back(member++);
+    }
+  for (std::size_t k = 0; k < waves.size(); ++k)
+    waves[k].name =
+        *std::find_if(names[k].begin(), names[k].end() - 1, [&](auto const& name) { return uses[name] == 1; });
+  return waves;
 }
 
 std::vector<Listed> listed_parameters(Model const& model) {

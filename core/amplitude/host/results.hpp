@@ -1,6 +1,7 @@
 // What comes of an amplitude fit.
 #pragma once
 
+#include <cstdint>
 #include <granary/amplitude_model.hpp>
 #include <span>
 
@@ -8,7 +9,7 @@ namespace granary::amplitude {
 
 struct Fit {
   minimize::Result result;
-  std::vector<double> by_reaction = {};  ///< -2 ln L without the priors
+  std::vector<double> by_reaction = {};  ///< -2 ln L without the priors and other penalties
   std::vector<Integrals> integrals = {};
   double distance = 0;  ///< the fall of -2 ln L that its gradient and the covariance still predict
 };
@@ -25,6 +26,28 @@ struct Yield {
   Estimate corrected;  ///< for the acceptance
   Estimate detected;
   Estimate fraction;  ///< of the corrected total
+};
+
+/// Of the amplitudes that have one name and one coefficient, in all sums and reactions together.
+struct WaveYield {
+  std::string name;
+  Estimate corrected;
+  Estimate fraction;
+};
+
+/// The fit of a bootstrap replica.
+struct Replica {
+  std::uint32_t seed;
+  double neg2lnL;
+  std::string failure;  ///< empty if it converged
+  std::vector<double> values;
+  std::vector<Yield> yields;
+  std::vector<WaveYield> waves;
+};
+
+/// Over all data events, the extremes of the mass of the produced system.
+struct Masses {
+  double low = 0, high = 0;
 };
 
 /// The distribution of the mass of some particles.

@@ -26,6 +26,11 @@ struct EventBuffer {
 
   /// Copies events from the host, to the places from `first` on. `weights` is empty for events without any.
   void write(Index first, std::span<double const> four_vectors, std::span<double const> weights) const;
+
+  /// Writes `count` events from `first` on to the host's memory. Several threads call it at once.
+  using Reader = std::function<void(Index first, Index count, double* four_vectors, double* weights)>;
+  /// Fills the first `count` places, piece by piece. A GPU copies one piece while the next ones are read.
+  void stream(Index count, Reader const& read) const;
 };
 
 /// Events that are not loaded yet.

@@ -13,6 +13,7 @@
 
 #include "core/fit/detail/definitions.hpp"
 #include "core/fit/detail/terms.hpp"
+#include "core/fit/host/expression.hpp"
 #include "core/fit/host/user_functions.hpp"
 
 namespace granary::fit::detail {
@@ -37,9 +38,13 @@ struct Reading {
   std::vector<UserFunction const*> calls = {};
   std::size_t expansion = 0;  ///< the characters of the definitions that have been read
   int open_integrals = 0;
+  /// Only for an Expression.
+  Expression::Functions const* callers_functions = nullptr;
+  std::vector<Expression::Call>* callers_calls = nullptr;
 
   /// Nothing if there is none of that name.
   std::optional<int> variable(std::string const& name) {
+    if (callers_functions != nullptr) return std::nullopt;
     if (across_bin.contains(name)) return across_bin[name];
     auto const found = std::find(variables.begin(), variables.end(), name);
     if (name != "x" && found == variables.end()) return std::nullopt;
@@ -187,13 +192,18 @@ class Parser {
   int call(std::string const& written, std::size_t start, char bracket) {
     auto const name = folded_name(written);
     auto const* const users = author_ == Author::user ? reading_.user_functions.function(name) : nullptr;
+    auto const* const offered = reading_.callers_functions;
+    bool const is_callers =
+        users == nullptr && author_ == Author::user && offered != nullptr && offered->contains(name);
     if (users == nullptr && name == "integral") return integral(bracket);
-    if (users == nullptr && !definitions().contains(name)) refuse_unknown_function(written, start);
+    if (users == nullptr && !is_callers && !definitions().contains(name)) refuse_unknown_function(written, start);
     std::vector<int> arguments;
     if (users == nullptr || peek() != bracket) arguments.push_back(sum());
     while (accept(",")) arguments.push_back(sum());
     close_bracket(bracket);
-    std::size_t const wanted = users != nullptr ? users->arguments.size() : definitions().at(name).arguments;
+    std::size_t const wanted = users != nullptr ? users->arguments.size()
+                               : is_callers     ? offered->at(name)
+                                                : definitions().at(name).arguments;
     bool const is_polynomial = users == nullptr && name == "polynom";
     if (is_polynomial ? arguments.size() < wanted : arguments.size() != wanted) {
       position_ = start;
@@ -201,14 +211,23 @@ class Parser {
                        is_polynomial ? "at least " : "", wanted, arguments.size()));
     }
     if (users != nullptr) return expand(*users, arguments);
+    if (is_callers) {
+      reading_.callers_calls->push_back({name, arguments});
+      return emit({TermKind::variable, static_cast<int>(reading_.callers_calls->size()) - 1});
+    }
     return is_polynomial ? polynomial(arguments) : built_in(definitions().at(name), arguments);
   }
 
   [[noreturn]] void refuse_unknown_function(std::string const& name, std::size_t start) {
     std::vector<std::string> known;
+    position_ = start;
+    if (reading_.callers_functions != nullptr) {
+      for (auto const& entry : *reading_.callers_functions) known.push_back(entry.first);
+      fail(fmt::format("there is no function {} (for a product, write *). Beside the usual ones there are {}.", name,
+                       fmt::join(known, ", ")));
+    }
     for (auto const& entry : definitions())
       if (!entry.first.starts_with('_')) known.push_back(entry.first);
-    position_ = start;
     fail(fmt::format(
         "there is no function {0} (for a product, write *). The functions are integral, {1}. To define your own, put "
         "a line such as `{0}(s) = exp(-(s*x)^2/2)` into a file, and name that with --functions.",
@@ -333,12 +352,16 @@ class Parser {
   int depth_ = 0;
 };
 
+void require_short(std::string const& text) {
+  if (text.size() > Formula::longest_text)
+    throw InputError(fmt::format("the formula has {} characters; the limit is {}", text.size(), Formula::longest_text));
+}
+
 }  // namespace
 
 int parse(std::string const& text, std::vector<std::string> const& variables, std::vector<Term>& terms,
           std::vector<std::string>& parameters) {
-  if (text.size() > Formula::longest_text)
-    throw InputError(fmt::format("the formula has {} characters; the limit is {}", text.size(), Formula::longest_text));
+  require_short(text);
   FormulaParts const parts(text);
   Reading reading{Terms(terms), parameters, variables, parts.definitions};
   auto& all = reading.terms;
@@ -358,3 +381,13 @@ int parse(std::string const& text, std::vector<std::string> const& variables, st
 }
 
 }  // namespace granary::fit::detail
+
+granary::fit::Expression::Expression(std::string const& text, Functions const& functions) {
+  detail::require_short(text);
+  FormulaParts const parts(text);
+  std::vector<std::string> const no_variables;
+  detail::Reading reading{detail::Terms(terms), names, no_variables, parts.definitions};
+  reading.callers_functions = &functions;
+  reading.callers_calls = &calls;
+  root = detail::Parser(parts.expression, reading).whole();
+}

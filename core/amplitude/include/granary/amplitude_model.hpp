@@ -71,6 +71,7 @@ struct Model {
   std::vector<minimize::Parameter> parameters;
   std::vector<Reaction> reactions;
   std::vector<Prior> priors = {};
+  std::vector<Factor> penalties = {};  ///< of the class "Formula"; each is added to -2 ln L
 };
 
 }  // namespace granary::amplitude
