@@ -59,6 +59,15 @@ def seeds():
                 "define N light\nloop L a b\ninclude dalitz.cfg\nconstrain decay::all::N decay::all::heavy\n"
                 "parameter s 1 gaussian 1 2\nscale decay::all::N [s]\npermute decay::all::N 1 0 2\n"
                 "normintfile decay out.ni\namplitude decay::all::L Uniform\n",
+                "include dalitz.cfg\nformula Pole(M, a) = barrier(2, breakup(M, mass(a), 0.2))/(M^2 - mass2(10) - i)\n"
+                "amplitude decay::all::light Pole [m_light] 2\nneg2LnLikContrib Formula ([m_light] - 1)^2\n"
+                "amplitude decay::all::heavy Formula wigner(1.5, 0.5, -0.5, theta(0, 10, 2), arg(csqrt([m_light])))\n",
+                "reaction r a b c d e f\nsum r s\ndata r ROOTDataReaderTEM a.root 0 1 8 9 1 2\n"
+                "accmc r FSRootDataReader a.root nt 5 b.root t w MC\ngenmc r ROOTDataReaderBootstrap a.root 7\n"
+                "amplitude r s a Vec_ps_refl 1 1 0 1 1 polAngle=0 polFraction=0.3 omegagpi0 gHelicity=1\n"
+                "amplitude r s a Vec_ps_refl 2 1 2 1 1 0 0.3 0.1 0 0 0\n"
+                "amplitude r s a omegapi_amplitude 1 1 1 1 0 2 1 0.1 0 0 0 45 0.3\n"
+                "amplitude r s a ThreePiAngles 0 1 2 1 1 2 1 1 1 -1 1\n",
                 *(f"include dalitz.cfg\namplitude decay::all::other {text}\n" for text in classes)],
         "integrals": ["100 50.5\n2\ndecay::all::light\ndecay::all::heavy\n" + "(1,0) (0.5,-1)\n(0.5,1) (2,0)\n" * 2],
         "lime": [wilson.lime(links, kind, 32) for kind in ["ildg", "scidac", "bare"]],

@@ -46,12 +46,38 @@ def photoproduction(events, seed):
     return np.stack([beam, proton, *decay(pair, *MASSES[1:], unit(random.normal(size=(events, 3))))], axis=1)
 
 
-def wigner_d(j, m, theta):
-    """d^j_m0, by Wigner's sum."""
-    terms = ((-1)**(m + k) * np.cos(theta / 2)**(2 * j - m - 2 * k) * np.sin(theta / 2)**(m + 2 * k)
-             / (factorial(j - k) * factorial(k) * factorial(m + k) * factorial(j - m - k))
-             for k in range(max(0, -m), min(j, j - m) + 1))
-    return factorial(j) * np.sqrt(float(factorial(j + m) * factorial(j - m))) * sum(terms)
+def cascade(events, seed, masses, recoil=MASSES[0]):
+    """A beam, a recoil, and a system of masses[0][0] that sheds one particle after the other.
+
+    Each of `masses` is a system's mass, or its range, and the mass of the particle that it sheds. The last system is a
+    particle itself.
+    """
+    random = np.random.default_rng(seed)
+    beam = random.uniform(8, 9, (events, 1)) * [1, 0, 0, 1]
+    systems = [random.uniform(*np.broadcast_to(system, 2), events) for system, _ in masses]
+    forward = unit(random.normal([0, 0, 1], [0.3, 0.3, 0], (events, 3)))
+    rest, proton = decay(beam + [MASSES[0], 0, 0, 0], systems[0], recoil, forward)
+    particles = [beam, proton]
+    for (_, shed), remaining in zip(masses, systems[1:]):
+        particle, rest = decay(rest, shed, remaining, unit(random.normal(size=(events, 3))))
+        particles.append(particle)
+    return np.stack([*particles, rest], axis=1)
+
+
+def vector_production(events, seed, daughters):
+    """gamma p -> p pi0 V, where V decays to pi0 pi+ pi- or to pi+ pi-."""
+    three = [((0.3, 0.62), 0.1396)] if daughters == 3 else []
+    return cascade(events, seed, [((1, 1.7), 0.135), ((0.77, 0.79), 0.135 if three else 0.1396), *three, (0.1396, 0)])
+
+
+def wigner_d(j, m, theta, n=0):
+    """d^j_mn, by Wigner's sum."""
+    if abs(n) > j:
+        return 0 * theta
+    terms = ((-1)**(m - n + k) * np.cos(theta / 2)**(2 * j + n - m - 2 * k) * np.sin(theta / 2)**(m - n + 2 * k)
+             / (factorial(j + n - k) * factorial(k) * factorial(m - n + k) * factorial(j - m - k))
+             for k in range(max(0, n - m), min(j + n, j - m) + 1))
+    return np.sqrt(float(factorial(j + n) * factorial(j - n) * factorial(j + m) * factorial(j - m))) * sum(terms)
 
 
 def in_pair_frame(p):
@@ -88,19 +114,18 @@ def simple_breit_wigner(p, m0, width, i, j):
     return 1 / (mass(p[:, i - 1] + p[:, j - 1])**2 - m0**2 + 1j * m0 * width)
 
 
+def barrier_squared(orbit, momentum):
+    z = (momentum / 0.1973)**2
+    return [1, 2 * z / (z + 1), 13 * z**2 / ((z - 3)**2 + 9 * z), 277 * z**3 / (z * (z - 15)**2 + 9 * (2 * z - 5)**2),
+            12746 * z**4 / ((z**2 - 45 * z + 105)**2 + 25 * z * (2 * z - 21)**2)][orbit]
+
+
 def breit_wigner(p, m0, width, orbit, first, second):
     a, b = p[:, first].sum(axis=1), p[:, second].sum(axis=1)
     m = mass(a + b)
     q, q0 = (np.sqrt(abs(breakup_squared(x, mass(a), mass(b)))) for x in (m, m0))
-
-    def barrier(momentum):
-        z = (momentum / 0.1973)**2
-        return [1, 2 * z / (z + 1), 13 * z**2 / ((z - 3)**2 + 9 * z),
-                277 * z**3 / (z * (z - 15)**2 + 9 * (2 * z - 5)**2),
-                12746 * z**4 / ((z**2 - 45 * z + 105)**2 + 25 * z * (2 * z - 21)**2)][orbit]
-
-    running = width * m0 / m * q / q0 * barrier(q) / barrier(q0)
-    return np.sqrt(barrier(q) * m0 * width / 3.1416) / (m0**2 - m**2 - 1j * m0 * running)
+    running = width * m0 / m * q / q0 * barrier_squared(orbit, q) / barrier_squared(orbit, q0)
+    return np.sqrt(barrier_squared(orbit, q) * m0 * width / 3.1416) / (m0**2 - m**2 - 1j * m0 * running)
 
 
 def flatte(p, m0, g1, g2, channels, observed):

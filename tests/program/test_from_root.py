@@ -18,6 +18,7 @@ sum r s
 amplitude r s a Zlm 2 1 1 1 45 0 events.root flux
 initialize r s a cartesian 3 0 real
 """
+WITH_UPROOT = {"PATH": os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]}
 
 
 @pytest.fixture
@@ -52,7 +53,11 @@ def test_cfg_that_names_root_files_needs_no_edit(granary, uproot):
         add_tree(file, "simulated", mc)
         file["flux"] = np.array([0.2, 0.4]), np.array([7, 8.5, 10])
     (granary.folder / "model.cfg").write_text(CFG)
-    assert "`granary-from-root events.root` makes it" in granary.refusal("amplitude", "-c", "model.cfg")
+    without_python = {"PATH": f"{granary.folder}{os.pathsep}{os.environ['PATH']}"}
+    (granary.folder / "python3").write_text("#!/bin/sh\necho no uproot here >&2\nexit 1\n")
+    (granary.folder / "python3").chmod(0o755)
+    said = granary.refusal("amplitude", "-c", "model.cfg", env=without_python)
+    assert "`granary-from-root events.root` makes it" in said and "no uproot here" in said
     assert "50 events of kin" in convert(granary, "events.root")
     assert (granary.read("events.h5", "p4") == data).all() and (granary.read("events.h5", "simulated/p4") == mc).all()
 
@@ -62,8 +67,35 @@ def test_cfg_that_names_root_files_needs_no_edit(granary, uproot):
     expected = models.neg2lnl(intensity, (data.astype("f8"), weights), (mc.astype("f8"), 1), len(mc))
     assert granary.answer("amplitude", "-c", "model.cfg", "-l")["neg2lnL"] == pytest.approx(expected, rel=1e-10)
     os.utime(granary.folder / "events.h5", (0, 0))
-    assert "events.root is newer" in granary.run("amplitude", "-c", "model.cfg", "-l").stderr
-    convert(granary, "events.root")
+    assert "events.root is newer" in granary.run("amplitude", "-c", "model.cfg", "-l", env=without_python).stderr
+    assert granary.json("amplitude", "-c", "model.cfg", "-l", env=WITH_UPROOT)["warnings"] == []
+    assert os.stat(granary.folder / "events.h5").st_mtime > 0
+
+
+def add_flat_tree(file, name, p4, labels, prefix="", **more):
+    columns = {f"{prefix}{part}P{label}": p4[:, k, i] for k, label in enumerate(labels)
+               for i, part in enumerate(["En", "Px", "Py", "Pz"])} | more
+    file.mktree(name, {key: value.dtype for key, value in columns.items()}).extend(columns)
+
+
+def test_flat_trees_are_converted_when_a_cfg_needs_them(granary, uproot):
+    p4, weights = models.photoproduction(30, 1), np.linspace(0.5, 2, 30)
+    with uproot.recreate(granary.folder / "-it's.root") as file:
+        add_flat_tree(file, "fs", p4, "B123", other=2 * weights)
+        add_flat_tree(file, "thrown", p4[:20], "B123", "MC", weight=weights[:20])
+        add_flat_tree(file, "nt", p4[:, 1:], "123", weight=weights)
+    with uproot.recreate(granary.folder / "friend.root.weight") as file:
+        file.mktree("extra", {"w": "f8"}).extend({"w": 3 * weights})
+    for reader, first, data in [
+            ("FSRootDataReader F fs 3", 0, (p4, 1)), ("FSRootDataReader F thrown 3 MC", 0, (p4[:20], weights[:20])),
+            ("FSRootDataReader F fs 3 friend.root.weight extra w", 0, (p4, 3 * weights)),
+            ("DalitzDataReader F", 1, (p4, weights))]:
+        (granary.folder / "model.cfg").write_text(f"""define F -it's.root
+            reaction r {" ".join("abcd"[first:])}\nsum r s\ndata r {reader}\naccmc r {reader}\ngenmc r {reader}
+            amplitude r s a Formula mass({23 - 11 * first})\ninitialize r s a cartesian 1 0 real""")
+        expected = models.neg2lnl(lambda p: models.mass(p[:, 2] + p[:, 3])**2, data, data, len(data[0]))
+        answer = granary.answer("amplitude", "-c", "model.cfg", "-l", env=WITH_UPROOT, ranks=None if first else 2)
+        assert answer["neg2lnL"] == pytest.approx(expected, rel=1e-10), reader
 
 
 def test_bad_files_are_refused_and_harm_nothing(granary, uproot):

@@ -59,6 +59,10 @@ Outcome fit_bins(Job const& job, std::span<CfgInput const> inputs, amplitude::Se
     auto const& path = inputs[k].path;
     Json& answer = whole.answer["cfgs"].emplace_back(Json{{"cfg", path}});
     auto& save = saves.emplace_back([](io::hdf5::Node const&) {});
+    auto const fail = [&](Status status, std::exception const& error) {
+      answer["converged"] = false;
+      whole.problems.push_back({status, path + ": " + error.what()});
+    };
     int signal = 0;
     try {
       auto [outcome, masses, stop_signal] =
@@ -71,8 +75,9 @@ Outcome fit_bins(Job const& job, std::span<CfgInput const> inputs, amplitude::Se
       save = std::move(outcome.save);
       signal = stop_signal;
     } catch (InputError const& error) {
-      answer["converged"] = false;
-      whole.problems.push_back({bad_input, path + ": " + error.what()});
+      fail(bad_input, error);
+    } catch (ResourceError const& error) {
+      fail(impossible, error);
     }
     catch_stop_signals();
     if (signal == 0) signal = job.context.stop_signal();

@@ -121,7 +121,12 @@ KOKKOS_FORCEINLINE_FUNCTION FourVector value_of(Quantity const& quantity, Event 
   ThreeVector y = cross(other, away);
   if (quantity.kind == Kind::helicity) y = cross(event[0].p, -recoil.p);
   if (quantity.kind == Kind::cascade) y = -y;
-  return {V{}, on_axes(own.seen_from(frame), unit(y), unit(quantity.kind == Kind::gottfried_jackson ? other : away))};
+  // In a decay of a daughter, the normal to the production plane is not at a right angle to z.
+  ThreeVector const z = unit(quantity.kind == Kind::gottfried_jackson ? other : away);
+  ThreeVector const x = unit(cross(y, z));
+  ThreeVector const direction = unit(own.seen_from(frame));
+  ThreeVector const across = cross(direction, z);
+  return {sqrt(dot(across, across)), {dot(direction, x), dot(direction, cross(z, x)), dot(direction, z)}};
 }
 
 }  // namespace granary::amplitude::detail

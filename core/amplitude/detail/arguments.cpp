@@ -42,6 +42,12 @@ Arguments& Arguments::parameters(int count) {
   return *this;
 }
 
+Arguments& Arguments::guard() {
+  shape_.values.push_back({0});
+  shape_.has_guard = true;
+  return *this;
+}
+
 double Arguments::number(double least, double most) {
   auto const& value = next().value;
   if (!value || value->parameter >= 0) refuse_latest("a number");

@@ -32,6 +32,7 @@ struct BoundFactor {
   int columns = 0;            ///< the numbers that it keeps for each event; its value, if it has no parameters
   int parameters = 0;         ///< that one event depends on
   std::vector<Value> values;  ///< one set of those, or a set for each bin
+  bool has_guard = false;     ///< as its last value
   std::vector<double> table;  ///< a histogram's edges and contents, or other constants
   std::shared_ptr<Formula const> formula;  ///< in the place of an object
 };
@@ -44,6 +45,10 @@ class Arguments {
 
   /// So many numbers or [names]. The class receives them with their derivatives.
   Arguments& parameters(int count);
+  /// One more parameter, after all others. It is 1 for data events while a fit takes its first steps, and otherwise 0.
+  /// A class that takes the size of a density should be undefined meanwhile where that is negative. Each event that
+  /// gets beyond a zero of its density makes a false minimum.
+  Arguments& guard();
   double number(double least = std::numeric_limits<double>::lowest(), double most = std::numeric_limits<double>::max());
   int integer(int least, int most);
   /// +1 or -1

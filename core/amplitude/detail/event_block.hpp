@@ -27,11 +27,21 @@ struct EventBlock {
   Event event;  ///< the first
   int own;      ///< a thread takes the events own, own + step, ...
   int threads;
+  struct Fast {
+    double* values;
+    Column first;
+    int count;
+  } fast = {};
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int step() const { return on_gpu ? threads : lanes<double>; }
   KOKKOS_FORCEINLINE_FUNCTION double* operator[](Column column) const {
     return column >= first_kept ? kept + Index{column - first_kept} * block_events
                                 : work + Index{column} * block_events;
+  }
+  /// For a formula's operations, which alone use the fast columns.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION double* of_formula(Column column) const {
+    bool const is_fast = on_gpu && column >= fast.first && column < fast.first + fast.count;
+    return is_fast ? fast.values + (column - fast.first) * block_events : (*this)[column];
   }
 };
 
@@ -117,7 +127,7 @@ struct Operand {
   int mask;
 
   KOKKOS_FORCEINLINE_FUNCTION Operand(EventBlock const& block, double const* numbers, Column column)
-      : values(column < 0 ? numbers + ~column : block[column]), mask(column < 0 ? 0 : ~0) {
+      : values(column < 0 ? numbers + ~column : block.of_formula(column)), mask(column < 0 ? 0 : ~0) {
     static_assert(lanes<double> <= uniform_copies);
   }
   KOKKOS_FORCEINLINE_FUNCTION V operator[](int e) const { return load(values + (e & mask)); }
@@ -128,7 +138,7 @@ KOKKOS_FORCEINLINE_FUNCTION void multiply_and_add(EventBlock const& block, Instr
   Operand const a(block, numbers, i.a);
   Operand const b(block, numbers, i.b);
   Operand const c(block, numbers, i.c);
-  double* const to = block[i.to];
+  double* const to = block.of_formula(i.to);
   auto const for_events = [&](auto const& result) {
     for (int e = block.own; e < block_events; e += block.step()) store(to + e, result(e));
   };
@@ -158,7 +168,7 @@ GRANARY_OUT_OF_LINE V rare_function(Function function, V a, V b) {
 KOKKOS_FORCEINLINE_FUNCTION void apply_function(EventBlock const& block, Instruction const& i, double const* numbers) {
   Operand const a(block, numbers, i.a);
   Operand const b(block, numbers, i.b);
-  double* const to = block[i.to];
+  double* const to = block.of_formula(i.to);
   V const unit = runtime::splat(1.0);
   for (int e = block.own; e < block_events; e += block.step()) {
     V const x = a[e];

@@ -16,6 +16,11 @@ using runtime::smaller;
 inline constexpr int most_threads = on_gpu ? block_events : 1;
 inline constexpr int tile_terms = tile_side * tile_side;
 
+/// Boosts need more registers than the rest.
+constexpr int teams_of_a_unit(bool reads_events) {
+  return !on_gpu ? 1 : reads_events ? 2 : 3;
+}
+
 /// How a launch is divided. A team has its columns and then its sums in the device's work memory.
 struct Layout {
   int teams;
@@ -23,7 +28,7 @@ struct Layout {
   int tiles;
   int strands;  ///< the threads that share a tile's events
   int columns;
-  bool in_scratch = false;  ///< whether the columns are there instead
+  int fast_columns = 0;  ///< how many of the program's are in scratch instead
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION int width() const { return (on_gpu ? strands : 1) * lanes<double>; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Index first_sum() const { return Index{columns} * block_events; }
@@ -44,6 +49,7 @@ struct PassKernel {
   double const* weight;
   double* kept;
   int kept_columns;
+  Column first_fast;
   double* work;
 
   template <class Member>
@@ -51,7 +57,9 @@ struct PassKernel {
     Index const rank = team.league_rank();
     EventBlock block{work + rank * layout.per_team(), kept, events, team.team_rank() * lanes<double>, layout.threads};
     double* const totals = block.work + layout.first_sum();
-    if (layout.in_scratch) block.work = runtime::scratch<double>(team, layout.first_sum());
+    if (layout.fast_columns > 0)
+      block.fast = {runtime::scratch<double>(team, Index{layout.fast_columns} * block_events), first_fast,
+                    layout.fast_columns};
     for (Index i = team.team_rank(); i < layout.per_team() - layout.first_sum(); i += layout.threads) totals[i] = 0;
     for (int e = block.own; e < block_events; e += block.step())
       store_complex(block[one] + e, {runtime::splat(1.0), V{}});
@@ -106,14 +114,15 @@ std::vector<Tile> tiles_of(std::span<Table const> tables) {
   return tiles;
 }
 
-Layout layout_for(Program const& program, std::size_t tiles, Index events) {
+Layout layout_for(Program const& program, std::size_t tiles, Index events, bool reads_events) {
   Layout layout{0, smaller(most_threads, limits().team_size), static_cast<int>(tiles), on_gpu ? 8 : 1, program.columns};
   while (on_gpu && tiles > 0 && 2 * layout.strands * layout.tiles <= layout.threads) layout.strands *= 2;
-  layout.in_scratch =
-      on_gpu && runtime::scratch_bytes<double>(layout.first_sum()) <= limits().scratch && getenv("NOSCR") == nullptr;
+  if (on_gpu && program.first_fast > 0)
+    layout.fast_columns = static_cast<int>(smaller<Index>(
+        fast_columns, (limits().scratch - runtime::scratch_alignment) / (block_events * Index{sizeof(double)})));
   // Fewer teams where their memory would pass 512 MB.
-  Index const teams = smaller<Index>(limits().units * (on_gpu ? (getenv("TEAMS") ? atoi(getenv("TEAMS")) : 2) : 1),
-                                     divide_up(Index{1} << 26, layout.per_team()));
+  Index const teams =
+      smaller<Index>(limits().units * teams_of_a_unit(reads_events), divide_up(Index{1} << 26, layout.per_team()));
   layout.teams = static_cast<int>(smaller(teams, divide_up(events, block_events)));
   return layout;
 }
@@ -139,24 +148,25 @@ struct EventPass::State {
   template <bool ReadsEvents>
   void launch(char const* label, std::size_t first, std::size_t length, std::size_t tile_count) {
     if (sample.count == 0) return;
-    Layout const layout = layout_for(program, tile_count, sample.count);
+    Layout const layout = layout_for(program, tile_count, sample.count, ReadsEvents);
     if (auto const need = layout.teams * layout.per_team(); need > static_cast<Index>(device.work.size())) {
       device.exec.fence();
       device.work = {};
       device.work = runtime::allocate<Vector<double>>("granary::amplitude::work", need);
     }
     Kokkos::deep_copy(device.exec, numbers, runtime::HostSpan<double const>(staged.data(), numbers.size()));
-    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, ReadsEvents ? 2 : 3>> policy(device.exec, layout.teams,
-                                                                                             layout.threads);
-    if (layout.in_scratch)
-      policy.set_scratch_size(runtime::fast_scratch,
-                              Kokkos::PerTeam(runtime::scratch_bytes<double>(layout.first_sum())));
+    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, teams_of_a_unit(ReadsEvents)>> policy(
+        device.exec, layout.teams, layout.threads);
+    if (layout.fast_columns > 0)
+      policy.set_scratch_size(
+          runtime::fast_scratch,
+          Kokkos::PerTeam(runtime::scratch_bytes<double>(Index{layout.fast_columns} * block_events)));
     Kokkos::parallel_for(
         label, runtime::as_kernel_argument(policy),
         PassKernel<ReadsEvents>{layout, instructions.data() + first, static_cast<int>(length), calls.data(),
                                 numbers.data(), tiles.data(),
                                 Event{sample.p4.get(), sample.particles, 0, sample.count - 1}, sample.weight.get(),
-                                kept.get(), program.kept_columns, device.work.data()});
+                                kept.get(), program.kept_columns, program.first_fast, device.work.data()});
     if (tile_count == 0) return;
     runtime::PartialSums const partial{.values = device.work.data() + layout.first_sum(),
                                        .row_stride = layout.per_team(),
@@ -187,9 +197,10 @@ EventPass::EventPass(Device& device, Program const& program, Sample const& sampl
 
 EventPass::~EventPass() = default;
 
-void EventPass::start(std::span<double const> parameters, bool first_table_only) {
+void EventPass::start(std::span<double const> parameters, bool first_table_only, bool is_guarded) {
   auto const& program = state_->program;
   write_numbers(program, parameters, state_->staged.data());
+  for (int const guard : program.guards) state_->staged(guard) = is_guarded ? 1 : 0;
   state_->first_table_only = first_table_only;
   bool const reads_events = std::any_of(program.each.begin(), program.each.end(), [](Instruction const& i) {
     return i.operation == Operation::kinematics || i.operation == Operation::quantity;
@@ -229,7 +240,7 @@ std::shared_ptr<double const> EventPass::kept() const {
 EventPass::Bytes EventPass::bytes(Program const& program, Index events) {
   std::size_t tiles = 0;
   for (auto const& table : program.tables) for_tiles(table, [&](Index, Index) { ++tiles; });
-  Layout const layout = layout_for(program, tiles, events);
+  Layout const layout = layout_for(program, tiles, events, false);
   return {static_cast<double>(events + block_events) * program.kept_columns * sizeof(double) +
               static_cast<double>(tiles * sizeof(Tile)),
           static_cast<double>(layout.teams * layout.per_team()) * sizeof(double)};

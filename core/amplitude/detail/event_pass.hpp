@@ -15,7 +15,7 @@ class EventPass {
   EventPass& operator=(EventPass const&) = delete;
 
   /// Does not wait.
-  void start(std::span<double const> parameters, bool first_table_only = false);
+  void start(std::span<double const> parameters, bool first_table_only = false, bool is_guarded = false);
   /// The tables of the latest start, row-major and summed over the ranks.
   std::vector<std::vector<double>> finish(runtime::Ranks const& ranks);
   /// The values of the events in turn, if the program keeps one column.

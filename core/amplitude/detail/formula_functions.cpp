@@ -90,10 +90,8 @@ FormulaFunction angle_function(Quantity::Kind frame, Angle angle) {
   return {is_cascade ? 4U : 3U, [=](FunctionCall const& call) {
             auto const p = components_of(call, {frame, system_argument(call, 0), system_argument(call, 1),
                                                 system_argument(call, 2), is_cascade ? system_argument(call, 3) : 0});
-            Symbol const across = p[1] + times_i(p[2]);
-            if (angle == Angle::azimuth) return argument_of(across);
             if (angle == Angle::cosine) return p[3];
-            return argument_of(p[3] + times_i(modulus_squared(across).through(Function::sqrt)));
+            return argument_of(angle == Angle::polar ? p[3] + times_i(p[0]) : p[1] + times_i(p[2]));
           }};
 }
 

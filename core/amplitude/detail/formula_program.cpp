@@ -102,7 +102,7 @@ class FormulaWriter::Pass {
       release(graph_[node].a);
       release(graph_[node].b);
     } else if (--uses_[node].count == 0 && uses_[node].is_spare) {
-      writer_.spare_.push_back(*uses_[node].place);
+      writer_.spare_.insert(*uses_[node].place);
     }
   }
 
@@ -111,10 +111,9 @@ class FormulaWriter::Pass {
     if (uses.place) return *uses.place;
     if (uses.is_kept) return *(uses.place = first_kept + program_.kept_columns++);
     auto& spare = writer_.spare_;
-    if (spare.empty()) spare.push_back(program_.columns++);
+    if (spare.empty()) spare.insert(program_.columns++);
     uses.is_spare = true;
-    uses.place = spare.back();
-    spare.pop_back();
+    uses.place = spare.extract(spare.begin()).value();
     return *uses.place;
   }
 
@@ -179,6 +178,10 @@ class FormulaWriter::Pass {
 };
 
 void FormulaWriter::write(BoundFactor const& shape, Ordering ordering, Column to) {
+  if (program_.first_fast == 0) {
+    program_.first_fast = program_.columns;
+    for (int k = 0; k < fast_columns; ++k) spare_.insert(program_.columns++);
+  }
   Pass(*this, shape, ordering).write(to);
 }
 

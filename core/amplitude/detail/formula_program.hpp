@@ -20,7 +20,7 @@ class FormulaWriter {
 
   Program& program_;
   bool keeps_;
-  std::vector<Column> spare_;  ///< that held what is no longer needed; few columns stay in the cache
+  std::set<Column> spare_;  ///< free for a step's result, the fast ones first
   std::map<std::pair<Quantity, Ordering>, Column> quantities_;
 };
 

@@ -212,7 +212,7 @@ Likelihood::Point Likelihood::evaluate_passes(std::span<double const> values, Wa
   for (Channel& channel : channels)
     for (Role const role : {data, background, accepted})
       if (channel.passes[role] && (role != accepted || wanted != Wanted::coefficients))
-        channel.passes[role]->start(values, wanted != Wanted::curvature);
+        channel.passes[role]->start(values, wanted != Wanted::curvature, is_guarded_ && role == data);
   Point point{{0, std::vector<double>(values.size()), minimize::Symmetric(values.size())}, {}};
   for (Channel& channel : channels) add_reaction(channel, values, wanted, point);
   penalties_.add(values, point.at);
@@ -304,6 +304,22 @@ void Likelihood::fit_coefficients_first(std::vector<minimize::Parameter>& parame
   for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].value = result.values[i];
 }
 
+void Likelihood::fit_within_guards(std::vector<minimize::Parameter>& parameters, int max_evaluations) {
+  if (std::all_of(channels.begin(), channels.end(),
+                  [](Channel const& channel) { return channel.data_program.guards.empty(); }))
+    return;
+  is_guarded_ = true;
+  try {
+    auto const result =
+        minimize::minimize([&](std::span<double const> at) { return evaluate(at).at; }, parameters,
+                           {.max_evaluations = std::min(max_evaluations, 100), .errors_from_curvature = true});
+    for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].value = result.values[i];
+    is_guarded_ = false;
+  } catch (InputError const&) {
+    is_guarded_ = false;  // the start lies beyond a zero already
+  }
+}
+
 minimize::Options Likelihood::options_for(int max_evaluations, minimize::ProgressLog const& log) {
   minimize::Options options{.max_evaluations = max_evaluations,
                             .hessian = [this](auto... ends) { return hessian(ends...); }};
@@ -323,6 +339,7 @@ minimize::Result Likelihood::minimize(std::vector<double> values, int max_evalua
   auto parameters = model.parameters;
   for (std::size_t i = 0; i < values.size(); ++i) parameters[i].value = values[i];
   fit_coefficients_first(parameters, values);
+  fit_within_guards(parameters, max_evaluations);
   std::optional<bool> starts_on_saddle;
   auto const objective = [&](std::span<double const> at) {
     auto evaluation = evaluate(at).at;

@@ -98,9 +98,11 @@ class Likelihood {
   void add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point);
   void match_yield(std::vector<double>& values);
   void fit_coefficients_first(std::vector<minimize::Parameter>& parameters, std::span<double const> values);
+  void fit_within_guards(std::vector<minimize::Parameter>& parameters, int max_evaluations);
   minimize::Symmetric hessian(std::span<double const> values, std::span<double const> below,
                               std::span<double const> above);
 
+  bool is_guarded_ = false;  ///< see Arguments::guard
   Penalties penalties_;
   /// The latest exact Hessian, which the minimiser often asks for next, and where it is.
   std::pair<std::vector<double>, Dense> latest_hessian_;

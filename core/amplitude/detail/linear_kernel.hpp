@@ -1,4 +1,4 @@
-// A team's work in the pass for fixed shapes. Each thread first fills a row of the team's table for one event. Then the
+// A team's work in the pass for fixed shapes. It first fills a table with a row for each event of a block. Then its
 // threads share out square tiles of the sums of products of the table's columns.
 #pragma once
 
@@ -11,9 +11,10 @@ inline constexpr int linear_terms = linear_side * linear_side;
 /// The slots for a tile's side. On a GPU the gap keeps the tiles of a warp in different banks of its scratch.
 inline constexpr int linear_group = on_gpu ? linear_side + 1 : linear_side;
 inline constexpr int linear_threads = on_gpu ? 128 : 1;
+inline constexpr int linear_teams = on_gpu ? 6 : 1;  ///< on a multiprocessor, or for a CPU's thread
 
 /// The real or the imaginary part of an amplitude. Many classes have only one that is not 0.
-struct Component {
+struct alignas(16) Component {
   int column;  ///< among the kept ones
   int slot;
   int sum;  ///< the slot of its coherent sum's real part
@@ -30,7 +31,8 @@ struct LinearTile {
   int row, column, weight;
 };
 
-/// A sample. The table begins with 1, ln I and the gradient, and ends with w and w / I.
+/// A sample. The table begins with 1, ln I and its gradient, all times I / 2, so that no slope waits for a division. It
+/// ends with the weights for the products of those, 4 w / I^2, and for the products of components, w / I.
 struct LinearPart {
   double const* kept;
   double const* weight;
@@ -69,51 +71,74 @@ struct LinearKernel {
     }
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION void fill_row(LinearPart const& part, Rows const& at, Index event, int e) const {
-    double const* const kept =
-        part.kept + event / block_events * part.kept_columns * block_events + event % block_events;
-    constexpr int together = on_gpu ? 12 : 1;  // loads that are under way at once
-    for (int k = part.components.first; k < part.components.end; k += together) {
+  /// Calls work(k, e) for each k of the stretch and each row e. A GPU's team may have several threads for a row.
+  template <class Member, class Work>
+  KOKKOS_FORCEINLINE_FUNCTION void for_rows(Member const& team, int first, int end, Work const& work) const {
+    int const across = on_gpu ? runtime::smaller(rows, team.team_size()) : 1;
+    for (int k = first + team.team_rank() / across; k < end; k += team.team_size() / across)
+      for (int e = team.team_rank() % across; e < rows; e += across * lanes<double>) work(k, e);
+    runtime::synchronize(team);
+  }
+
+  /// Of the block that begins with this event.
+  template <class Member>
+  KOKKOS_FORCEINLINE_FUNCTION void copy_components(Member const& team, LinearPart const& part, Rows const& at,
+                                                   Index event) const {
+    Index const block_size = Index{part.kept_columns} * block_events;
+    double const* const kept = part.kept + event / block_events * block_size + event % block_events;
+    Index const ahead = event + block_events < part.events ? block_size : 0;
+    constexpr int together = on_gpu ? 9 : 1;  // loads that are under way at once
+    int const first = part.components.first;
+    int const last = part.components.end - 1;
+    for_rows(team, 0, runtime::divide_up(last + 1 - first, together), [&](int group, int e) {
+      Component some[together];
       V values[together];
       GRANARY_UNROLL
-      for (int i = 0; i < together; ++i)
-        values[i] = load(kept + by_sum[runtime::smaller(k + i, part.components.end - 1)].column * block_events);
+      for (int i = 0; i < together; ++i) some[i] = by_sum[runtime::smaller(first + group * together + i, last)];
       GRANARY_UNROLL
-      for (int i = 0; i < together; ++i)
-        store(at(by_sum[runtime::smaller(k + i, part.components.end - 1)].slot, e), values[i]);
+      for (int i = 0; i < together; ++i) values[i] = load(kept + some[i].column * block_events + e);
+      runtime::prefetch(kept + ahead + some[0].column * block_events + e);
+      GRANARY_UNROLL
+      for (int i = 0; i < together; ++i) store(at(some[i].slot, e), values[i]);
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write_sum(Stretch const sum, Rows const& at, int e) const {
+    Complex<V> total{};
+    for (int k = sum.first; k < sum.end; ++k)
+      total = total + load(at(by_sum[k].slot, e)) * Complex<double>{factors[2 * k], factors[2 * k + 1]};
+    store(at(sum.slot, e), total.re);
+    store(at(sum.slot + 1, e), total.im);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write_slopes(Stretch const coupling, Rows const& at, int e) const {
+    Complex<V> slope{};
+    for (int k = coupling.first; k < coupling.end; ++k) {
+      Component const component = by_coupling[k];
+      Complex<V> const sum{load(at(component.sum, e)), load(at(component.sum + 1, e))};
+      slope = slope + load(at(component.slot, e)) * (component.is_imaginary ? complex(sum.im, -sum.re) : sum);
     }
-    V intensity{};
-    for (int s = part.sums.first; s < part.sums.end; ++s) {
-      Stretch const sum = stretches[s];
-      Complex<V> total{};
-      for (int k = sum.first; k < sum.end; ++k)
-        total = total + load(at(by_sum[k].slot, e)) * Complex<double>{factors[2 * k], factors[2 * k + 1]};
-      store(at(sum.slot, e), total.re);
-      store(at(sum.slot + 1, e), total.im);
-      intensity += total.re * total.re + total.im * total.im;
-    }
+    store(at(coupling.slot, e), slope.re);
+    store(at(coupling.slot + 1, e), slope.im);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void write_intensity(LinearPart const& part, Rows const& at, Index event, int e) const {
     double const* const weights = part.weight;
     Index const events = part.events;
     V const weight = runtime::generate<double>([=](int l) {
       return event + l >= events ? 0.0 : weights != nullptr ? weights[event + l] : 1.0;
     });
+    V intensity{};
+    for (int s = part.sums.first; s < part.sums.end; ++s) {
+      Complex<V> const sum{load(at(stretches[s].slot, e)), load(at(stretches[s].slot + 1, e))};
+      intensity += sum.re * sum.re + sum.im * sum.im;
+    }
     intensity = weight == V{} ? runtime::splat(1.0) : intensity;  // such an event counts for nothing
     V const inverse = 1.0 / intensity;
-    store(at(0, e), runtime::splat(1.0));
-    store(at(1, e), runtime::log(intensity));
-    store(at(part.slots - 2, e), weight);
+    store(at(0, e), 0.5 * intensity);
+    store(at(1, e), 0.5 * intensity * runtime::log(intensity));
+    store(at(part.slots - 2, e), 4.0 * weight * inverse * inverse);
     store(at(part.slots - 1, e), weight * inverse);
-    for (int c = part.couplings.first; c < part.couplings.end; ++c) {
-      Stretch const coupling = stretches[c];
-      Complex<V> slope{};
-      for (int k = coupling.first; k < coupling.end; ++k) {
-        Component const component = by_coupling[k];
-        Complex<V> const sum{load(at(component.sum, e)), load(at(component.sum + 1, e))};
-        slope = slope + load(at(component.slot, e)) * (component.is_imaginary ? complex(sum.im, -sum.re) : sum);
-      }
-      store(at(coupling.slot, e), 2.0 * inverse * slope.re);
-      store(at(coupling.slot + 1, e), 2.0 * inverse * slope.im);
-    }
   }
 
   /// Adds the events first, first + step, ... to the tile's sums, which lie `stride` apart.
@@ -155,8 +180,11 @@ struct LinearKernel {
 
     Index const blocks = runtime::divide_up(part.events, rows);
     for (Index b = blocks * own / part.teams; b < blocks * (own + 1) / part.teams; ++b) {
-      runtime::for_items(team, rows / width, [&](int i) { fill_row(part, at, b * rows + i * width, i * width); });
-      runtime::synchronize(team);
+      copy_components(team, part, at, b * rows);
+      for_rows(team, part.sums.first, part.sums.end, [&](int s, int e) { write_sum(stretches[s], at, e); });
+      for_rows(team, part.couplings.first - 1, part.couplings.end, [&](int c, int e) {
+        c < part.couplings.first ? write_intensity(part, at, b * rows + e, e) : write_slopes(stretches[c], at, e);
+      });
       runtime::for_items(team, items, [&](int item) {
         add_tile(at, tiles[part.tiles.first + item % tile_count], item / tile_count, strands * width,
                  totals + item * by_item, by_term);

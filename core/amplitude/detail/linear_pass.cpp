@@ -111,7 +111,7 @@ std::vector<int> share_out(std::vector<LinearPart>& parts, LinearKernel const& k
   for (auto const& part : parts) all_blocks += runtime::divide_up(part.events, kernel.rows);
   // Fewer teams where their memory would pass 256 MB.
   Index const room = runtime::divide_up(Index{1} << 25, kernel.per_team * (on_gpu ? 1 : std::ssize(parts)));
-  Index const wanted = std::min<Index>(runtime::limits().units * (on_gpu ? 4 : 1), room);
+  Index const wanted = std::min<Index>(runtime::limits().units * linear_teams, room);
   Index const each = std::max<Index>(1, runtime::divide_up(all_blocks, wanted));
   int total = 0;
   for (auto& part : parts) {
@@ -202,7 +202,7 @@ void LinearPass::run(std::span<double const> parameters) {
   State& s = *state_;
   if (s.teams.size() == 0) return;
   s.stage(parameters);
-  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<linear_threads, 4>> policy(
+  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<linear_threads, linear_teams>> policy(
       s.device.exec, static_cast<int>(s.teams.size() / 2), s.threads);
   if (s.kernel.is_table_in_scratch)
     policy.set_scratch_size(runtime::fast_scratch,

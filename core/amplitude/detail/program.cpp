@@ -160,6 +160,7 @@ class Builder {
     program.calls.push_back(
         {shape.object, ordering, next_number(), next_number() + static_cast<int>(shape.values.size())});
     for (Value const value : shape.values) program.numbers.push_back({value});
+    if (shape.has_guard && is_floating(shape)) program.guards.push_back(next_number() - 1);
     for (double const number : shape.table) program.numbers.push_back({{number}});
 
     bool const floats = is_floating(shape);

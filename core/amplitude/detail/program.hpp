@@ -21,6 +21,9 @@ constexpr Column uniform_column(int number) {
   return ~number;
 }
 
+/// So many columns for a formula's steps may lie in a GPU's scratch, since each step waits for the one before.
+inline constexpr int fast_columns = 12;
+
 enum class Operation : char {
   kinematics,    ///< to = what the call's class keeps of the event
   shape,         ///< to = the call's value for the kinematics in a, followed by its slopes
@@ -79,8 +82,10 @@ struct Program {
   std::vector<Call> calls;
   std::vector<Number> numbers;
   std::vector<FormulaNumbers> formulas;
+  std::vector<int> guards;  ///< places among the numbers; see Arguments::guard
   int columns = first_free;
   int kept_columns = 0;
+  Column first_fast = 0;  ///< 0 if it has no fast columns
   std::vector<Output> outputs;
   /// The first has one row, with each output's value and slopes in turn.
   std::vector<Table> tables;

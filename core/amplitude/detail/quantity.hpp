@@ -8,7 +8,7 @@ namespace granary::amplitude::detail {
 /// Bit k stands for the particle in slot k.
 using Particles = unsigned;
 
-/// A four-vector, or a direction with a first component of 0.
+/// A four-vector, or a direction with the sine of its polar angle in the place of the energy.
 struct Quantity {
   enum class Kind {
     momentum,           ///< of system a, in the laboratory

@@ -123,7 +123,7 @@ struct OmegaDalitz {
 struct TwoPiAngles {
   static constexpr char const* usage =
       "TwoPiAngles rho000 rho100 rho1m10 rho111 rho001 rho101 rho1m11 rho102 rho1m12 angle P | FILE HISTOGRAM";
-  static constexpr int parameters = 10;
+  static constexpr int parameters = 11;
   struct Kinematics {
     ThreeVector direction;
     Complex<V> polarised;  ///< P exp(2 i Phi), for an angle of 0
@@ -132,7 +132,7 @@ struct TwoPiAngles {
 
   explicit TwoPiAngles(Arguments& arguments) {
     polarisation.turn_to(0);
-    polarisation.read_fraction(arguments.parameters(10));
+    polarisation.read_fraction(arguments.parameters(10).guard());
     arguments.require_particles(4, "a beam, a recoil and two mesons");
   }
   KOKKOS_FORCEINLINE_FUNCTION Kinematics kinematics(Event const& event) const {
@@ -141,7 +141,7 @@ struct TwoPiAngles {
     return {helicity_direction(event, normal), polarisation.degree(event) * (turn * turn)};
   }
   /// Schilling's distribution is linear in the matrix elements, so its slopes by them are the angular functions.
-  KOKKOS_FORCEINLINE_FUNCTION Complex<Real<10>> operator()(Kinematics const& k, Real<10> const* p) const {
+  KOKKOS_FORCEINLINE_FUNCTION Complex<Real<11>> operator()(Kinematics const& k, Real<11> const* p) const {
     constexpr double twice_a_degree = 2 * 0.017453293;  // with halld_sim's digits
     constexpr double root_8 = 2 * std::numbers::sqrt2;
     auto const& [x, y, z] = k.direction;
@@ -150,13 +150,14 @@ struct TwoPiAngles {
     turn = turn * k.polarised;
     V const functions[] = {1.5 * z * z - 0.5, -root_8 * x * z, y * y - x * x,  x * x + y * y, z * z,
                            -root_8 * x * z,   y * y - x * x,   root_8 * y * z, 2.0 * x * y};
-    Real<10> w{0.5 * (1.0 - z * z)};
+    Real<11> w{0.5 * (1.0 - z * z)};
     GRANARY_UNROLL
     for (int i = 0; i < 9; ++i) {
       w.slope[i] = i < 3 ? functions[i] : -functions[i] * (i < 7 ? turn.re : turn.im);
       w.value += p[i].value * w.slope[i];
       if (i >= 3) w.slope[9] += twice_a_degree * p[i].value * functions[i] * (i < 7 ? turn.im : -turn.re);
     }
+    w.value = p[10].value * w.value < V{} ? sqrt(w.value) : w.value;  // NaN, where the guard forbids a negative value
     return {sqrt(abs(w * (0.75 / std::numbers::pi))), {}};
   }
 };

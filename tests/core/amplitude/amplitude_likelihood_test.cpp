@@ -1,9 +1,13 @@
 // The amplitude kernel through its interface for the host.
+#include <numeric>
+#include <random>
+
 #include "core/amplitude/detail/check.hpp"
 #include "core/amplitude/detail/dalitz.hpp"
 #include "core/amplitude/detail/starts.hpp"
 #include "core/amplitude/detail/yields.hpp"
 #include "core/amplitude/host/driver.hpp"
+#include "core/amplitude/host/resampling.hpp"
 #include "tests/support.hpp"
 
 namespace granary::test {
@@ -66,6 +70,111 @@ struct Tangle {
   Likelihood likelihood;
   std::vector<double> values = likelihood.start();
 };
+
+/// Six particles with random momenta.
+detail::Sample scattered(detail::Device& device, Index events) {
+  std::mt19937 random(events);
+  std::uniform_real_distribution<double> momentum(-0.3, 0.3);
+  std::vector<double> numbers;
+  for (Index k = 0; k < 6 * events; ++k) {
+    std::array const p{momentum(random), momentum(random), momentum(random) + 0.5};
+    numbers.insert(numbers.end(), {std::hypot(0.14, std::hypot(p[0], p[1], p[2])), p[0], p[1], p[2]});
+  }
+  auto const p4 = detail::allocate_numbers("test", 24 * events);
+  copy_to_device(device, numbers, p4.get());
+  return {p4, nullptr, 6, events, events, static_cast<double>(events)};
+}
+
+/// The classes for vector mesons and formulas, with their shapes floating or fixed.
+amplitude::Model vector_model(bool floats) {
+  amplitude::Model model;
+  for (double const value : {3.0, 0.5, -2.0, 1.0, 1.5, -1.0, 0.7, 0.3, 0.02, 0.1, 0.001, 0.8})
+    model.parameters.push_back(
+        {std::to_string(model.parameters.size()), value, !floats && model.parameters.size() > 6});
+  auto const formula =
+      factor("Formula",
+             {"barrier(2, breakup(_1, mass(2), mass(3))) * exp(i*_2*mass(10)) / (_1^2 - mass2(23) - i*_2) "
+              "+ csqrt(mass(45) - _1) + (_2 + i*costheta(2, 23, 1))^_1 + atan2(_1, px(4)) * erf(_2*mass(34)) + log(_1)",
+              "p11", "p7"});
+  model.reactions = {
+      {"r",
+       {"a", "b", "c", "d", "e", "e"},
+       {{"s",
+         "omega",
+         {factor("omegapi_amplitude", {"1", "1", "1", "1", "0", "2", "1", "p7", "p8", "p9", "p10", "30", "0.4"})},
+         0},
+        {"s",
+         "vector",
+         {factor("Vec_ps_refl", {"1", "1", "0", "-1", "1"}), factor("OmegaDalitz", {"p7", "p8", "p9", "p10"})},
+         2,
+         {0, 6}},
+        {"s", "formula", {formula}, 4},
+        {"t",
+         "isobar",
+         {factor("ThreePiAngles", {"0", "p7", "1", "1", "1", "0", "1", "1", "1", "-1", "1"}), formula},
+         2},
+        {"t",
+         "matrix",
+         {factor("TwoPiAngles", {"p7", "p8", "p10", "p8", "p9", "p10", "p9", "p8", "p9", "p11", "0.4"})},
+         4,
+         {0, 6}}}}};
+  model.penalties = {factor("Formula", {"cos(_1*_2) + _1^4", "p6", "p0"})};
+  return model;
+}
+
+TEST(Amplitude, VectorClassesAndFormulasHaveExactDerivativesOnAnyDevice) {
+  auto const device = detail::default_device();
+  auto const flat = scattered(*device, 99);
+  for (bool const floats : {true, false})
+    for (auto const& limits : devices()) {
+      SmallDevice const small(limits);
+      auto const model = vector_model(floats);
+      Likelihood likelihood(*device, runtime::Ranks(), model, detail::plans_of(model),
+                            {{scattered(*device, 301), scattered(*device, 33), flat, flat}});
+      ASSERT_EQ(likelihood.linear.has_value(), !floats);
+      auto const values = likelihood.start();
+      auto const point = likelihood.evaluate(values);
+      EXPECT_TRUE(check_likelihood(likelihood, values, point.by_reaction).passed());
+      for (std::size_t i = 0; i < (floats ? values.size() : 7); ++i) {
+        auto const value_at = [&](double step) {
+          auto moved = values;
+          moved[i] += step;
+          return likelihood.evaluate(moved).at.value;
+        };
+        double const slope = point.at.gradient[i];
+        EXPECT_NEAR(slope, (value_at(1e-7) - value_at(-1e-7)) / 2e-7, 2e-5 * (1 + std::abs(slope))) << i;
+      }
+    }
+}
+
+TEST(Amplitude, HessianForFixedShapesIsThatOfTheGradient) {
+  auto const device = detail::default_device();
+  auto const flat = scattered(*device, 99);
+  auto const model = vector_model(false);
+  Likelihood likelihood(*device, runtime::Ranks(), model, detail::plans_of(model),
+                        {{scattered(*device, 301), scattered(*device, 33), flat, flat}});
+  auto const values = likelihood.start();
+  std::vector<std::span<std::complex<double> const>> const integrals{
+      likelihood.integration(likelihood.channels[0], amplitude::accepted, values).matrix};
+  auto const at = [&](std::size_t i, double step) {
+    auto moved = values;
+    moved[i] += step;
+    return likelihood.linear->evaluate(runtime::Ranks(), moved, integrals);
+  };
+  auto const hessian = at(0, 0).hessian;
+  for (std::size_t i = 0; i < 7; ++i)
+    for (std::size_t j = 0; j < 7; ++j)
+      EXPECT_NEAR(hessian(i, j), (at(i, 1e-6).gradient[j] - at(i, -1e-6).gradient[j]) / 2e-6,
+                  1e-6 * (1 + std::abs(hessian(i, j))));
+}
+
+TEST(Amplitude, BootstrapDrawsAsManyEventsAsThereAreOnAnyRanks) {
+  auto const counts = amplitude::bootstrap_counts(10'000, 3, {0, 10'000});
+  EXPECT_EQ(std::accumulate(counts.begin(), counts.end(), 0.0), 10'000);
+  EXPECT_NEAR(static_cast<double>(std::count(counts.begin(), counts.end(), 0.0)), 10'000 / std::exp(1), 150);
+  EXPECT_EQ(amplitude::bootstrap_counts(10'000, 3, {9'990, 10}), std::vector(counts.end() - 10, counts.end()));
+  EXPECT_NE(amplitude::bootstrap_counts(10'000, 4, {0, 10'000}), counts);
+}
 
 TEST(Amplitude, GradientIsThatOfTheValue) {
   Tangle problem(97);
