@@ -20,7 +20,7 @@ COMMAND_LIST = {"apps/commands.hpp", "apps/commands.cpp"}
 PYTHON_FORMULAS = "apps/python/formulas.cpp"
 # The shared code's own keys, which a kernel's answer may happen to have too.
 SHARED_KEYS = {"warnings", "lines", "ended_by", "kernels", "skipped", "failed", "burn_in", "verdict", "budget",
-               "seconds", "telemetry"}
+               "seconds", "telemetry", "measured_again"}
 
 INCLUDE = re.compile(r'#include\s*["<]([^">]+)[">]')
 STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')

@@ -40,7 +40,7 @@ void add_answer(Page& page, std::string const& path, io::Results const& results,
   io::hdf5::Node const file = io::open_input(path);
   // The answer says whose output this is. An output that replaced its input may also hold what other commands wrote.
   Presenter const& presenter = presenter_of(answer);
-  Finding const finding = presenter.finding(answer);
+  Finding const finding = presenter.finding_in(file, answer);
   io::Remarks remarks = remarks_of(results);
   // In format 1, the finding may itself be the failure.
   bool const finding_is_failure = std::erase(remarks.failures, finding.sentence) > 0;

@@ -18,7 +18,7 @@ void require_room(double values);
 /// A dataset that must have `count` values, which may be NaN.
 std::vector<double> read_column(io::hdf5::Node const& group, char const* name, Index count);
 
-/// The rows (x, y) of a dataset, if the file has it.
+/// The rows (x, y) of a dataset, if the file has it. Of too many, the lowest and the highest of each stretch are kept.
 std::vector<Point> history_of(io::hdf5::Node const& file, char const* name);
 
 }  // namespace granary::app::report

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "apps/text/results_text.hpp"
@@ -20,6 +22,17 @@ std::string escaped(std::string const& text) {
   return result;
 }
 
+std::string script_string(std::string const& text) {
+  std::string result;
+  for (char const c : json_text(io::excerpt(text, 4000)))
+    result += c == '<' ? std::string("\\u003c") : std::string(1, c);
+  return result;
+}
+
+std::string script_number(double value) {
+  return std::isfinite(value) ? fmt::format("{}", value) : "null";
+}
+
 std::string element(std::string_view tag, std::string const& text) {
   return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));
 }
@@ -29,8 +42,11 @@ std::string table_html(Table const& table, bool alone) {
   auto const columns = table.used_columns();
   auto const line = [&](Row const& row, char const* tag) {
     std::string html = "<tr>";
-    for (std::size_t const c : columns)
-      html += fmt::format("<{0}{1}>{2}</{0}>", tag, table.alignment[c] == 'r' ? " class=r" : "", escaped(row[c]));
+    for (std::size_t const c : columns) {
+      // Only long text may break across lines.
+      char const* const kind = row[c].size() > 26 ? " class=text" : "";
+      html += fmt::format("<{0}{1}>{2}</{0}>", tag, table.alignment[c] == 'r' ? " class=r" : kind, escaped(row[c]));
+    }
     return html + "</tr>\n";
   };
   std::size_t letters = 0;
@@ -39,7 +55,7 @@ std::string table_html(Table const& table, bool alone) {
                                           [&](Row const& a, Row const& b) { return a[c].size() < b[c].size(); });
     letters += 3 + std::max(table.header[c].size(), (*longest)[c].size());
   }
-  bool const narrow = !alone && (letters < 72 || columns.size() == 2);
+  bool const narrow = !alone && (letters < 60 || columns.size() == 2);
   std::string html = fmt::format(R"(<div class="table{}"><table>)", narrow ? " narrow" : "") +
                      (table.title.empty() ? "" : element("caption", table.title));
   if (std::any_of(table.header.begin(), table.header.end(), [](auto const& cell) { return !cell.empty(); }))

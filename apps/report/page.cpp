@@ -5,114 +5,61 @@
 #include <algorithm>
 
 #include "apps/report/html.hpp"
+#include "apps/report/web_files.hpp"
+#include "core/runtime/host/memory.hpp"
 
 namespace granary::app::report {
 namespace {
 
-// Small pieces may go on a little beyond the first limit. With the verdict and the headings, all stays under 5 MB.
-constexpr std::size_t most_bytes = 4'000'000, small_piece = 20'000, reserve = 400'000;
-constexpr std::size_t most_sentences = 14, longest_open_table = 40;
+// Small pieces may go on a little beyond the first limit. With the verdict and the scripts, all stays under 5 MB.
+constexpr std::size_t most_bytes = 4'000'000, small_piece = 20'000, reserve = 400'000, most_verdict_bytes = 300'000;
+constexpr std::size_t most_open_sentences = 14, longest_open_table = 40, most_quoted_lines = 200;
 
-constexpr char const* style = R"css(
-body{font:15px/1.5 system-ui,"Segoe UI",Helvetica,Arial,sans-serif;color:#1b2230;background:#fff;max-width:1100px;
-  margin:0 auto;padding:24px}
-h1{font-size:24px;margin:0}
-h2{font-size:19px;margin:36px 0 0;padding-bottom:4px;border-bottom:1px solid #cfd5df;break-after:avoid}
-h3,caption,summary{font-size:15px;font-weight:600;margin:0;text-align:left}
-h2,h3,p,li,td,.legend{overflow-wrap:anywhere}
-header p,footer,figcaption{color:#535d6e;font-size:13px;margin:0}
-footer{margin-top:36px}
-#verdict{display:block;margin-top:16px;padding:12px 20px;background:#f1f6fb;border-left:4px solid #0072b2}
-#verdict p{margin:5px 0}
-#verdict .main{font-size:18px;font-weight:600;line-height:1.35}
-#verdict .bad{color:#a63c00;font-weight:600}
-#verdict .warning{border-left:4px solid #d08a00;padding-left:.6em}
-section{display:grid;grid-template-columns:repeat(2,minmax(0,1fr));gap:18px 28px}
-section>*{grid-column:1/-1;margin-bottom:0}
-section>p{margin:0}
-figure{margin:0;break-inside:avoid}
-figure:not(.wide),.narrow{grid-column:auto}
-figure>svg{display:block;width:100%;font-size:12px}
-.legend{font-size:13px;display:flex;flex-wrap:wrap;gap:0 16px;min-height:20px}
-.legend i{display:inline-block;width:140px;height:10px;margin:0 8px;print-color-adjust:exact}
-.key{width:26px;height:12px;margin-right:5px}
-text{fill:#535d6e}
-.name,.label{fill:#1b2230}
-.label,.backing{pointer-events:none}
-.backing{fill:#fff}
-.middle{text-anchor:middle}
-.end{text-anchor:end}
-.grid{stroke:#e7eaf0}
-.frame{stroke:#8a93a3;fill:none}
-.rule,.leader{stroke:#535d6e;pointer-events:none}
-.series{fill:currentColor;stroke:currentColor;stroke-width:1.4}
-.series .line,.series .error{fill:none;pointer-events:none}
-.line{stroke-width:1.8;stroke-linejoin:round}
-.error{stroke-width:1;opacity:.45}
-.series.secondary{fill:#fff}
-.secondary .line,.rule.secondary{stroke-dasharray:5 4}
-.dots circle{stroke:transparent;stroke-width:5}
-.tile{stroke:none}
-.unseen{opacity:0}
-.table{overflow-x:auto}
-table{border-collapse:collapse;font-size:13.5px;font-variant-numeric:tabular-nums}
-caption{padding-bottom:4px}
-td,th{padding:3px 20px 3px 0;text-align:left;vertical-align:top;border-bottom:1px solid #e7eaf0}
-td:first-child{overflow-wrap:normal}
-th{color:#535d6e;font-weight:600;border-color:#8a93a3}
-.r{text-align:right;white-space:nowrap}
-tr{break-inside:avoid}
-summary{cursor:pointer}
-#tip{position:fixed;max-width:380px;padding:5px 9px;border-radius:4px;background:#1b2230;color:#fff;font-size:13px;
-  pointer-events:none;overflow-wrap:anywhere}
-@media screen and (max-width:720px){figure:not(.wide),.narrow{grid-column:1/-1}}
-@media print{body{padding:0;zoom:.66;max-width:none}#tip{display:none}.table{overflow:visible}}
-)css";
-
-// A mark's <title> is its tip in any browser. This only shows it without the wait.
-constexpr char const* script = R"js(
-const tip = document.getElementById("tip");
-document.addEventListener("mousemove", ({target, clientX, clientY}) => {
-  const title = target.firstElementChild;
-  if (title && title.tagName === "title") {
-    target.dataset.tip = title.textContent;
-    title.remove();
-  }
-  tip.textContent = target.dataset?.tip ?? "";
-  tip.hidden = !tip.textContent;
-  tip.style.left = Math.max(0, Math.min(clientX + 14, innerWidth - 410)) + "px";
-  tip.style.top = (clientY < innerHeight - 100 ? clientY + 16 : clientY - 12 - tip.offsetHeight) + "px";
-});
-)js";
+constexpr char const* help =
+    "Drag across a chart to zoom in, and double-click to reset it. With the keyboard, the arrows go from point to "
+    "point and from series to series, + and - zoom, Shift and an arrow move the view, and 0 resets it.";
 
 }  // namespace
 
 void Page::conclude(Tone tone, std::string const& sentence) {
-  auto const later =
-      std::find_if(verdict_.begin(), verdict_.end(), [&](auto const& entry) { return entry.first > tone; });
-  verdict_.emplace(later, tone, sentence);
+  verdict_.push_back({tone, sentence});
+}
+
+void Page::lead_with(Table const& table) {
+  if (auto const html = table_html(table, true); take_room(html.size())) verdict_.back().table_html += html;
 }
 
 void Page::begin(std::string const& title, bool leading) {
   sections_.push_back({title, leading});
 }
 
-void Page::append(std::string const& html) {
-  std::size_t const bytes = html.size() + (sections_.back().html.empty() ? sections_.back().title.size() : 0);
-  if (bytes_ + bytes > most_bytes + (bytes < small_piece ? reserve : 0)) {
-    full_ = true;
-    return;
-  }
-  bytes_ += bytes;
-  sections_.back().html += html;
+bool Page::take_room(std::size_t bytes) {
+  bool const fits = bytes_ + bytes <= most_bytes + (bytes < small_piece ? reserve : 0);
+  if (fits) bytes_ += bytes;
+  full_ = full_ || !fits;
+  return fits;
+}
+
+void Page::append(std::string const& html, std::size_t bytes_of_bins) {
+  auto& section = sections_.back();
+  if (!take_room(html.size() - bytes_of_bins + (section.html.empty() ? section.title.size() : 0))) return;
+  bytes_of_bins_ += bytes_of_bins;
+  section.html += html;
 }
 
 void Page::say(std::string const& text) {
   append(element("p", text));
 }
 
+void Page::quote(std::string const& title, std::vector<std::string> const& lines) {
+  std::string text;
+  for (std::size_t k = 0; k < std::min(lines.size(), most_quoted_lines); ++k) text += escaped(lines[k]) + '\n';
+  if (lines.size() > most_quoted_lines) text += fmt::format("and {} more lines", lines.size() - most_quoted_lines);
+  if (!lines.empty()) append(fmt::format("<div class=narrow>{}<pre>{}</pre></div>\n", element("h3", title), text));
+}
+
 void Page::add(Chart const& chart) {
-  append(chart_html(chart));
+  append(chart_html(chart), chart.bins ? chart.bins->packed.json.size() : 0);
 }
 
 void Page::add(Table const& table, bool alone) {
@@ -121,30 +68,50 @@ void Page::add(Table const& table, bool alone) {
                 table_html({"", table.header, table.alignment, table.rows}, true)));
 }
 
-std::string Page::html(std::string const& subtitle, std::string const& footer) const {
-  std::string body = "<header><h1>granary report</h1>" + element("p", subtitle) + "</header>\n<section id=verdict>";
-  for (std::size_t k = 0; k < std::min(verdict_.size(), most_sentences); ++k) {
-    auto const& [tone, sentence] = verdict_[k];
-    bool const leads = k == 0 || (k == 1 && tone == Tone::main && verdict_[0].first < Tone::main);
-    body += fmt::format(R"(<p class="{}{}{}">{}</p>)", leads ? "main" : "", tone < Tone::main ? " bad" : "",
-                        tone == Tone::warning ? " warning" : "", escaped(sentence));
+std::string Page::verdict_html() const {
+  auto verdict = verdict_;
+  std::stable_sort(verdict.begin(), verdict.end(), [](auto const& a, auto const& b) { return a.tone < b.tone; });
+  std::string open;
+  std::string further;
+  std::size_t k = 0;
+  for (std::size_t bytes = 0; k < verdict.size() && bytes < most_verdict_bytes; ++k) {
+    auto const& [tone, sentence, table] = verdict[k];
+    bool const leads = k == 0 || (tone == Tone::main && verdict[k - 1].tone < Tone::main && k < 3);
+    auto const html = fmt::format(R"(<p class="{}{}{}">{}</p>)", leads ? "main" : "", tone < Tone::main ? " bad" : "",
+                                  tone == Tone::warning ? " warning" : "", escaped(sentence));
+    bytes += html.size();
+    (k < most_open_sentences ? open : further) += html + table;
   }
-  if (verdict_.size() > most_sentences)
-    body += fmt::format("<p>{} further remarks are left out.</p>", verdict_.size() - most_sentences);
+  if (k < verdict.size()) further += fmt::format("<p>{} more are left out.</p>", verdict.size() - k);
+  if (!further.empty())
+    open += folded(fmt::format("{} further remarks", verdict.size() - most_open_sentences), further);
   if (full_)
-    body += "<p>Some charts or tables are left out, to keep this page small. Report on fewer files to see them.</p>";
-  body += "</section>\n";
-  for (bool const leading : {true, false})
-    for (auto const& section : sections_)
-      if (section.leading == leading && !section.html.empty())
-        body += fmt::format("<section>{}\n{}</section>\n", element("h2", section.title), section.html);
-  return fmt::format(R"(<!DOCTYPE html>
+    open += "<p>Some charts or tables are left out, to keep this page small. Report on fewer files to see them.</p>";
+  return "<section id=verdict>" + open + "</section>\n";
+}
+
+std::string Page::html(std::string const& subtitle, std::string const& footer) const {
+  std::string text =
+      fmt::format(R"(<!DOCTYPE html>
 <html lang=en><head><meta charset=utf-8><meta name=viewport content="width=device-width,initial-scale=1">
 <meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
 <link rel=icon href="data:,">{}<style>{}</style></head><body>
-{}{}<div id=tip hidden></div><script>{}</script></body></html>
+<header><h1>granary report</h1>{}</header>
+{}<noscript><p>The charts need JavaScript, which is switched off here.</p></noscript>
 )",
-                     element("title", "granary report: " + subtitle), style, body, element("footer", footer), script);
+                  element("title", "granary report: " + subtitle), page_style, element("p", subtitle), verdict_html());
+  for (bool const leading : {true, false})
+    for (auto const& section : sections_)
+      if (section.leading == leading && !section.html.empty())
+        text += fmt::format("<section>{}\n{}</section>\n", element("h2", section.title), section.html);
+  auto const ending = [&](std::size_t bytes) {
+    return fmt::format(
+        "<footer><p id=help>{}</p><p>{} This page has {}, and may have up to {}.</p></footer>\n"
+        "<div id=tip role=status hidden></div><script>{}</script></body></html>\n",
+        help, escaped(footer), runtime::bytes_text(static_cast<double>(bytes)), runtime::bytes_text(limit_),
+        page_script);
+  };
+  return text + ending(text.size() + ending(text.size()).size());
 }
 
 }  // namespace granary::app::report

@@ -1,3 +1,4 @@
+// Each rank's own rates. Which ranks are slow or wrong is what the run stored; nothing is judged here.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -17,7 +18,7 @@ namespace {
 using Look = Series::Look;
 using Strip = std::vector<Measurement>;
 
-constexpr std::size_t most_dots = 16000;
+constexpr std::size_t most_dots = 16000, most_rank_cells = 40000;
 
 /// For each rate that several ranks measured for themselves, its largest size.
 std::vector<Strip> strips_of(io::Results const& results) {
@@ -39,22 +40,25 @@ std::vector<Strip> strips_of(io::Results const& results) {
   return strips;
 }
 
-class Strips {
+class RankRates {
  public:
-  Strips(io::Results const& results, bool marks_slow_ranks)
-      : ranks_(results.provenance.ranks), marks_slow_ranks_(marks_slow_ranks) {
-    for (auto const& rank : ranks_) devices_.push_back(fact(rank, "device"));
-    auto const strips = strips_of(results);
-    stride_ = 1 + strips.size() * ranks_.size() / most_dots;
-    for (auto const& strip : strips) draw(strip);
+  explicit RankRates(io::Results const& results) : ranks_(results.provenance.ranks), strips_(strips_of(results)) {
+    Json const answer = stored_answer(results);
+    for (auto& blamed : presenter_of(answer).blamed_ranks(answer))
+      if (blamed.rank < std::ssize(ranks_)) blamed_[{blamed.rank, blamed.rate}] = std::move(blamed.why);
   }
 
-  [[nodiscard]] bool empty() const { return names_.empty(); }
+  [[nodiscard]] bool empty() const { return strips_.empty(); }
 
   [[nodiscard]] Chart chart(std::string const& title) const {
-    Panel const panel{
-        {.categories = names_}, {usual_, slow_, wrong_}, {{true, 100}}, 34 * static_cast<double>(names_.size())};
-    auto const note = stride_ > 1 ? fmt::format(" Of the usual ranks, one in {} is drawn.", stride_) : "";
+    std::size_t const stride = 1 + strips_.size() * ranks_.size() / most_dots;
+    Panel panel{.series = {{"usual", ranks_.size() > 32 ? Look::dots : Look::marks, 0},
+                           {"blamed by the run", Look::marks, 1},
+                           {"failed verification", Look::marks, 6}},
+                .rules = {{true, 100}},
+                .height = 34 * static_cast<double>(strips_.size())};
+    for (auto const& strip : strips_) add_strip(panel, strip, stride);
+    auto const note = stride > 1 ? fmt::format(" Of the usual ranks, one in {} is drawn.", stride) : "";
     return {title,
             "Within a strip, the ranks run from top to bottom." + note,
             {"% of the median rank's rate"},
@@ -62,93 +66,82 @@ class Strips {
             true};
   }
 
-  [[nodiscard]] Table const& outliers() const { return outliers_; }
+  [[nodiscard]] Table faults() const {
+    Table table{"Ranks that the run found fault with", {"rank", "host", "uuid", "name", ""}, "rllll"};
+    auto const add = [&](int rank, std::string const& name, std::string const& why) {
+      table.rows.push_back({std::to_string(rank), fact(ranks_[rank], "host"), fact(ranks_[rank], "uuid"), name, why});
+    };
+    for (auto const& strip : strips_)
+      for (auto const& m : strip)
+        if (!m.verified()) add(m.rank, m.name, "FAILED verification");
+    for (auto const& [key, why] : blamed_) add(key.first, key.second, why);
+    table.drop_empty_columns();
+    return table;
+  }
 
-  /// Empty if no rank is slow.
-  [[nodiscard]] std::string sentence() const {
-    if (worst_.empty()) return "";
-    auto const worst = std::min_element(worst_.begin(), worst_.end(),
-                                        [](auto const& a, auto const& b) { return a.second.ratio < b.second.ratio; });
-    auto const where = fmt::format("{:.0f}% of its peers' rate in {}", 100 * worst->second.ratio, worst->second.name);
-    return worst_.size() == 1 ? fmt::format("{} is slow: it reaches {}.", who(worst->first, "Rank"), where)
-                              : fmt::format("{} of {} ranks are slow. The slowest, {}, reaches {}.", worst_.size(),
-                                            ranks_.size(), who(worst->first, "rank"), where);
+  /// With a column for each rate. If there are too many ranks for all of them, the last rates are left out.
+  [[nodiscard]] Table rates() const {
+    Table table{"Each rank's own rates", {"rank", "host"}, "rl"};
+    for (auto const& rank : ranks_) table.rows.push_back({std::to_string(table.rows.size()), fact(rank, "host")});
+    std::size_t const count = std::min(strips_.size(), most_rank_cells / ranks_.size());
+    if (count < strips_.size()) table.title += fmt::format(", the first {} of {}", count, strips_.size());
+    for (std::size_t k = 0; k < count; ++k) {
+      table.header.push_back(fmt::format("{} ({})", name_of(strips_[k]), strips_[k].front().unit));
+      table.alignment += 'r';
+      for (auto& row : table.rows) row.emplace_back("-");
+      for (auto const& m : strips_[k]) table.rows[m.rank].back() = m.verified() ? rate_text(m.value) : "FAILED";
+    }
+    return table;
   }
 
  private:
-  [[nodiscard]] std::string who(int rank, char const* word) const {
-    return fmt::format("{} {} on {}", word, rank, io::excerpt(fact(ranks_[rank], "host")));
+  /// With its precision, where only that tells it from another.
+  [[nodiscard]] std::string name_of(Strip const& strip) const {
+    auto const& m = strip.front();
+    auto const alike = std::count_if(strips_.begin(), strips_.end(), [&](auto& s) { return s.front().name == m.name; });
+    return io::excerpt(alike > 1 ? m.name + ' ' + m.precision : m.name, 40);
   }
 
-  void draw(Strip const& strip) {
+  void add_strip(Panel& panel, Strip const& strip, std::size_t stride) const {
     std::vector<double> values;
     for (auto const& m : strip)
       if (m.verified() && std::isfinite(m.value)) values.push_back(m.value);
     double const median = runtime::median(values);
-    Strip measured = strip;
-    std::erase_if(measured, [](auto const& m) { return !std::isfinite(m.value); });
-    std::map<int, Deviation> slow;
-    if (marks_slow_ranks_)
-      for (auto const& found : slow_ranks(measured, devices_)) slow[found.rank] = found;
-    auto const row = static_cast<double>(names_.size());
-    names_.push_back(io::excerpt(strip.front().name + ' ' + strip.front().precision, 40));
+    auto const is_blamed = [&](auto const& m) {
+      return blamed_.contains({m.rank, m.name}) || blamed_.contains({m.rank, ""});
+    };
+    auto const marked =
+        std::count_if(strip.begin(), strip.end(), [&](auto& m) { return !m.verified() || is_blamed(m); });
+    auto const row = static_cast<double>(panel.y.categories.size());
+    panel.y.categories.push_back(name_of(strip));
     for (std::size_t k = 0; k < strip.size(); ++k) {
       auto const& m = strip[k];
-      bool const is_slow = slow.contains(m.rank);
-      auto const tip = fmt::format("{}: {}", who(m.rank, "rank"),
-                                   m.verified() ? exact_text(m.value) + ' ' + m.unit : "failed verification");
-      Point point{m.verified() ? 100 * m.value / median : 0,
-                  row + 0.6 * ((m.rank + 0.5) / static_cast<double>(ranks_.size()) - 0.5), tip};
-      if (m.verified() && !is_slow) {
-        if (k % stride_ == 0) usual_.points.push_back(point);
-        continue;
-      }
-      if (slow.size() <= 8 && strip.size() - values.size() <= 8) point.label = fmt::format("rank {}", m.rank);
-      (is_slow ? slow_ : wrong_).points.push_back(point);
-      outliers_.rows.push_back({std::to_string(m.rank), fact(ranks_[m.rank], "host"), fact(ranks_[m.rank], "uuid"),
-                                m.name,
-                                is_slow ? fmt::format("{:.0f}% of its peers", 100 * slow[m.rank].ratio) : "FAILED"});
-      if (is_slow && (!worst_.contains(m.rank) || slow[m.rank].ratio < worst_[m.rank].ratio))
-        worst_[m.rank] = slow[m.rank];
+      std::size_t const kind = !m.verified() ? 2 : is_blamed(m) ? 1 : 0;
+      if (kind == 0 && k % stride != 0) continue;
+      panel.series[kind].points.push_back(
+          {.x = m.verified() ? 100 * m.value / median : 0,
+           .y = row + 0.6 * ((m.rank + 0.5) / static_cast<double>(ranks_.size()) - 0.5),
+           .tip = fmt::format("rank {} on {}{}", m.rank, io::excerpt(fact(ranks_[m.rank], "host")),
+                              m.verified() ? fmt::format(": {:.6g} {}", m.value, m.unit) : ""),
+           .label = kind > 0 && marked <= 8 ? fmt::format("rank {}", m.rank) : ""});
     }
   }
 
   std::vector<io::Facts> const& ranks_;
-  bool marks_slow_ranks_;
-  std::vector<std::string> devices_, names_;
-  std::size_t stride_ = 1;
-  Series usual_{"usual", ranks_.size() > 32 ? Look::dots : Look::marks, 0}, slow_{"slow", Look::marks, 1},
-      wrong_{"failed verification", Look::marks, 6};
-  Table outliers_{"Outliers", {"rank", "host", "uuid", "name", ""}, "rllll"};
-  std::map<int, Deviation> worst_;
+  std::vector<Strip> strips_;
+  std::map<std::pair<int, std::string>, std::string> blamed_;  ///< why, by rank and rate
 };
 
 }  // namespace
 
 void add_ranks(Page& page, Study const& study) {
-  auto const names = machine_names(study);
   page.begin("Ranks");
-  for (std::size_t file = 0; file < names.size(); ++file) {
-    auto const answer = stored_answer(study.files[file]);
-    bool const is_judged = presenter_of(answer).judges_ranks();
-    Strips const strips(study.files[file], !is_judged);
-    std::string const whose = names.size() > 1 ? study.paths[file] + ": " : "";
-    if (!strips.empty()) {
-      auto const slow = strips.sentence();
-      if (!is_judged)
-        page.conclude(slow.empty() ? Page::Tone::plain : Page::Tone::bad,
-                      whose + (slow.empty() ? fmt::format("None of the {} ranks is clearly slower than its peers.",
-                                                          study.files[file].provenance.ranks.size())
-                                            : slow));
-      page.add(strips.chart(names[file]));
-      page.add(strips.outliers());
-    }
-    Table own{whose + "The run's own verdict", {""}, "l"};
-    for (char const* part : {"burn_in", "verdict"})
-      if (answer.contains(part) && answer[part].contains("lines"))
-        for (auto const& line : answer[part]["lines"])
-          if (line.is_string()) own.rows.push_back({line.get<std::string>()});
-    page.add(own);
+  for (std::size_t file = 0; file < study.files.size(); ++file) {
+    RankRates const ranks(study.files[file]);
+    if (ranks.empty()) continue;
+    page.add(ranks.chart(study.names[file]));
+    page.add(ranks.faults(), true);
+    page.add(ranks.rates(), true);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "apps/report/sections.hpp"
+#include "apps/study/speedups.hpp"
 #include "apps/study/tables.hpp"
 #include "apps/text/remarks.hpp"
 #include "apps/text/results_text.hpp"
@@ -58,7 +59,8 @@ void conclude_verification(Page& page, Study const& study) {
                                           : fmt::format("All {} measurements passed verification.", rates));
 }
 
-void conclude_speed(Page& page, Study const& study, Words const& names, std::size_t file) {
+void conclude_speed(Page& page, Study const& study, std::size_t file) {
+  auto const& names = study.names;
   auto rows = kernel_rows(study, file);
   if (rows.empty())
     return page.conclude(Tone::plain,
@@ -77,7 +79,7 @@ void conclude_speed(Page& page, Study const& study, Words const& names, std::siz
                      : least >= 1 / margin && most <= margin ? fmt::format("{} is level with {}", names[file], names[0])
                                                              : faster(file, 0, least, most);
   if (rows.size() == 1) text += " in " + rows.front()->name;
-  text += rows.front()->first().swept() ? ", for large problems whose data are in place." : ".";
+  text += rows.front()->of_plateaus ? ", for large problems whose data are in place." : ".";
   if (least < 1 / margin && most >= 1 / margin)
     text += fmt::format(" It falls furthest behind in {}.", rows.front()->name);
   if (std::any_of(rows.begin(), rows.end(), [&](auto const* row) { return !row->difference(file).empty(); }))
@@ -89,42 +91,7 @@ void conclude_speed(Page& page, Study const& study, Words const& names, std::siz
   page.conclude(study.sweeps.empty() && rows.size() == 1 ? Tone::plain : Tone::main, text);
 }
 
-void conclude_break_even(Page& page, Study const& study, Words const& names, std::size_t file) {
-  for (bool const with_transfers : {true, false}) {
-    Words from;
-    Words until;
-    Words always;
-    Words never;
-    Words level;
-    bool has_transfers = false;
-    for (auto const& rate : study.sweeps) {
-      auto const& own = rate.files[file];
-      auto const& found = with_transfers ? own.with_transfers : own.kernel_alone;
-      has_transfers = has_transfers || own.with_transfers.speedup != own.kernel_alone.speedup;
-      auto const kernel = rate.kernel();
-      if (found.kind == BreakEven::Kind::crossing)
-        (found.other_wins ? from : until)
-            .push_back(fmt::format("{} {} {} {}", kernel, found.other_wins ? "from" : "only below",
-                                   count_text(found.count), rate.counted));
-      if (found.kind == BreakEven::Kind::none) (found.other_wins ? always : never).push_back(kernel);
-      if (found.kind == BreakEven::Kind::level) level.push_back(kernel);
-    }
-    from.insert(from.end(), until.begin(), until.end());
-    if (!always.empty()) from.push_back(listed(always) + " at every size compared");
-    Words clauses;
-    if (!from.empty()) clauses.push_back("wins in " + fmt::format("{}", fmt::join(from, "; in ")));
-    if (!never.empty()) clauses.push_back(fmt::format("loses in {} at every size compared", listed(never)));
-    if (!level.empty()) clauses.push_back(fmt::format("ends level in {}", listed(level)));
-    if (clauses.empty() || (with_transfers && !has_transfers)) continue;
-    page.conclude(Tone::plain, fmt::format("{}{} {}.",
-                                           with_transfers  ? "With transfers counted, "
-                                           : has_transfers ? "With the data already in place, "
-                                                           : "",
-                                           names[file], fmt::join(clauses, ". It ")));
-  }
-}
-
-void conclude_rooflines(Page& page, Study const& study, Words const& names, std::size_t file) {
+void conclude_rooflines(Page& page, Study const& study, std::size_t file) {
   std::vector<std::pair<double, std::string>> shares;
   for (auto const& rate : study.sweeps)
     if (auto const& point = rate.files[file].roofline) shares.emplace_back(100 * point->share, rate.kernel());
@@ -132,50 +99,23 @@ void conclude_rooflines(Page& page, Study const& study, Words const& names, std:
   auto const [low, high] = std::minmax_element(shares.begin(), shares.end());
   page.conclude(
       study.files.size() == 1 ? Tone::main : Tone::plain,
-      fmt::format("{} reaches {:.0f}% of its own roofline in {}{}.", names[file], high->first, high->second,
+      fmt::format("{} reaches {:.0f}% of its own roofline in {}{}.", study.names[file], high->first, high->second,
                   low == high ? "" : fmt::format(", its best, and {:.0f}% in {}, its worst", low->first, low->second)));
 }
 
 }  // namespace
 
-std::vector<std::string> machine_names(Study const& study) {
-  Words devices;
-  Words paths;
-  for (std::size_t file = 0; file < study.files.size(); ++file) {
-    auto const& ranks = study.files[file].provenance.ranks;
-    io::Facts const first = ranks.empty() ? io::Facts() : ranks.front();
-    std::string name = io::excerpt(fact(first, "device"));
-    if (auto const threads = io::excerpt(fact(first, "threads"), 8); fact(first, "uuid").empty() && !name.empty())
-      name += fmt::format(" ({} thread{})", threads, threads == "1" ? "" : "s");
-    devices.push_back(ranks.size() > 1 ? fmt::format("{} × {}", ranks.size(), name) : name);
-    paths.push_back(io::excerpt(study.paths[file], 100));
-  }
-  std::set<std::string> const distinct(devices.begin(), devices.end());
-  return distinct.size() == devices.size() && !distinct.contains("") ? devices : paths;
-}
-
-std::vector<Comparison const*> kernel_rows(Study const& study, std::size_t file) {
-  std::vector<Comparison const*> rows;
-  for (auto const& row : study.rows) {
-    if (row.is_ceiling() || std::isnan(row.speedup(file))) continue;
-    auto const same =
-        std::find_if(rows.begin(), rows.end(), [&](auto const* other) { return other->name == row.name; });
-    if (same == rows.end()) {
-      rows.push_back(&row);
-    } else if (row.first().count() > (*same)->first().count()) {
-      *same = &row;
-    }
-  }
-  return rows;
-}
-
 void add_summary(Page& page, Study const& study) {
-  auto const names = machine_names(study);
-  for (std::size_t file = 1; file < names.size(); ++file) {
-    conclude_speed(page, study, names, file);
-    conclude_break_even(page, study, names, file);
+  Words notes;
+  for (std::size_t file = 1; file < study.files.size(); ++file) {
+    conclude_speed(page, study, file);
+    page.lead_with(speedup_table(study, file));
+    for (auto const& note : speedup_notes(study, file))
+      if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
   }
-  for (std::size_t file = 0; file < names.size(); ++file) conclude_rooflines(page, study, names, file);
+  for (auto const& note : notes) page.conclude(Tone::plain, note);
+  if (notes.empty())
+    for (std::size_t file = 0; file < study.files.size(); ++file) conclude_rooflines(page, study, file);
   conclude_verification(page, study);
 }
 

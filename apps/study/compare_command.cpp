@@ -3,6 +3,8 @@
 #include "apps/commands.hpp"
 #include "apps/study/compare_data.hpp"
 #include "apps/study/gate_text.hpp"
+#include "apps/study/prices.hpp"
+#include "apps/study/speedups.hpp"
 #include "apps/study/tables.hpp"
 #include "apps/text/results_text.hpp"
 #include "apps/text/terminal.hpp"
@@ -14,6 +16,7 @@ std::vector<Table> tables_of(Study const& study, std::optional<Gate> const& gate
   return {gate ? rates_table(study, gate_marks(*gate)) : rates_table(study),
           node_totals_table(study),
           energy_table(study),
+          cost_table(study),
           break_even_table(study),
           roofline_table(study),
           differences_table(study)};
@@ -23,6 +26,10 @@ std::vector<Table> tables_of(Study const& study, std::optional<Gate> const& gate
 std::string as_text(Study const& study, std::optional<Gate> const& gate) {
   auto const files = files_table(study);
   std::string text = table_text(files.rows, files.alignment);
+  for (std::size_t file = 1; file < study.files.size(); ++file) {
+    text += table_text(speedup_table(study, file));
+    for (auto const& note : speedup_notes(study, file)) text += note + '\n';
+  }
   for (auto const& table : tables_of(study, gate)) text += table_text(table);
   return gate ? fmt::format("{}\n{}\n", text, gate_sentence(*gate)) : text;
 }
@@ -36,6 +43,10 @@ std::string as_markdown(Study const& study, std::optional<Gate> const& gate) {
     text = fmt::format("\n**{}**\n{}", gate_sentence(*gate), table_markdown(remarks));
   }
   text += table_markdown(files_table(study));
+  for (std::size_t file = 1; file < study.files.size(); ++file) {
+    text += table_markdown(speedup_table(study, file));
+    for (auto const& note : speedup_notes(study, file)) text += '\n' + markdown_text(note) + '\n';
+  }
   for (auto const& table : tables_of(study, gate)) text += table_markdown(table);
   return text.substr(1);
 }
@@ -56,6 +67,7 @@ class Compare : public Command {
                       "Exit with 1 if a rate of any rank is missing, unverified, or below this part of the base's by "
                       "more than the noise, over the run or in its late rounds",
                       fail_below_, 0),
+            prices_flag(prices_),
             switch_flag("--json", "Print one JSON object", json_),
             switch_flag("--csv", "Print a row of CSV for each rate of each file", csv_),
             switch_flag("--markdown", "Print the tables in Markdown, for a ticket or a user guide", markdown_)};
@@ -64,7 +76,7 @@ class Compare : public Command {
   Status execute(Invocation const& invocation) override {
     if ((json_ && csv_) || (markdown_ && (json_ || csv_)))
       throw InputError("give only one of --json, --csv and --markdown");
-    auto const study = Study::read(paths_);
+    auto const study = Study::read(paths_, prices_);
     for (std::size_t file = 1; file < paths_.size(); ++file)
       if (!study.shares_a_rate(file))
         throw InputError(fmt::format("{} and {} have no rate in common", paths_[0], paths_[file]));
@@ -83,6 +95,7 @@ class Compare : public Command {
 
  private:
   std::vector<std::string> paths_;
+  std::vector<double> prices_;
   std::optional<double> fail_below_;
   bool json_ = false, csv_ = false, markdown_ = false;
 };

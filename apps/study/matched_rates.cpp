@@ -5,24 +5,30 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "apps/suite/deviations.hpp"
 #include "apps/suite/members.hpp"
 #include "apps/text/presenter.hpp"
 #include "apps/text/results_text.hpp"
 #include "core/runtime/host/numbers.hpp"
-#include "io/text/text.hpp"
 
 namespace granary::app {
 namespace {
 
 using runtime::median;
 
+/// As in a run's table, the samples of a rank that measured in several rounds are those rounds.
+double spread_of_median_rank(std::vector<Measurement> const& group) {
+  auto ranks = merged_rounds(group);
+  std::stable_sort(ranks.begin(), ranks.end(), [](auto const& a, auto const& b) { return a.value < b.value; });
+  return ranks[ranks.size() / 2].spread();
+}
+
 Figure figure_of(std::vector<Measurement> group, io::Provenance const& provenance, bool samples_are_rounds) {
-  Figure figure{group.front(), unknown, std::numeric_limits<double>::infinity()};
+  Figure figure{group.front(), unknown};
   figure.ranks = rank_rates(group, samples_are_rounds);
   figure.totals = NodeTotals(figure.typical, figure.ranks, provenance);
   std::vector<double> noises;
@@ -38,13 +44,9 @@ Figure figure_of(std::vector<Measurement> group, io::Provenance const& provenanc
     values.push_back(m.value);
     if (m.watts > 0) watts.push_back(m.watts);
     if (work_per_joule(m) > 0) per_joule.push_back(work_per_joule(m));
-    double const work = m.value * m.median_seconds();
-    for (double const seconds : m.seconds) {
-      figure.slowest = std::min(figure.slowest, work / seconds);
-      figure.fastest = std::max(figure.fastest, work / seconds);
-    }
   }
   figure.value = median(values);
+  figure.spread = spread_of_median_rank(group);
   figure.watts = median(watts);
   figure.per_joule = median(per_joule);
   std::sort(group.begin(), group.end(), [](auto const& a, auto const& b) { return a.value < b.value; });
@@ -53,13 +55,15 @@ Figure figure_of(std::vector<Measurement> group, io::Provenance const& provenanc
 }
 
 std::vector<Figure> figures_of(io::Results const& file) {
-  bool const samples_are_rounds = presenter_of(stored_answer(file)).samples_are_rounds();
+  Json const answer = stored_answer(file);
+  bool const samples_are_rounds = presenter_of(answer).samples_are_rounds();
   std::vector<Figure> figures;
   for (auto& group : by_problem(file.measurements)) {
     // Ceilings and links are measured once, outside any rounds.
     bool const in_rounds =
         samples_are_rounds && !group.front().name.starts_with("ceiling.") && !is_link_rate(group.front().name);
     figures.push_back(figure_of(std::move(group), file.provenance, in_rounds));
+    figures.back().pinned = pinned_copies_of(figures.back().typical, file, answer);
   }
   return figures;
 }
@@ -89,14 +93,17 @@ class SweptCounts {
 
 }  // namespace
 
-double count_of(std::string const& size) {
-  double count = size.empty() ? unknown : 1;
-  for (auto const extent : io::split(size, "x")) count *= io::parse_number(extent).value_or(unknown);
-  return count;
-}
-
 double Figure::count() const {
   return count_of(typical.size);
+}
+
+double Figure::job_seconds(Copies copies) const {
+  if (copies == Copies::pageable) return typical.cost.end_to_end_seconds();
+  return typical.cost.job_seconds + (copies == Copies::pinned ? pinned.seconds : 0);
+}
+
+double Figure::rate(Copies copies) const {
+  return copies == Copies::none ? value : value * typical.cost.job_seconds / job_seconds(copies);
 }
 
 RankRate const& Figure::lowest() const {
@@ -108,8 +115,8 @@ Figure const& Comparison::first() const {
   return **std::find_if(figures.begin(), figures.end(), [](auto const& figure) { return figure.has_value(); });
 }
 
-double Comparison::speedup(std::size_t file) const {
-  return figures[0] && figures[file] ? figures[file]->value / figures[0]->value : unknown;
+double Comparison::speedup(std::size_t file, Copies copies) const {
+  return figures[0] && figures[file] ? figures[file]->rate(copies) / figures[0]->rate(copies) : unknown;
 }
 
 std::string Comparison::difference(std::size_t file) const {
@@ -117,7 +124,8 @@ std::string Comparison::difference(std::size_t file) const {
   auto const& base = figures[0]->typical;
   auto const& other = figures[file]->typical;
   std::vector<std::string> notes;
-  if (other.size != base.size && !is_ceiling()) notes.push_back(fmt::format("size {}, not {}", other.size, base.size));
+  if (other.size != base.size && !is_ceiling() && !of_plateaus)
+    notes.push_back(fmt::format("size {}, not {}", other.size, base.size));
   if (other.precision != base.precision)
     notes.push_back(fmt::format("precision {}, not {}", other.precision, base.precision));
   return fmt::format("{}", fmt::join(notes, "; "));

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "apps/study/machine_names.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::app {
@@ -34,23 +35,41 @@ io::Facts facts_of(io::Provenance const& provenance) {
   return facts;
 }
 
+/// In the place of the rows of that rate which only sweeps have.
+void put_plateaus(Comparison const& plateaus, std::vector<Comparison const*>& rows) {
+  auto const& figures = plateaus.figures;
+  if (std::none_of(figures.begin(), figures.end(), [](auto const& f) { return f.has_value(); })) return;
+  auto const is_replaced = [&](Comparison const* row) {
+    return row->name == plateaus.name &&
+           std::all_of(row->figures.begin(), row->figures.end(), [](auto const& f) { return !f || f->swept(); });
+  };
+  auto const first = std::find_if(rows.begin(), rows.end(), is_replaced);
+  if (first == rows.end()) return;
+  *first = &plateaus;
+  rows.erase(std::remove_if(first + 1, rows.end(), is_replaced), rows.end());
+}
+
 }  // namespace
 
 Study::Study(std::vector<std::string> file_paths, std::vector<io::Results> results)
-    : paths(std::move(file_paths)), files(std::move(results)), rows(line_up(files)), sweeps(swept_rates(files, rows)) {
-  for (std::size_t file = 0; file < files.size(); ++file)
-    labels.push_back(files.size() == 1   ? ""
-                     : file == 0         ? "base"
-                     : files.size() == 2 ? "other"
-                                         : fmt::format("other{}", file));
-}
+    : paths(std::move(file_paths)),
+      files(std::move(results)),
+      rows(line_up(files)),
+      sweeps(swept_rates(files, rows)),
+      names(machine_names(files, paths)),
+      labels(short_names(names)) {}
 
-Study Study::read(std::vector<std::string> const& paths) {
+Study Study::read(std::vector<std::string> const& paths, std::vector<double> const& prices) {
+  if (!prices.empty() && prices.size() != paths.size())
+    throw InputError(fmt::format("--price-per-hour: found {} price(s) for {} file(s), but each file needs one",
+                                 prices.size(), paths.size()));
   if (paths.size() > most_files)
     throw InputError(fmt::format("{} files were given, but at most {} are taken at once", paths.size(), most_files));
   std::vector<io::Results> files(paths.size());
   std::transform(paths.begin(), paths.end(), files.begin(), io::read_results);
-  return {paths, std::move(files)};
+  Study study(paths, std::move(files));
+  study.prices = prices;
+  return study;
 }
 
 bool Study::shares_a_rate(std::size_t file) const {
@@ -81,6 +100,7 @@ std::vector<Comparison const*> Study::main_rows() const {
       *rival = &row;
     }
   }
+  for (auto const& rate : sweeps) put_plateaus(rate.plateaus, chosen);
   for (auto const& row : rows)
     if (std::any_of(row.figures.begin(), row.figures.end(), [](auto const& f) { return f && std::isnan(f->value); }) &&
         std::find(chosen.begin(), chosen.end(), &row) == chosen.end())

@@ -8,15 +8,12 @@ namespace granary::app {
 namespace {
 
 /// The rows are those of one rate, by size.
-BreakEven break_even(std::vector<Comparison const*> const& rows, std::size_t file, bool with_transfers) {
-  auto const seconds = [&](Figure const& figure) {
-    return with_transfers ? figure.typical.cost.end_to_end_seconds() : figure.typical.cost.job_seconds;
-  };
+BreakEven break_even(std::vector<Comparison const*> const& rows, std::size_t file, Copies copies) {
   std::vector<Figure const*> sizes;
   std::vector<double> leads;  // of the other file, as logarithms
   for (auto const* row : rows) {
     if (std::isnan(row->speedup(file))) continue;
-    double const lead = std::log(seconds(*row->figures[0]) / seconds(*row->figures[file]));
+    double const lead = std::log(row->figures[0]->job_seconds(copies) / row->figures[file]->job_seconds(copies));
     if (!std::isfinite(lead)) continue;
     sizes.push_back(&row->first());
     leads.push_back(lead);
@@ -54,6 +51,20 @@ std::optional<RooflinePoint> roofline_point(Figure const& figure, Roofs const& r
                        of_memory > of_arithmetic};
 }
 
+void find_plateau(SweptRate::OfFile& own) {
+  std::vector<Figure const*> last;  // the largest first
+  for (auto figure = own.curve.rbegin(); figure != own.curve.rend() && last.size() < 3; ++figure)
+    if (figure->value > 0) last.push_back(&*figure);
+  if (last.empty()) return;
+  Figure const& largest = *last.front();
+  own.still_rises = last.size() > 1 && std::all_of(last.begin() + 1, last.end(), [&](auto const* before) {
+                      return largest.value > 1.1 * before->value;
+                    });
+  std::stable_sort(last.begin(), last.end(), [](auto const* a, auto const* b) { return a->value < b->value; });
+  Figure const& middle = *last[(last.size() - 1) / 2];
+  own.plateau = largest.value < 0.95 * middle.value ? middle : largest;
+}
+
 }  // namespace
 
 Roofs::Roofs(std::vector<Comparison> const& rows, std::size_t file) {
@@ -73,6 +84,12 @@ double Roofs::arithmetic(std::string const& precision, bool matrix_product) cons
   return matrix_product ? std::fmax(ordinary, find("ceiling.product", kind)) : ordinary;
 }
 
+bool SweptRate::has_copies(std::size_t file) const {
+  auto const copies = [](Figure const& figure) { return figure.typical.cost.transfer_seconds > 0; };
+  return std::any_of(files[0].curve.begin(), files[0].curve.end(), copies) ||
+         std::any_of(files[file].curve.begin(), files[file].curve.end(), copies);
+}
+
 double SweptRate::portability() const {
   double sum = 0;
   for (auto const& file : files) sum += file.roofline ? 1 / file.roofline->share : unknown;
@@ -90,7 +107,8 @@ std::vector<SweptRate> swept_rates(std::vector<io::Results> const& files, std::v
         std::find_if(rates.begin(), rates.end(), [&](auto const& r) { return r.name == row.name; }) - rates.begin();
     if (place == rates.size()) {
       auto const& cost = (*swept)->typical.cost;
-      rates.push_back({row.name, row.unit, cost.job, cost.counted, std::vector<SweptRate::OfFile>(files.size())});
+      rates.push_back({row.name, row.unit, cost.job, cost.counted, equal_axes((*swept)->typical.size),
+                       std::vector<SweptRate::OfFile>(files.size())});
       rows_of.emplace_back();
     }
     rows_of[place].push_back(&row);
@@ -103,16 +121,24 @@ std::vector<SweptRate> swept_rates(std::vector<io::Results> const& files, std::v
     std::erase_if(own, [](auto const* row) { return !(row->first().count() > 0); });
     std::stable_sort(own.begin(), own.end(),
                      [](auto const* a, auto const* b) { return a->first().count() < b->first().count(); });
+    auto& rate = rates[place];
+    rate.plateaus = {rate.name, rate.unit, {}, std::vector<bool>(files.size()), true};
     for (std::size_t file = 0; file < files.size(); ++file) {
-      auto& [curve, roofline, kernel_alone, with_transfers] = rates[place].files[file];
-      if (curve.empty()) continue;
+      auto& of_file = rate.files[file];
+      auto& curve = of_file.curve;
       std::stable_sort(curve.begin(), curve.end(), [](auto const& a, auto const& b) { return a.count() < b.count(); });
-      roofline = roofline_point(curve.back(), Roofs(rows, file), files[file].provenance.ranks.size());
-      if (roofline && std::any_of(curve.begin(), curve.end(), [](auto const& f) { return std::isnan(f.value); }))
-        roofline->share = 0;
+      find_plateau(of_file);
+      rate.plateaus.figures.push_back(of_file.plateau);
+      if (curve.empty()) continue;
+      of_file.roofline = roofline_point(of_file.plateau.value_or(curve.back()), Roofs(rows, file),
+                                        files[file].provenance.ranks.size());
+      if (of_file.roofline &&
+          std::any_of(curve.begin(), curve.end(), [](auto const& f) { return std::isnan(f.value); }))
+        of_file.roofline->share = 0;
       if (file == 0) continue;
-      kernel_alone = break_even(own, file, false);
-      with_transfers = break_even(own, file, true);
+      of_file.kernel_alone = break_even(own, file, Copies::none);
+      of_file.with_pinned = break_even(own, file, Copies::pinned);
+      of_file.with_pageable = break_even(own, file, Copies::pageable);
     }
   }
   return rates;

@@ -30,6 +30,9 @@ class Roofs {
 
   [[nodiscard]] double memory() const { return find("ceiling.memory", "f64"); }
   [[nodiscard]] double launch_microseconds() const { return 1 / find("ceiling.launch", "f64"); }
+  [[nodiscard]] double to_device(Copies copies) const {
+    return find(copies == Copies::pinned ? "ceiling.to_device_pinned" : "ceiling.to_device_pageable", "bytes");
+  }
   /// Products also run on the ordinary units, so theirs is at least that of those.
   [[nodiscard]] double arithmetic(std::string const& precision, bool matrix_product) const;
 
@@ -39,7 +42,7 @@ class Roofs {
   std::vector<Figure> ceilings_;
 };
 
-/// A kernel under its roofline, at the largest size of its sweep. Rates are for one rank.
+/// A kernel under its roofline, on the plateau of its sweep. Rates are for one rank.
 struct RooflinePoint {
   std::string size;
   double intensity = 0;  ///< flops per byte
@@ -51,14 +54,21 @@ struct RooflinePoint {
 struct SweptRate {
   struct OfFile {
     std::vector<Figure> curve;  ///< by size
+    /// The largest verified size or, if that is over 5% below the median of the last three, that median.
+    std::optional<Figure> plateau;
+    bool still_rises = false;  ///< by over a tenth at the last size, so that the real plateau is higher
     std::optional<RooflinePoint> roofline;
-    BreakEven kernel_alone, with_transfers;  ///< against the base
+    BreakEven kernel_alone, with_pinned, with_pageable;  ///< against the base
   };
 
   std::string name, unit;
   std::string job, counted;
+  int axes = 1;  ///< of equal length, in each size
   std::vector<OfFile> files;
+  Comparison plateaus = {};
 
+  /// Whether the base or this file has copies to make.
+  [[nodiscard]] bool has_copies(std::size_t file) const;
   [[nodiscard]] std::string kernel() const { return name.substr(0, name.find('.')); }
   /// Pennycook's score: the harmonic mean of the files' shares. NaN unless there are several, and each has one.
   [[nodiscard]] double portability() const;

@@ -21,9 +21,9 @@ std::string break_even_text(Study const& study, SweptRate const& rate, std::size
   auto const& winner = study.labels[found.other_wins ? file : 0];
   switch (found.kind) {
     case BreakEven::Kind::crossing:
-      return fmt::format("{} wins from {} {}", winner, count_text(found.count), rate.counted);
-    case BreakEven::Kind::none: return fmt::format("none in the range: {} wins", winner);
-    case BreakEven::Kind::level: return "none in the range: level at its end";
+      return fmt::format("{} wins from {} {}", winner, count_text(found.count, rate.axes), rate.counted);
+    case BreakEven::Kind::none: return fmt::format("{} wins at every size", winner);
+    case BreakEven::Kind::level: return "level at the largest size";
     default: break;
   }
   auto const& base = rate.files[0].curve;
@@ -49,7 +49,8 @@ class RateColumns {
 
   [[nodiscard]] Row cells(Comparison const& row, std::string const& unit) const {
     auto const& problem = row.first().typical;
-    return {row.name, sized_ && !row.is_ceiling() ? problem.size : "", sized_ ? problem.precision : "", unit};
+    auto const size = row.of_plateaus && row.figures.size() > 1 ? "plateau" : size_text(problem.size);
+    return {row.name, sized_ && !row.is_ceiling() ? size : "", sized_ ? problem.precision : "", unit};
   }
 
  private:
@@ -82,7 +83,8 @@ Row figure_cells(std::optional<Figure> const& figure) {
   if (!figure) return {"-", "", "", ""};
   bool const known = !std::isnan(figure->value);
   bool const several = figure->ranks.size() > 1;
-  return {known ? rate_text(figure->value) : "FAILED", known ? percent_text(figure->spread()) : "",
+  bool const one_sample = figure->typical.seconds.size() == 1 && figure->spread == 0;
+  return {known ? rate_text(figure->value) : "FAILED", known ? percent_text(one_sample ? unknown : figure->spread) : "",
           several ? rate_text(figure->lowest().value) : "", several ? std::to_string(figure->lowest().rank) : ""};
 }
 
@@ -109,21 +111,15 @@ std::string scope_text(Figure const& figure) {
 std::string speedup_text(double speedup) {
   if (std::isnan(speedup)) return "";
   if (speedup < 0.1) return fmt::format("{:.4f}x", speedup);
+  if (speedup >= 100) return fmt::format("{:.0f}x", speedup);
   return fmt::format("{:.{}f}x", speedup, speedup < 10 ? 2 : 1);
-}
-
-std::string count_text(double count) {
-  double const step = std::pow(10, std::max(0.0, std::floor(std::log10(count)) - 1));
-  double const rounded = std::round(count / step) * step;
-  return rounded >= 1e9   ? fmt::format("{:g} billion", rounded / 1e9)
-         : rounded >= 1e6 ? fmt::format("{:g} million", rounded / 1e6)
-                          : fmt::format("{:.0f}", rounded);
 }
 
 Table files_table(Study const& study) {
   Table table{"", {"", "file", "machine"}, "lll"};
   for (std::size_t file = 0; file < study.files.size(); ++file)
-    table.rows.push_back({study.labels[file], study.paths[file], machine_text(study.files[file].provenance)});
+    table.rows.push_back({study.files.size() == 1 || study.labels[file] == study.paths[file] ? "" : study.labels[file],
+                          study.paths[file], machine_text(study.files[file].provenance)});
   return table;
 }
 
@@ -210,27 +206,33 @@ Table energy_table(Study const& study) {
 }
 
 Table break_even_table(Study const& study) {
-  bool const several = study.files.size() > 2;
-  Table table{"Break-even sizes",
-              {"name", several ? "file" : "", "job", "sizes compared", "kernel alone", "with transfers"},
-              "llllll"};
+  Table table{
+      "Break-even sizes",
+      {"name", "machine", "job", "sizes compared", "data in place", "with pinned copies", "with pageable copies"},
+      "lllllll"};
   for (auto const& rate : study.sweeps)
     for (std::size_t file = 1; file < study.files.size(); ++file) {
-      auto const& base = rate.files[0].curve;
       auto const& own = rate.files[file];
-      if (base.empty() || own.curve.empty()) continue;
+      if (rate.files[0].curve.empty() || own.curve.empty()) continue;
       auto const& found = own.kernel_alone;
-      table.rows.push_back(
-          {rate.name, several ? study.labels[file] : "", rate.job,
-           found.kind == BreakEven::Kind::no_common_size ? "-" : fmt::format("{} to {}", found.smallest, found.largest),
-           break_even_text(study, rate, file, found), break_even_text(study, rate, file, own.with_transfers)});
+      auto const with_copies = [&](BreakEven const& other) {
+        bool const applies = rate.has_copies(file) && other.kind != BreakEven::Kind::no_common_size;
+        return applies ? break_even_text(study, rate, file, other) : "";
+      };
+      table.rows.push_back({rate.name, study.files.size() > 2 ? study.labels[file] : "", rate.job,
+                            found.kind == BreakEven::Kind::no_common_size
+                                ? "-"
+                                : fmt::format("{} to {}", size_text(found.smallest), size_text(found.largest)),
+                            break_even_text(study, rate, file, found), with_copies(own.with_pinned),
+                            with_copies(own.with_pageable)});
     }
+  table.drop_empty_columns();
   return table;
 }
 
 Table roofline_table(Study const& study) {
   bool const several = study.files.size() > 1;
-  Table table{"Share of the roofline, at each sweep's largest size", {"name"}, "l"};
+  Table table{"Share of the roofline, on each sweep's plateau", {"name"}, "l"};
   for (auto const& label : study.labels) {
     table.header.insert(table.header.end(), {several ? label : "share", "size", "bound by"});
     table.alignment += "rrl";
@@ -243,9 +245,9 @@ Table roofline_table(Study const& study) {
     Row& cells = table.rows.emplace_back(Row{rate.name});
     for (auto const& own : rate.files) {
       auto const& point = own.roofline;
-      Row const more = point
-                           ? Row{percent_text(point->share), point->size, point->memory_bound ? "memory" : "arithmetic"}
-                           : Row{"-", "", ""};
+      Row const more =
+          point ? Row{percent_text(point->share), size_text(point->size), point->memory_bound ? "memory" : "arithmetic"}
+                : Row{"-", "", ""};
       cells.insert(cells.end(), more.begin(), more.end());
     }
     cells.push_back(several ? percent_text(rate.portability()) : "");

@@ -17,9 +17,7 @@ Table differences_table(Study const& study);
 
 /// "one rank" or "all ranks".
 std::string scope_text(Figure const& figure);
-/// As in "168.6x"; empty for NaN.
+/// As in "169x", "34.0x" or "0.26x"; empty for NaN.
 std::string speedup_text(double speedup);
-/// With two significant digits, as in "1200" or "3.4 million".
-std::string count_text(double count);
 
 }  // namespace granary::app

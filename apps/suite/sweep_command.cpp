@@ -1,9 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
 #include "apps/commands.hpp"
 #include "apps/job/signals.hpp"
+#include "apps/study/pinned_copies.hpp"
 #include "apps/suite/ceilings.hpp"
 #include "apps/suite/members.hpp"
+#include "apps/suite/off_curve.hpp"
 #include "core/ceilings/host/driver.hpp"
 #include "core/runtime/host/device_info.hpp"
 #include "core/runtime/host/stopwatch.hpp"
@@ -11,21 +17,54 @@
 namespace granary::app {
 namespace {
 
+/// What one size of a kernel gave.
+struct MeasuredSize {
+  std::vector<Measurement> rates = {};  ///< each rank's of the job, and any other that failed verification
+  double rate = 0;                      ///< the slowest rank's, the same on all ranks
+  double job_seconds = 0;               ///< likewise
+  double pinned_seconds = 0;            ///< for the job's copies from and to pinned memory
+  double spent = 0;                     ///< seconds, with set-up and tuning
+  bool is_settled = false;              ///< it has been measured twice, or is wrong
+};
+
 /// One kernel's way through its sizes.
 struct KernelSweep {
   std::unique_ptr<Kernel> kernel;
   std::vector<Index> sizes;
-  std::size_t next = 0;
-  std::vector<Measurement> rates = {};
-  std::vector<std::string> advice = {};  ///< of the latest size; small ones all draw that about the cache
+  std::vector<MeasuredSize> measured = {};
+  std::optional<std::size_t> doubted = {};  ///< a size that fell off the curve, and is next
+  std::vector<std::string> advice = {};     ///< of the largest size; small ones all draw that about the cache
   double spent = 0;
-  double latest = 0;       ///< seconds for the latest size, with its set-up and tuning
-  double job_seconds = 0;  ///< at that size
-  double growth = 2;       ///< of the job's time from the size before
-  bool stopped = false;    ///< by a lack of memory, or a failure
+  bool stopped = false;  ///< by a lack of memory, or a failure
 
-  [[nodiscard]] bool goes_on() const { return !stopped && next < sizes.size(); }
-  [[nodiscard]] double expected() const { return latest * growth; }
+  [[nodiscard]] std::size_t next() const { return doubted.value_or(measured.size()); }
+  [[nodiscard]] bool goes_on() const { return !stopped && next() < sizes.size(); }
+
+  /// The seconds that the next size will take.
+  [[nodiscard]] double expected() const {
+    if (doubted) return measured[*doubted].spent;
+    if (measured.empty()) return 0;
+    double const before = measured.size() > 1 ? measured[measured.size() - 2].job_seconds : 0;
+    return measured.back().spent * (before > 0 ? std::clamp(measured.back().job_seconds / before, 2.0, 8.0) : 2);
+  }
+
+  void add(MeasuredSize size) {
+    measured.push_back(std::move(size));
+    std::vector<double> curve(measured.size());
+    std::transform(measured.begin(), measured.end(), curve.begin(), [](auto const& one) { return one.rate; });
+    doubted = point_off_curve(curve);
+    if (doubted && measured[*doubted].is_settled) doubted.reset();
+  }
+
+  /// Keeps the faster measurement of the doubted size, or a wrong one, and tells the answer of both.
+  void settle(MeasuredSize again, Json& answer) {
+    auto& first = measured[*std::exchange(doubted, std::nullopt)];
+    auto const& rate = first.rates.front();
+    answer["measured_again"].push_back(
+        {{"name", rate.name}, {"size", rate.size}, {"first", first.rate}, {"second", again.rate}});
+    if (again.is_settled || again.rate > first.rate) first = std::move(again);
+    first.is_settled = true;
+  }
 };
 
 class Sweep : public Computation {
@@ -50,33 +89,34 @@ class Sweep : public Computation {
     for (double now = elapsed();;) {
       KernelSweep* turn = nullptr;
       for (auto& sweep : sweeps) {
-        bool const fits = sweep.goes_on() && (sweep.next == 0 || now + sweep.expected() <= budget_);
+        bool const fits = sweep.goes_on() && (sweep.measured.empty() || now + sweep.expected() <= budget_);
         if (fits && (turn == nullptr || sweep.spent + sweep.expected() < turn->spent + turn->expected())) turn = &sweep;
       }
       if (turn == nullptr) break;
       signal = job.context.stop_signal();
       if (signal != 0) break;
       take_size(job, *turn, all, std::min(1.0, now / budget_));
-      double const before = now;
-      now = elapsed();
-      turn->latest = now - before;
-      turn->spent += turn->latest;
+      double const before = std::exchange(now, elapsed());
+      turn->spent += now - before;
     }
 
     for (auto const& sweep : sweeps) {
-      all.rates.insert(all.rates.end(), sweep.rates.begin(), sweep.rates.end());
+      for (auto const& size : sweep.measured) {
+        all.rates.insert(all.rates.end(), size.rates.begin(), size.rates.end());
+        if (size.pinned_seconds > 0) note_pinned_seconds(all.answer, size.rates.front(), size.pinned_seconds);
+      }
       for (auto const& advice : sweep.advice) job.context.advise(advice);
       auto const name = sweep.kernel->about().name;
       bool const too_large = all.answer.contains("skipped") && all.answer["skipped"].contains(name);
       char const* const cut_short_by = signal != 0 ? "signal" : "budget";
-      all.answer["ended_by"][name] = too_large         ? "memory"
-                                     : sweep.stopped   ? "failure"
-                                     : sweep.goes_on() ? cut_short_by
-                                                       : "range";
+      all.answer["ended_by"][name] = too_large                                    ? "memory"
+                                     : sweep.stopped                              ? "failure"
+                                     : sweep.measured.size() < sweep.sizes.size() ? cut_short_by
+                                                                                  : "range";
     }
     if (signal != 0) {
       all.problems.push_back(stopped_by(signal, "The sizes that had finished are kept."));
-    } else if (std::all_of(sweeps.begin(), sweeps.end(), [](auto const& sweep) { return sweep.rates.empty(); })) {
+    } else if (std::all_of(sweeps.begin(), sweeps.end(), [](auto const& sweep) { return sweep.measured.empty(); })) {
       all.problems.push_back({impossible, "no kernel could run"});
     }
     all.answer["budget"] = budget_;
@@ -110,44 +150,57 @@ class Sweep : public Computation {
   }
 
   /// On a GPU, times the copies of each rank's part of a job.
-  static void add_transfers(Job const& job, std::vector<Measurement>& rates) {
-    for (std::size_t k = 0; k < rates.size() && runtime::build().gpu; ++k) {
-      auto& cost = rates[k].cost;
-      double const parts = rates[k].rank == Measurement::all_ranks ? job.context.ranks.size() : 1;
-      cost.transfer_seconds = rates[k].rank > 0 ? rates[k - 1].cost.transfer_seconds
-                                                : ceilings::transfer_seconds(job.context, cost.input_bytes / parts,
-                                                                             cost.output_bytes / parts);
-    }
+  static void add_transfers(Job const& job, MeasuredSize& size) {
+    if (size.rates.empty() || !runtime::build().gpu) return;
+    auto const& first = size.rates.front();
+    double const parts = first.rank == Measurement::all_ranks ? job.context.ranks.size() : 1;
+    auto const seconds =
+        ceilings::transfer_seconds(job.context, first.cost.input_bytes / parts, first.cost.output_bytes / parts);
+    for (auto& rate : size.rates) rate.cost.transfer_seconds = seconds.pageable;
+    size.pinned_seconds = seconds.pinned;
+  }
+
+  /// Collective.
+  static MeasuredSize measured_size(Job const& job, std::vector<Measurement> const& rates) {
+    auto const& ranks = job.context.ranks;
+    MeasuredSize size;
+    std::copy_if(rates.begin(), rates.end(), std::back_inserter(size.rates), [](auto& m) { return m.cost.known(); });
+    add_transfers(job, size);
+    double slowest = 0;  // seconds for a unit of work
+    for (auto const& m : size.rates) slowest = std::fmax(slowest, 1 / m.value);
+    size.rate = 1 / ranks.max(slowest);
+    size.job_seconds = ranks.max(size.rates.empty() ? 0 : size.rates.front().cost.job_seconds);
+    bool const is_wrong = std::any_of(rates.begin(), rates.end(), [](auto const& m) { return !m.verified(); });
+    size.is_settled = ranks.max(is_wrong || size.rates.empty() ? 1 : 0) > 0;
+    if (size.is_settled) size.rate = std::nan("");
+    std::copy_if(rates.begin(), rates.end(), std::back_inserter(size.rates),
+                 [](auto const& m) { return !m.cost.known() && !m.verified(); });
+    return size;
   }
 
   void take_size(Job const& job, KernelSweep& sweep, Outcome& all, double part_done) const {
+    runtime::Stopwatch const watch;
     std::string const name = sweep.kernel->about().name;
     std::vector<std::string> advice;
     Job each = job;
     each.output.reset();
     each.context.advise = [&](std::string const& text) { advice.push_back(text); };
-    auto const stage = fmt::format("sweep, {}, size {} of {}", name, sweep.next + 1, sweep.sizes.size());
+    std::size_t const place = sweep.next();
+    auto const stage =
+        fmt::format("sweep, {}, size {} of {}{}", name, place + 1, sweep.sizes.size(), sweep.doubted ? " again" : "");
     each.context.progress = [&](std::string const&, double) { job.context.progress(stage, part_done); };
     job.context.progress(stage, part_done);
     // Short samples are noisy, and more of them cost next to nothing.
-    if (sweep.job_seconds < 0.002) each.context.repeat = job.context.repeat.value_or(9);
-    SweepPoint const point{sweep.sizes[sweep.next], precision_};
-    ++sweep.next;
+    if (place == 0 || sweep.measured[place - 1].job_seconds < 0.002)
+      each.context.repeat = job.context.repeat.value_or(9);
     sweep.stopped = !attempt(job, name, all, [&] {
-      Outcome one = sweep.kernel->sweep_outcome(each, point);
-      std::vector<Measurement> kept;
-      std::vector<Measurement> wrong;
-      for (auto const& rate : one.rates) {
-        if (rate.cost.known()) kept.push_back(rate);
-        if (!rate.cost.known() && !rate.verified()) wrong.push_back(rate);
-      }
-      add_transfers(job, kept);
-      double const seconds = job.context.ranks.max(kept.empty() ? 0 : kept.front().cost.job_seconds);
-      sweep.growth = sweep.job_seconds > 0 ? std::clamp(seconds / sweep.job_seconds, 2.0, 8.0) : 2;
-      sweep.job_seconds = seconds;
-      sweep.advice = advice;
-      for (auto const& rates : {kept, wrong}) sweep.rates.insert(sweep.rates.end(), rates.begin(), rates.end());
+      Outcome const one = sweep.kernel->sweep_outcome(each, {sweep.sizes[place], precision_});
+      MeasuredSize size = measured_size(job, one.rates);
+      size.spent = job.context.ranks.max(watch.seconds());
       all.problems.insert(all.problems.end(), one.problems.begin(), one.problems.end());
+      if (sweep.doubted) return sweep.settle(std::move(size), all.answer);
+      sweep.advice = advice;
+      sweep.add(std::move(size));
     });
   }
 

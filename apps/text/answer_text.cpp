@@ -28,6 +28,11 @@ std::string text_in(Json const& object, char const* key) {
   return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : "";
 }
 
+Json const& list_at(Json const& object, char const* key) {
+  static Json const none = Json::array();
+  return object.contains(key) && object[key].is_array() ? object[key] : none;
+}
+
 std::string value_text(Json const& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
@@ -47,7 +52,10 @@ std::string values_text(std::vector<Row> const& rows) {
 }
 
 Table values_table(Json const& answer) {
-  return {"Values", {"", ""}, "ll", value_rows(answer)};
+  Table table{"Values", {"", ""}, "ll", value_rows(answer)};
+  for (auto& row : table.rows)
+    if (answer[row[0]].is_number_float()) row[1] = fmt::format("{:.7g}", answer[row[0]].get<double>());
+  return table;
 }
 
 Cells answer_cells(Json const& answer) {

@@ -13,6 +13,8 @@ using Json = nlohmann::ordered_json;
 double number_in(Json const& object, char const* key);
 /// Empty unless the object has text there.
 std::string text_in(Json const& object, char const* key);
+/// Empty unless the object has a list there.
+Json const& list_at(Json const& object, char const* key);
 
 std::string value_text(Json const& value);
 
@@ -20,7 +22,7 @@ std::string value_text(Json const& value);
 std::vector<Row> value_rows(Json const& answer);
 /// Such rows after an empty line; nothing if there are none.
 std::string values_text(std::vector<Row> const& rows);
-/// Such rows for the report.
+/// Such rows for the report, with numbers rounded to seven digits.
 Table values_table(Json const& answer);
 
 /// The single values at any depth, with their keys joined by dots.

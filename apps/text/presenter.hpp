@@ -22,6 +22,12 @@ struct Finding {
   bool failed = false;        ///< whether the sentence tells of a failure
 };
 
+struct BlamedRank {
+  int rank = 0;
+  std::string rate = {};  ///< the one in which it is slow; empty if the rank is blamed as a whole
+  std::string why = {};
+};
+
 /// A file does not say which command wrote it, so each presenter knows its own answers by their keys, as every release
 /// has written them. A stored answer may have been edited, so any other key may be missing.
 class Presenter {
@@ -35,11 +41,15 @@ class Presenter {
   [[nodiscard]] virtual bool shows_rates() const { return true; }
   /// Whether a rate's samples are one from each round of a long test, so that the gate looks at the late ones.
   [[nodiscard]] virtual bool samples_are_rounds() const { return false; }
-  /// Whether the answer says which ranks are slow, so that the report must not judge them in another way.
-  [[nodiscard]] virtual bool judges_ranks() const { return false; }
+  /// Those that the run itself found fault with. The report marks these, and judges no rank anew.
+  [[nodiscard]] virtual std::vector<BlamedRank> blamed_ranks(Json const& /*answer*/) const { return {}; }
   /// By default, a row for each rate, with the answer's single values in further columns.
   [[nodiscard]] virtual std::string csv(io::Results const& results, Json const& answer) const;
   [[nodiscard]] virtual Finding finding(Json const& /*answer*/) const { return {}; }
+  /// The same for the report, which may draw on the file's datasets too.
+  [[nodiscard]] virtual Finding finding_in(io::hdf5::Node const& /*file*/, Json const& answer) const {
+    return finding(answer);
+  }
   /// For a file of format 1, which stores no remarks. By default, a finding that failed is a failure.
   [[nodiscard]] virtual io::Remarks implied_remarks(Json const& answer) const;
   /// The charts and tables of one file's answer. By default, a table of its single values.

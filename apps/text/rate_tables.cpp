@@ -66,7 +66,7 @@ Row energy_cells(Measurement const& m) {
 
 std::string lines_text(std::vector<RateLine> const& lines, bool several_ranks, char const* verified) {
   std::vector<Row> rows{{"name", "rank", "rate", "unit", "lowest", "at rank", "highest", "spread", "size", "precision",
-                         "verified", "job", "ms", "with transfers", "watts", "joules", "work per joule"}};
+                         "verified", "job", "ms", "with pageable copies", "watts", "joules", "work per joule"}};
   for (auto const& [m, rank, range, failure] : lines) {
     Row const job = m.cost.known() && m.verified() ? Row{m.cost.job, rate_text(1e3 * m.cost.job_seconds),
                                                          rate_text(1e3 * m.cost.end_to_end_seconds())}

@@ -16,7 +16,8 @@ std::size_t characters(std::string const& utf8) {
   return std::count_if(utf8.begin(), utf8.end(), [](unsigned char c) { return (c & 0xC0) != 0x80; });
 }
 
-/// So that no dialect makes markup, HTML, a link or a mention of it.
+}  // namespace
+
 std::string markdown_text(std::string const& text) {
   std::string result;
   for (char const c : io::excerpt(text, text.size())) {
@@ -31,8 +32,6 @@ std::string markdown_text(std::string const& text) {
   }
   return result;
 }
-
-}  // namespace
 
 std::string table_text(std::vector<Row> const& rows, std::string const& alignment) {
   std::vector<std::size_t> widths(alignment.size());
@@ -60,6 +59,11 @@ std::vector<std::size_t> Table::used_columns() const {
   return used;
 }
 
+void Table::drop_empty_columns() {
+  for (std::size_t c = 0; c < header.size(); ++c)
+    if (std::all_of(rows.begin(), rows.end(), [&](Row const& row) { return row[c].empty(); })) header[c].clear();
+}
+
 std::string table_text(Table const& table) {
   if (table.rows.empty()) return "";
   auto rows = table.rows;
@@ -75,7 +79,8 @@ std::string table_markdown(Table const& table) {
     for (std::size_t const c : columns) text += ' ' + markdown_text(row[c]) + " |";
     return text + '\n';
   };
-  std::string text = (table.title.empty() ? "\n" : "\n**" + table.title + "**\n\n") + line(table.header) + '|';
+  std::string text =
+      (table.title.empty() ? "\n" : "\n**" + markdown_text(table.title) + "**\n\n") + line(table.header) + '|';
   for (std::size_t const c : columns) text += table.alignment[c] == 'r' ? "--:|" : "---|";
   text += '\n';
   for (auto const& row : table.rows) text += line(row);

@@ -20,11 +20,16 @@ struct Table {
 
   /// The columns that are not empty.
   [[nodiscard]] std::vector<std::size_t> used_columns() const;
+  /// Takes away the heading of each column whose cells are all empty, so that it is not shown.
+  void drop_empty_columns();
 };
 
 /// Both begin with an empty line, and are empty if there are no rows.
 std::string table_text(Table const& table);
 std::string table_markdown(Table const& table);
+
+/// So that no dialect makes markup, HTML, a link or a mention of it.
+std::string markdown_text(std::string const& text);
 
 /// A line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe before it.
 std::string csv_line(Row const& row);

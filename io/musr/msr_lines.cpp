@@ -101,6 +101,7 @@ class Sorter {
     }
     if (into_ != nullptr) into_->push_back(line);
     if (block_ == "fourier" && !unknown_) blocks_.fourier.push_back(line);
+    if (block_ == "plot" && !unknown_) blocks_.plots.back().push_back(line);
     if (block_ == "statistic" && !unknown_) file_.statistic_lines.push_back(line.number);
   }
 
@@ -124,6 +125,7 @@ class Sorter {
     unknown_.reset();
     into_ = key == "run" ? &blocks_.runs.emplace_back(1, line) : known.at(key);
     if (key == "fourier" || key == "plot") file_.without_effect.insert(upper_case(key));
+    if (key == "plot") blocks_.plots.emplace_back(1, line);
     if (key == "statistic") file_.statistic_lines.push_back(line.number);
     return true;
   }

@@ -26,11 +26,11 @@ struct Line {
 
 using BlockLines = std::vector<Line>;
 
-/// Each without its opening line, but for the runs.
+/// Each without its opening line, but for the runs and the plots.
 struct Blocks {
   std::string title;
   BlockLines parameters, theory, functions, global, commands, fourier;
-  std::vector<BlockLines> runs;
+  std::vector<BlockLines> runs, plots;
 };
 
 /// Notes the statistic's lines and unknown blocks in `file`.

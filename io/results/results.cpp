@@ -86,6 +86,17 @@ Measurement read_measurement(std::string const& name, Node const& group) {
   return measurement;
 }
 
+/// A solver's output in its field's own format, such as XML, is easily taken for a result file.
+Node open_result_file(std::string const& path) {
+  require_readable(path);
+  try {
+    return open_for_results(path);
+  } catch (InputError const& error) {
+    if (hdf5::is_hdf5(path)) throw;
+    throw InputError(fmt::format("{}; to get a result file, run the command with -o FILE.h5", error.what()));
+  }
+}
+
 }  // namespace
 
 std::vector<Node> numbered(Node const& group) {
@@ -139,7 +150,7 @@ bool is_output(Node const& file) {
 }
 
 Results read_results(std::string const& path) {
-  Node const file = open_for_results(path);
+  Node const file = open_result_file(path);
   if (!is_output(file)) file.fail("is not a result of granary's: it lacks the attribute format = \"granary\"");
   Results results;
   results.answer = file.has_attribute("answer") ? file.text("answer") : "{}";

@@ -44,7 +44,7 @@ TEST(Comparison, NoiseExcusesADropAndFailureHasNoSpeed) {
   app::Study const study({"base", "other"}, {{{rate("a", 10), rate("b", 10), rate("c", 10)}},
                                              {{rate("a", 8, "8", {0.8, 1, 1}), rate("b", 8), failed}}});
   auto const& rows = study.rows;
-  EXPECT_DOUBLE_EQ(rows[0].figures[1]->spread(), 0.25);
+  EXPECT_DOUBLE_EQ(rows[0].figures[1]->spread, 0.2);
   auto const gate = app::apply_gate(study, 0.95);
   ASSERT_EQ(gate.failures.size(), 2U);
   EXPECT_EQ(gate.failures[0].row->name, "b");

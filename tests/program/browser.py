@@ -24,7 +24,14 @@ class Browser:
         self.session = self.call("Target.attachToTarget", targetId=target, flatten=True)
         for domain in ["Page", "Runtime", "Log", "Network"]:
             self.call(f"{domain}.enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=1180, height=900, deviceScaleFactor=1, mobile=False)
+        self.emulate()
+
+    def emulate(self, width=1280, scheme="light"):
+        """A desktop's screen or, if it is narrow, a phone's."""
+        self.width = width
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1,
+                  mobile=width < 500)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
 
     def close(self):
         os.close(self.commands)
@@ -73,35 +80,55 @@ class Browser:
                 *(url for url in urls if url not in (self.url, "data:,"))]
 
     def evaluate(self, expression):
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.textContent)")
 
-    def figure(self, title):
-        """For each series of the first chart with this in its title, its marks: their places and their tips."""
-        return self.evaluate(f"""{{
-            const named = figure => figure.firstChild.textContent.includes({json.dumps(title)});
-            const mark = title => {{
-                const box = title.parentNode.getBBox();
-                return {{x: box.x + box.width / 2, y: box.y + box.height / 2, tip: title.textContent}};
-            }};
-            [...[...document.querySelectorAll("figure")].find(named).querySelectorAll(":scope > svg .series")]
-                .map(series => [...series.querySelectorAll("title")].map(mark))}}""")
+    def rows(self, selector="tr"):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})]"
+                             ".map(row => [...row.cells].map(cell => cell.textContent))")
 
-    def hover(self, selector):
-        """Moves the mouse onto an element."""
-        x, y = self.evaluate(f"""{{
-            const element = document.querySelector({json.dumps(selector)});
-            element.scrollIntoView({{block: "center"}});
-            const box = element.getBoundingClientRect();
-            [box.x + box.width / 2, box.y + box.height / 2]}}""")
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+    def settle(self):
+        """Waits until the page has handled what has happened to it."""
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
-    def screenshot(self, path, height=None):
+    def mouse(self, kind, x, y, **more):
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, **more)
+
+    def drag(self, start, end):
+        self.mouse("mousePressed", *start, button="left", clickCount=1)
+        self.mouse("mouseMoved", *end, button="left")
+        self.mouse("mouseReleased", *end, button="left", clickCount=1)
+
+    def touch(self, *places):
+        """Puts a finger on the first place, moves it over the others, and lifts it."""
+        for k, (x, y) in enumerate(places):
+            self.call("Input.dispatchTouchEvent", type="touchMove" if k else "touchStart",
+                      touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.settle()
+
+    def press(self, *keys, shift=False):
+        for key in keys:
+            for kind in ["keyDown", "keyUp"]:
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, modifiers=8 * shift,
+                          windowsVirtualKeyCode={"Tab": 9, "Enter": 13}.get(key, 0),
+                          text="\r" if key == "Enter" and kind == "keyDown" else "")
+
+    def download(self, folder, action):
+        """The file that an action saves."""
+        self.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
+        first = len(self.of("Page.downloadProgress"))
+        action()
+        while not any(event["state"] == "completed" for event in self.of("Page.downloadProgress")[first:]):
+            self.receive()
+        return folder / self.of("Page.downloadWillBegin")[-1]["suggestedFilename"]
+
+    def screenshot(self, path, height=None, top=0):
         height = height or self.evaluate("document.documentElement.scrollHeight")
-        clip = {"x": 0, "y": 0, "width": 1180, "height": height, "scale": 1}
+        clip = {"x": 0, "y": top, "width": self.width, "height": height, "scale": 1}
         path.write_bytes(base64.b64decode(
             self.call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]))

@@ -23,6 +23,17 @@ Json nodes_json(Verdict const& verdict, Evidence const& evidence) {
   return nodes;
 }
 
+/// Each rank whose own device or links failed its node, with the first reason.
+Json blamed_ranks_json(Verdict const& verdict) {
+  Json blamed = Json::array();
+  std::set<int> seen;
+  for (auto const& node : verdict.nodes)
+    for (auto const& reason : node.reasons)
+      if (!reason.is_about_node && seen.insert(reason.rank).second)
+        blamed.push_back({{"rank", reason.rank}, {"reason", reason.text}});
+  return blamed;
+}
+
 /// Each rate over all the ranks that measured and verified it.
 Json figures_json(Evidence const& evidence) {
   Json figures = Json::array();
@@ -98,6 +109,7 @@ Outcome outcome_of(std::shared_ptr<Evidence const> const& evidence, Verdict cons
   for (auto const& record : evidence->ranks)
     outcome.rates.insert(outcome.rates.end(), record.rates.begin(), record.rates.end());
   outcome.answer["nodes"] = nodes_json(verdict, *evidence);
+  outcome.answer["blamed_ranks"] = blamed_ranks_json(verdict);
   outcome.answer["rounds"] = evidence->rounds;
   outcome.answer["seconds"] = evidence->seconds;
   outcome.answer["figures"] = figures_json(*evidence);

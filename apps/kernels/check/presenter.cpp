@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "apps/report/page.hpp"
+#include "apps/kernels/check/charts.hpp"
 #include "apps/text/answer_text.hpp"
 #include "apps/text/results_text.hpp"
 #include "core/runtime/host/memory.hpp"
@@ -15,23 +16,16 @@
 namespace granary::app {
 namespace {
 
-Json const& list_in(Json const& object, char const* key) {
-  static Json const none = Json::array();
-  return object.contains(key) && object[key].is_array() ? object[key] : none;
-}
-
 Table figures_table(Json const& answer) {
   Table table{"", {"name", "median", "unit", "lowest", "on", "highest", "microseconds", "per joule"}, "lrlrlrrr"};
-  for (auto const& figure : list_in(answer, "figures")) {
+  for (auto const& figure : list_at(answer, "figures")) {
     auto const cell = [&](char const* key) { return figure.contains(key) ? rate_text(number_in(figure, key)) : ""; };
     auto const where = fmt::format("{}, rank {}", text_in(figure, "lowest_host"), number_in(figure, "lowest_rank"));
     table.rows.push_back({text_in(figure, "name"), cell("median"), text_in(figure, "unit"), cell("lowest"),
                           figure.contains("lowest") ? where : "", cell("highest"), cell("median_microseconds"),
                           cell("median_per_joule")});
   }
-  for (std::size_t column = 0; column < table.header.size(); ++column)
-    if (std::all_of(table.rows.begin(), table.rows.end(), [&](Row const& row) { return row[column].empty(); }))
-      table.header[column].clear();
+  table.drop_empty_columns();
   return table;
 }
 
@@ -39,7 +33,7 @@ Table figures_table(Json const& answer) {
 std::vector<std::string> device_sentences(Json const& answer) {
   auto const range_of = [&](auto const& figure, auto const& as_text) -> std::string {
     runtime::Extremes extremes;
-    for (auto const& device : list_in(answer, "devices")) extremes.add(figure(device));
+    for (auto const& device : list_at(answer, "devices")) extremes.add(figure(device));
     if (extremes.count == 0) return "";
     auto const least = as_text(extremes.least);
     return least == as_text(extremes.most) ? least : fmt::format("{} to {}", least, as_text(extremes.most));
@@ -79,7 +73,14 @@ class CheckPresenter : public Presenter {
   }
   [[nodiscard]] bool shows_rates() const override { return false; }
   [[nodiscard]] bool samples_are_rounds() const override { return true; }
-  [[nodiscard]] bool judges_ranks() const override { return true; }
+
+  [[nodiscard]] std::vector<BlamedRank> blamed_ranks(Json const& answer) const override {
+    std::vector<BlamedRank> blamed;
+    for (auto const& entry : list_at(answer, "blamed_ranks"))
+      if (double const rank = number_in(entry, "rank"); rank >= 0 && rank < 1e9)
+        blamed.push_back({static_cast<int>(rank), "", text_in(entry, "reason")});
+    return blamed;
+  }
 
   [[nodiscard]] std::string text(Json const& answer) const override {
     auto const sentences = device_sentences(answer);
@@ -92,7 +93,7 @@ class CheckPresenter : public Presenter {
   }
 
   [[nodiscard]] Finding finding(Json const& answer) const override {
-    auto const& nodes = list_in(answer, "nodes");
+    auto const& nodes = list_at(answer, "nodes");
     auto const passed =
         std::count_if(nodes.begin(), nodes.end(), [](auto const& node) { return text_in(node, "status") == "pass"; });
     if (!(number_in(answer, "rounds") > 0))
@@ -102,11 +103,11 @@ class CheckPresenter : public Presenter {
             passed < std::ssize(nodes)};
   }
 
-  void draw(report::Page& page, io::hdf5::Node const& /*file*/, Json const& answer) const override {
+  void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
     Table nodes{"Nodes", {"host", "status", "reasons"}, "lll"};
-    for (auto const& node : list_in(answer, "nodes")) {
+    for (auto const& node : list_at(answer, "nodes")) {
       std::vector<std::string> reasons;
-      for (auto const& reason : list_in(node, "reasons")) reasons.push_back(value_text(reason));
+      for (auto const& reason : list_at(node, "reasons")) reasons.push_back(value_text(reason));
       nodes.rows.push_back(
           {text_in(node, "host"), text_in(node, "status"), fmt::format("{}", fmt::join(reasons, "; "))});
     }
@@ -114,6 +115,7 @@ class CheckPresenter : public Presenter {
     page.add(nodes, true);
     page.add(figures_table(answer), true);
     for (auto const& sentence : device_sentences(answer)) page.say(sentence);
+    if (file.has("links")) report::add_link_matrices(page, file["links"]);
   }
 };
 

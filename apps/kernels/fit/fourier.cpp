@@ -6,7 +6,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "apps/report/datasets.hpp"
 #include "core/runtime/host/host_threads.hpp"
 #include "io/text/text.hpp"
 
@@ -23,18 +22,6 @@ Flag::Words lower_case_names(Table const& table) {
 template <class Table>
 auto entry_called(Table const& table, std::string const& name) {
   return *std::find_if(table.begin(), table.end(), [&](auto& entry) { return io::lower_case(entry.name) == name; });
-}
-
-/// The highest of each few neighbours, so that no narrow line is lost.
-std::vector<report::Point> thinned_peaks(std::span<double const> x, std::span<double const> y) {
-  std::vector<report::Point> points;
-  auto const stride = static_cast<std::size_t>(report::stride_for(std::ssize(x), 500));
-  for (std::size_t first = 0; first < x.size(); first += stride) {
-    auto const part = y.subspan(first, std::min(stride, y.size() - first));
-    auto const top = std::max_element(part.begin(), part.end());
-    points.push_back({x[first + (top - part.begin())], *top});
-  }
-  return points;
 }
 
 }  // namespace
@@ -140,29 +127,6 @@ std::string fourier_text(Json const& answer) {
   }
   table.rows.insert(table.rows.begin(), table.header);
   return '\n' + table_text(table.rows, table.alignment);
-}
-
-void add_fourier_chart(report::Page& page, io::hdf5::Node const& set, std::string const& title) {
-  if (!set.has("fourier")) return;
-  auto const group = set["fourier"];
-  auto const shape = group["axis"].shape();
-  if (shape.size() != 1) group["axis"].fail("is no list of values");
-  report::require_room(3 * static_cast<double>(shape[0]));
-  auto const axis = group["axis"].read();
-  auto const first = std::lower_bound(axis.begin(), axis.end(), group.number_or("from", 0));
-  auto const end = std::upper_bound(first, axis.end(), group.number_or("to", HUGE_VAL));
-  if (end - first < 2) return;
-  report::Panel panel{{"amplitude"}};
-  for (auto const& [dataset, name] : {std::pair{"power", "data"}, {"model_power", "model"}}) {
-    auto const values = report::read_column(group, dataset, shape[0]);
-    panel.series.push_back({name, report::Series::Look::line, static_cast<int>(panel.series.size()), false,
-                            thinned_peaks({first, end}, std::span(values).subspan(first - axis.begin(), end - first))});
-  }
-  auto const units = group.text("units");
-  page.add(report::Chart{title + ", Fourier spectrum",
-                         "Apodisation: " + group.text("apodisation") + '.',
-                         {fmt::format("{} ({})", units.starts_with('M') ? "frequency" : "field", units)},
-                         {panel}});
 }
 
 }  // namespace granary::app

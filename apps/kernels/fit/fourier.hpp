@@ -1,8 +1,7 @@
-// The spectra of a .msr file's RUN blocks: their flags, and their place in answers, outputs and reports.
+// The spectra of a .msr file's RUN blocks: their flags, and their place in answers and outputs.
 #pragma once
 
 #include "apps/cli/flag.hpp"
-#include "apps/report/page.hpp"
 #include "apps/text/answer_text.hpp"
 #include "core/musr/host/commands.hpp"
 #include "core/musr/host/fourier.hpp"
@@ -43,8 +42,5 @@ struct FourierSpectra {
 
 /// The table of an answer's peaks, after an empty line; nothing if it has none.
 std::string fourier_text(Json const& answer);
-
-/// Of a set of an output, if it has a spectrum.
-void add_fourier_chart(report::Page& page, io::hdf5::Node const& set, std::string const& title);
 
 }  // namespace granary::app

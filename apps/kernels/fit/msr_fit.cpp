@@ -14,6 +14,7 @@
 #include "core/musr/host/run_model.hpp"
 #include "io/fit/fit_output.hpp"
 #include "io/fit/function_file.hpp"
+#include "io/musr/msr_display.hpp"
 #include "io/results/output_file.hpp"
 #include "io/text/text.hpp"
 
@@ -29,11 +30,6 @@ void require_no_clash(Job const& job, std::string const& input, std::vector<std:
       clash = fmt::format("{}: an output would replace its data file {}", input, data);
   clash = job.context.ranks.broadcast(clash);
   if (!clash.empty()) throw OutputClash(clash);
-}
-
-bool is_timed_in_seconds(musr::RunBlock const& run) {
-  auto const beamline = io::lower_case(run.sources.front().beamline);
-  return run.type == musr::FitType::beta_nmr || beamline == "bnmr" || beamline == "bnqr";
 }
 
 }  // namespace
@@ -99,7 +95,7 @@ Fitted with_answer(Job const& job, MsrRequest const& request, LoadedMsr const& l
     fourier = FourierSpectra::of_fit(job.context, setup, fit, request.fourier.applied_to(setup.fourier));
     for (auto const& warning : loaded.file.fourier_warnings)
       job.context.warn(fmt::format("{}: {}", loaded.name, warning));
-    if (request.fourier.are_given() && std::any_of(setup.runs.begin(), setup.runs.end(), is_timed_in_seconds))
+    if (request.fourier.are_given() && std::any_of(setup.runs.begin(), setup.runs.end(), io::is_timed_in_seconds))
       job.context.warn(loaded.name +
                        ": beta-NMR's times are seconds, so MHz stands for Hz, and no unit of field applies");
     if (fourier.of_sets.empty() && request.fourier.are_given())

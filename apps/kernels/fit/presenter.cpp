@@ -7,6 +7,8 @@
 #include "apps/kernels/fit/answer.hpp"
 #include "apps/kernels/fit/charts.hpp"
 #include "apps/kernels/fit/fourier.hpp"
+#include "apps/kernels/fit/scan_charts.hpp"
+#include "apps/kernels/minimize/correlations.hpp"
 #include "apps/kernels/minimize/parameters.hpp"
 #include "apps/study/study.hpp"
 #include "apps/text/answer_text.hpp"
@@ -64,8 +66,29 @@ bool is_scan(Json const& answer) {
 void add_scan_spectra(report::Page& page, io::hdf5::Node const& files) {
   auto const groups = io::numbered(files);
   std::size_t const stride = (groups.size() + most_scan_spectra - 1) / most_scan_spectra;
+  double const room = page.room_for_bins() / static_cast<double>(std::min(groups.size(), most_scan_spectra));
   for (std::size_t k = 0; k < groups.size(); k += stride)
-    report::add_fit(page, groups[k], groups[k]["fit"].text("file"), 1);
+    report::add_fit(page, groups[k], groups[k]["fit"].text("file"), 1, room);
+}
+
+/// That of a single fit, or of a scan's first. The parameters of a run have their units under their stems too.
+io::MsrDisplay display_for(io::hdf5::Node const& file, Json const& answer) {
+  bool const has_files = file.has("files") && !file["files"].children().empty();
+  auto display = report::display_of(has_files ? io::numbered(file["files"]).front() : file);
+  for (auto const& run : list_at(answer, "files"))
+    if (run.contains("own_names"))
+      for (auto const& [name, stem] : run["own_names"].items())
+        if (display.units.contains(name)) display.units[value_text(stem)] = display.units[name];
+  return display;
+}
+
+Table parameters_table(Json const& parameters, std::map<std::string, std::string> const& units) {
+  Table table = estimates_table("Parameters", parameters);
+  table.header.insert(table.header.end() - 1, "unit");
+  table.alignment += 'l';
+  for (auto& row : table.rows) row.insert(row.end() - 1, units.contains(row.front()) ? units.at(row.front()) : "");
+  table.drop_empty_columns();
+  return table;
 }
 
 class FitPresenter : public Presenter {
@@ -101,13 +124,17 @@ class FitPresenter : public Presenter {
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
+    auto const display = display_for(file, answer);
     if (answer.contains("files")) {
-      report::add_scan(page, without_run_numbers(answer["files"]));
+      report::add_scan(page, without_run_numbers(answer["files"]), display.units);
       if (file.has("files") && !page.full()) add_scan_spectra(page, file["files"]);
     }
     if (answer.contains("statistic") && file.has("fit"))
-      report::add_fit(page, file, answer.contains("title") ? text_in(answer, "title") : "Data and model", most_sets);
-    if (answer.contains("parameters")) page.add(estimates_table("Parameters", answer["parameters"]));
+      report::add_fit(page, file, answer.contains("title") ? text_in(answer, "title") : "Data and model", most_sets,
+                      page.room_for_bins());
+    if (answer.contains("parameters")) page.add(parameters_table(answer["parameters"], display.units));
+    page.quote("Theory", display.theory);
+    report::add_correlations(page, answer);
     Table values = values_table(answer);
     if (file.has("fit") && file["fit"].has_attribute("formula") && !file["fit"].text("formula").empty())
       values.rows.insert(values.rows.begin(), {"formula", file["fit"].text("formula")});
@@ -117,13 +144,18 @@ class FitPresenter : public Presenter {
   /// The outputs of single .msr files make a scan too.
   void draw_across_files(report::Page& page, Study const& study) const override {
     Json answers = Json::array();
-    for (auto const& results : study.files)
-      if (Json answer = stored_answer(results); answer.contains("file")) answers.push_back(std::move(answer));
+    std::string first_path;
+    for (std::size_t file = 0; file < study.files.size(); ++file) {
+      Json answer = stored_answer(study.files[file]);
+      if (!answer.contains("file")) continue;
+      if (answers.empty()) first_path = study.paths[file];
+      answers.push_back(std::move(answer));
+    }
     if (answers.size() < 2) return;
     Finding const scan = scan_finding(answers);
     page.conclude(scan.failed ? report::Page::Tone::bad : report::Page::Tone::main, scan.sentence);
     page.begin("Across the files", true);
-    report::add_scan(page, answers);
+    report::add_scan(page, answers, report::display_of(io::open_input(first_path)).units);
   }
 };
 

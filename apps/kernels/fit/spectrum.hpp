@@ -10,8 +10,9 @@ namespace granary::app::report {
 
 struct Spectrum : FittedPoints {
   bool counts = false;
-  bool poisson = false;    ///< sigma is then the root of the model
-  bool asymmetry = false;  ///< of a muSR run; x is then in microseconds
+  bool poisson = false;              ///< sigma is then the root of the model
+  bool asymmetry = false;            ///< of a muSR run; x is then a time
+  bool is_timed_in_seconds = false;  ///< and not in microseconds
   std::string axis = "x";
 
   /// The fitted points of one set of an output, whose /fit is given too.

@@ -14,7 +14,7 @@ using io::hdf5::Node;
 using io::hdf5::Slab;
 using Look = Series::Look;
 
-constexpr Index most_tiles = 96;
+constexpr Index most_tiles = 128;
 
 }  // namespace
 
@@ -29,20 +29,11 @@ Chart field_chart(Node const& u) {
   require_room(static_cast<double>(nx));
   Series tiles{
       .look = Look::tiles, .tile_width = static_cast<double>(step_x), .tile_height = static_cast<double>(step_y)};
-  double low = std::numeric_limits<double>::infinity();
-  double high = -low;
   for (Index y = 0; y < ny; y += step_y) {
     auto const row = u.read(shape.size() == 2 ? Slab{{y, 0}, {1, nx}} : Slab{{shape[0] / 2, y, 0}, {1, 1, nx}}, false);
-    for (Index x = 0; x < nx; x += step_x) {
-      tiles.points.push_back({.x = static_cast<double>(x),
-                              .y = static_cast<double>(y),
-                              .tip = fmt::format("u({}, {}) = {}", x, y, exact_text(row[x])),
-                              .shade = row[x]});
-      low = std::fmin(low, row[x]);
-      high = std::fmax(high, row[x]);
-    }
+    for (Index x = 0; x < nx; x += step_x)
+      tiles.points.push_back({.x = static_cast<double>(x), .y = static_cast<double>(y), .shade = row[x]});
   }
-  for (auto& tile : tiles.points) tile.shade = high > low ? (tile.shade - low) / (high - low) : 0.5;
   double const aspect = static_cast<double>(ny) / static_cast<double>(nx);
   return {.title = shape.size() == 2 ? "The field u" : fmt::format("The field u in the plane z = {}", shape[0] / 2),
           .note = step_x * step_y > 1
@@ -53,19 +44,16 @@ Chart field_chart(Node const& u) {
                       {tiles},
                       {},
                       std::clamp(464 * aspect, 120.0, 464.0)}},
-          .lowest_shade = fmt::format("{:.4g}", low),
-          .highest_shade = fmt::format("{:.4g}", high)};
+          .shaded = Shading{"u"}};
 }
 
-void add_field(Page& page, Node const& file) {
-  page.add(field_chart(file["u"]));
+void add_convergence(Page& page, Node const& file, char const* steps, char const* residual, double tolerance) {
   Series residuals{"", Look::joined, 0, false, history_of(file, "residual_history")};
-  for (auto& p : residuals.points) p.tip = fmt::format("after {:.0f} sweeps: {}", p.x, exact_text(p.y));
-  Panel panel{{"L2 norm of a sweep's change", true}, {residuals}, {}, 300};
-  if (file.has("checkpoint") && file["checkpoint"].number_or("tolerance", 0) > 0)
-    panel.rules.push_back({false, file["checkpoint"].number("tolerance"), "tolerance", true});
+  if (residuals.points.size() > 60) residuals.look = Look::line;
+  Panel panel{{residual, true}, {residuals}, {}, 300};
+  if (tolerance > 0) panel.rules.push_back({false, tolerance, "tolerance", true});
   if (std::any_of(residuals.points.begin(), residuals.points.end(), [](Point const& p) { return p.y > 0; }))
-    page.add(Chart{"Convergence", "", {.label = "sweeps", .whole_numbers = true}, {panel}});
+    page.add(Chart{"Convergence", "", {.label = steps, .whole_numbers = true}, {panel}});
 }
 
 }  // namespace granary::app::report

@@ -8,7 +8,7 @@ namespace granary::app::report {
 /// A 2-D field, or the middle plane of a 3-D one.
 Chart field_chart(io::hdf5::Node const& u);
 
-/// The field, and how its residual fell.
-void add_field(Page& page, io::hdf5::Node const& file);
+/// How the residual fell, if the file has its history. `steps` and `residual` name the axes.
+void add_convergence(Page& page, io::hdf5::Node const& file, char const* steps, char const* residual, double tolerance);
 
 }  // namespace granary::app::report

@@ -35,7 +35,9 @@ class JacobiPresenter : public Presenter {
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
-    if (file.has("u")) report::add_field(page, file);
+    if (file.has("u")) page.add(report::field_chart(file["u"]));
+    report::add_convergence(page, file, "sweeps", "L2 norm of a sweep's change",
+                            file.has("checkpoint") ? file["checkpoint"].number_or("tolerance", 0) : 0);
     page.add(values_table(answer));
   }
 };

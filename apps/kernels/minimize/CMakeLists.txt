@@ -1,1 +1,1 @@
-granary_sources(granary_app fits model_chart.cpp parameters.cpp)
+granary_sources(granary_app fits correlations.cpp model_chart.cpp parameters.cpp)

@@ -24,6 +24,9 @@ struct Bin {
 /// The means of the first `points`, in at most `most` bins of equally many.
 std::vector<Bin> rebinned(FittedPoints const& fitted, std::size_t points, std::size_t most);
 
+/// For zooming in. Neighbours are merged if that alone keeps them within the bytes; none if those are very few.
+std::optional<PackedBins> packed_within(FittedPoints const& fitted, double bytes);
+
 /// Says how many points a bin stands for, if that is more than one.
 std::string rebinning_note(std::vector<Bin> const& bins);
 

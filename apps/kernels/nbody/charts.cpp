@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "apps/report/datasets.hpp"
 #include "core/runtime/host/numbers.hpp"
@@ -14,7 +15,7 @@ namespace {
 using io::hdf5::Node;
 using Look = Series::Look;
 
-constexpr Index most_bodies = 4000;
+constexpr Index most_bodies = 4000, most_orbits = 7, most_orbit_points = 10000;
 
 Chart bodies_chart(Node const& position) {
   auto const shape = position.shape();
@@ -24,9 +25,7 @@ Chart bodies_chart(Node const& position) {
   Series bodies{"", shape[0] > 50 ? Look::dots : Look::marks};
   for (Index i = 0; i < shape[0]; i += stride_for(shape[0], most_bodies))
     if (std::isfinite(all[3 * i] + all[3 * i + 1]))
-      bodies.points.push_back({all[3 * i], all[3 * i + 1],
-                               fmt::format("body {}: {}, {}, {}", i, exact_text(all[3 * i]), exact_text(all[3 * i + 1]),
-                                           exact_text(all[3 * i + 2]))});
+      bodies.points.push_back({all[3 * i], all[3 * i + 1], fmt::format("body {}, at z = {:.6g}", i, all[3 * i + 2])});
   // A few far ones would shrink the rest to a dot.
   auto& points = bodies.points;
   if (std::size_t const far = points.size() / 100 * 3; far > 0) {
@@ -48,20 +47,70 @@ Chart bodies_chart(Node const& position) {
                       ? fmt::format("{} of {} bodies are drawn; the farthest 3% are not.", points.size(), shape[0])
                       : "",
           .x = {"x (the input's units)"},
-          .panels = {{{"y"}, {bodies}, {}, 340}},
+          .panels = {{{"y (the input's units)"}, {bodies}, {}, 400}},
+          .equal_scales = true};
+}
+
+/// Whether the points follow each other so closely that straight lines between them look like the orbit.
+bool is_smooth(std::vector<Point> const& orbit) {
+  std::size_t corners = 0;
+  for (std::size_t k = 2; k < orbit.size(); ++k) {
+    auto const direction = [&](std::size_t end) {
+      return std::atan2(orbit[end].y - orbit[end - 1].y, orbit[end].x - orbit[end - 1].x);
+    };
+    if (std::cos(direction(k) - direction(k - 1)) < 0.9) ++corners;
+  }
+  return corners <= orbit.size() / 4;
+}
+
+/// Of the heaviest bodies.
+Chart orbits_chart(Node const& snapshots, Node const& mass) {
+  auto const shape = snapshots["position"].shape();
+  if (shape.size() != 3 || shape[0] < 1 || shape[1] < 1 || shape[2] != 3)
+    snapshots["position"].fail("does not have the shape (S, N, 3)");
+  require_room(4 * static_cast<double>(shape[0]) + 2 * static_cast<double>(shape[1]));
+  mass.require_shape({shape[1]}, "to match the snapshots");
+  auto const masses = mass.read();
+  auto const times = read_column(snapshots, "time", shape[0]);
+  std::vector<Index> bodies(shape[1]);
+  std::iota(bodies.begin(), bodies.end(), 0);
+  std::stable_sort(bodies.begin(), bodies.end(), [&](Index a, Index b) { return masses[a] > masses[b]; });
+  bodies.resize(std::min(shape[1], most_orbits));
+  std::sort(bodies.begin(), bodies.end());
+
+  Index const stride = stride_for(shape[0], most_orbit_points / std::ssize(bodies));
+  Panel panel{.y = {"y (the input's units)"}, .height = 400};
+  for (Index const body : bodies) {
+    auto const path = snapshots["position"].read(io::hdf5::Slab{{0, body, 0}, {shape[0], 1, 3}}, false);
+    Series orbit{fmt::format("body {}", body), Look::line, static_cast<int>(panel.series.size())};
+    for (Index k = 0; k < shape[0]; k += stride)
+      orbit.points.push_back({path[3 * k], path[3 * k + 1], fmt::format("at time {:.6g}", times[k])});
+    if (orbit.points.size() < 2 || !is_smooth(orbit.points)) orbit.look = Look::dots;
+    panel.series.push_back(std::move(orbit));
+  }
+  std::string note = fmt::format("From {} snapshots{}.", shape[0],
+                                 stride > 1 ? fmt::format(", of which one in {} is drawn", stride) : "");
+  if (shape[1] > most_orbits) note += fmt::format(" These are the {} heaviest of {} bodies.", most_orbits, shape[1]);
+  return {.title = "Orbits, seen along z",
+          .note = note,
+          .x = {"x (the input's units)"},
+          .panels = {panel},
           .equal_scales = true};
 }
 
 }  // namespace
 
+std::vector<Point> energy_changes(Node const& file, double start) {
+  auto points = history_of(file, "energy_history");
+  for (auto& p : points) p.y = (p.y - start) / (start != 0 ? std::abs(start) : 1);
+  return points;
+}
+
 void add_bodies(Page& page, Node const& file, double start) {
+  if (file.has("snapshots") && file.has("mass")) page.add(orbits_chart(file["snapshots"], file["mass"]));
   page.add(bodies_chart(file["position"]));
-  Series energy{"", Look::line, 0, false, history_of(file, "energy_history")};
+  Series energy{"", Look::line, 0, false, energy_changes(file, start)};
   if (energy.points.size() <= 40) energy.look = Look::joined;
-  for (auto& p : energy.points) {
-    p.tip = fmt::format("at time {}: {}", exact_text(p.x), exact_text(p.y));
-    p.y = (p.y - start) / (start != 0 ? std::abs(start) : 1);
-  }
   if (!energy.points.empty())
     page.add(Chart{
         "Energy",

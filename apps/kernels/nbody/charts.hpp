@@ -5,7 +5,10 @@
 
 namespace granary::app::report {
 
-/// The positions, and how the energy changed from its value at the `start`.
+/// The energy's history, as changes from that at the `start`: in parts of it, unless it is 0.
+std::vector<Point> energy_changes(io::hdf5::Node const& file, double start);
+
+/// The orbits if the file has snapshots, where the bodies ended, and how their energy changed.
 void add_bodies(Page& page, io::hdf5::Node const& file, double start);
 
 }  // namespace granary::app::report

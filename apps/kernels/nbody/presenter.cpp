@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -25,6 +26,19 @@ class NbodyPresenter : public Presenter {
     return {fmt::format("In {:.0f} steps the bodies' energy went from {:.6g} to {:.6g}, {}.{}",
                         number_in(answer, "steps"), start, end, change,
                         answer.contains("finished") ? " The run has not finished." : "")};
+  }
+
+  /// An orbit can return to its energy after a large error, so the last error says too little.
+  [[nodiscard]] Finding finding_in(io::hdf5::Node const& file, Json const& answer) const override {
+    double const start = number_in(answer, "energy_start");
+    auto const changes = report::energy_changes(file, start);
+    auto const largest = std::max_element(changes.begin(), changes.end(),
+                                          [](auto const& a, auto const& b) { return std::abs(a.y) < std::abs(b.y); });
+    if (largest == changes.end() || !std::isfinite(largest->y + changes.back().y)) return finding(answer);
+    return {
+        fmt::format("In {:.0f} steps the largest energy error was {:.2g}{}, at the time {:.6g}. The last was {:.2g}.{}",
+                    number_in(answer, "steps"), std::abs(largest->y), start != 0 ? " of the energy" : "", largest->x,
+                    std::abs(changes.back().y), answer.contains("finished") ? " The run has not finished." : "")};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {

@@ -1,11 +1,9 @@
 #include "apps/kernels/pingpong/charts.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 
-#include "apps/report/sections.hpp"
+#include "apps/study/study.hpp"
 
 namespace granary::app::report {
 namespace {
@@ -26,9 +24,8 @@ void add_messages_of_file(Page& page, Study const& study, std::string const& mac
     auto& times = latency.series.emplace_back(empty).points;
     for (auto const& figure : figures) {
       double const time = figure.count() / figure.value / 1e3;
-      rates.push_back({figure.count(), figure.value, rate_tip(machine, figure)});
-      times.push_back({figure.count(), time,
-                       fmt::format("{}, {} bytes: {} microseconds", name, figure.typical.size, exact_text(time))});
+      rates.push_back({figure.count(), figure.value});
+      times.push_back({figure.count(), time});
     }
   }
   if (kinds.empty()) return;
@@ -39,9 +36,9 @@ void add_messages_of_file(Page& page, Study const& study, std::string const& mac
 }  // namespace
 
 void add_messages(Page& page, Study const& study) {
-  auto const names = machine_names(study);
   page.begin("Messages and copies");
-  for (std::size_t file = 0; file < names.size(); ++file) add_messages_of_file(page, study, names[file], file);
+  for (std::size_t file = 0; file < study.files.size(); ++file)
+    add_messages_of_file(page, study, study.names[file], file);
 }
 
 }  // namespace granary::app::report

@@ -5,19 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/kernels/jacobi/charts.hpp"
-#include "apps/report/datasets.hpp"
 #include "apps/text/answer_text.hpp"
 
 namespace granary::app {
 namespace {
-
-report::Chart residual_chart(io::hdf5::Node const& file, double tolerance) {
-  report::Series residuals{"", report::Series::Look::joined, 0, false, report::history_of(file, "residual_history")};
-  for (auto& point : residuals.points) point.tip = fmt::format("after {:.0f} iterations: {:.3g}", point.x, point.y);
-  report::Panel panel{{"residual, over that at the start", true}, {residuals}, {}, 300};
-  if (tolerance > 0) panel.rules.push_back({false, tolerance, "tolerance", true});
-  return {"Convergence", "", {.label = "iterations", .whole_numbers = true}, {panel}};
-}
 
 class PoissonPresenter : public Presenter {
  public:
@@ -36,7 +27,8 @@ class PoissonPresenter : public Presenter {
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
     if (file.has("u")) page.add(report::field_chart(file["u"]));
-    if (file.has("residual_history")) page.add(residual_chart(file, number_in(answer, "tolerance")));
+    report::add_convergence(page, file, "iterations", "residual, over that at the start",
+                            number_in(answer, "tolerance"));
     page.add(values_table(answer));
   }
 };

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "apps/report/datasets.hpp"
+#include "apps/text/answer_text.hpp"
 
 namespace granary::app::report {
 namespace {
@@ -12,37 +15,100 @@ namespace {
 using Look = Series::Look;
 
 /// The numbers of a list in the answer, against their places from 0.
-Series listed(Json const& list, char const* what) {
-  Series series{"", Look::joined};
-  if (!list.is_array()) return series;
-  for (Index k = 0; k < std::ssize(list); k += stride_for(std::ssize(list), most_history))
-    if (list[k].is_number())
-      series.points.push_back({static_cast<double>(k), list[k].get<double>(),
-                               fmt::format("{} {}: {}", what, k, exact_text(list[k].get<double>()))});
-  return series;
+std::vector<Point> numbered_points(Json const& list) {
+  std::vector<Point> points;
+  if (!list.is_array()) return points;
+  for (Index k = 0; k < std::min(std::ssize(list), most_history); ++k)
+    points.push_back({static_cast<double>(k), list[k].is_number() ? list[k].get<double>() : std::nan("")});
+  return points;
+}
+
+/// The m of cosh(m) = (C(t - 1) + C(t + 1)) / 2 C(t). It is exact for one state on a periodic lattice, wherever the
+/// source is. Where there is no such m, the curve has a gap.
+std::vector<Point> effective_masses(std::vector<Point> const& correlator) {
+  std::vector<Point> masses;
+  for (std::size_t t = 1; t + 1 < correlator.size(); ++t)
+    masses.push_back(
+        {correlator[t].x, std::acosh((correlator[t - 1].y + correlator[t + 1].y) / (2 * correlator[t].y))});
+  return masses;
+}
+
+void add_curve(Panel& panel, std::string const& name, std::vector<Point> points, Look look = Look::joined) {
+  if (std::any_of(points.begin(), points.end(), [](Point const& p) { return std::isfinite(p.y); }))
+    panel.series.push_back({name, look, static_cast<int>(panel.series.size()), false, std::move(points)});
+}
+
+void add_if_drawn(Page& page, char const* title, char const* note, char const* x, Panel const& panel) {
+  if (!panel.series.empty()) page.add(Chart{title, note, {.label = x, .whole_numbers = true}, {panel}});
+}
+
+Table solves_table(Json const& propagators) {
+  Table table{"Propagators",
+              {"name", "mass", "solver", "precision", "tolerance", "largest residual", "most iterations", "ending"},
+              "lrllrrrl"};
+  for (auto const& one : propagators) {
+    auto const cell = [](double value, int digits) {
+      return std::isnan(value) ? "" : fmt::format("{:.{}g}", value, digits);
+    };
+    auto const largest = [&](char const* key) {
+      double most = std::nan("");
+      for (auto const& point : numbered_points(list_at(one, key))) most = std::fmax(most, point.y);
+      return most;
+    };
+    table.rows.push_back({text_in(one, "name"), cell(number_in(one, "mass"), 10), text_in(one, "solver"),
+                          text_in(one, "precision"), cell(number_in(one, "tolerance"), 3),
+                          cell(largest("residuals"), 3), cell(largest("iterations"), 10), text_in(one, "ending")});
+  }
+  table.drop_empty_columns();
+  return table;
+}
+
+/// Of the pion and the rho at rest, for each pair of quarks.
+void add_meson_masses(Page& page, Json const& answer) {
+  Panel masses{{"effective mass (lattice units)"}};
+  for (auto const& pair : list_at(answer, "mesons")) {
+    Json const& momenta = list_at(pair, "momenta");
+    Json const& by_gamma = list_at(pair, "re");
+    std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
+    for (auto const& [gamma, meson] : {std::pair{15U, "pion"}, {1U, "rho"}})
+      if (gamma < by_gamma.size() && by_gamma[gamma].is_array() && at_rest < by_gamma[gamma].size())
+        add_curve(masses, fmt::format("{} of {} and {}", meson, text_in(pair, "first"), text_in(pair, "second")),
+                  effective_masses(numbered_points(by_gamma[gamma][at_rest])));
+  }
+  add_if_drawn(page, "Effective masses of mesons at rest", "", "t - t0 (lattice spacings)", masses);
 }
 
 }  // namespace
 
 void add_correlators(Page& page, Json const& answer) {
-  Json const all = answer.value("propagators", Json());
-  bool const several = all.is_array() && all.size() > 1;
+  Json propagators = list_at(answer, "propagators");
+  if (propagators.empty() && !list_at(answer, "iterations").empty()) propagators.push_back(answer);
+  page.add(solves_table(propagators), true);
+
   Panel correlators{{"C(t) (lattice units)", true}};
+  Panel masses{{"effective mass (lattice units)"}};
+  Panel residuals{{"residual, |b - M x| / |b|", true}};
   Panel iterations{{.label = "iterations", .whole_numbers = true}, {}, {{false, 0}}};
-  for (auto const& one : several ? all : Json::array({answer})) {
-    auto const add = [&](Panel& panel, char const* key, char const* what) {
-      Series series = listed(one.contains(key) ? one[key] : Json(), what);
-      series.name = several ? fmt::format("{}, mass {:g}", text_in(one, "name"), number_in(one, "mass")) : "";
-      series.style = static_cast<int>(panel.series.size());
-      if (!series.points.empty()) panel.series.push_back(series);
-    };
-    add(correlators, "pion_correlator", "t =");
-    add(iterations, "iterations", "solve");
+  for (auto const& one : propagators) {
+    auto const name =
+        propagators.size() > 1 ? fmt::format("{}, mass {:g}", text_in(one, "name"), number_in(one, "mass")) : "";
+    auto const correlator = numbered_points(list_at(one, "pion_correlator"));
+    add_curve(correlators, name, correlator);
+    add_curve(masses, name, effective_masses(correlator));
+    add_curve(residuals, name, numbered_points(list_at(one, "residuals")), Look::marks);
+    add_curve(iterations, name, numbered_points(list_at(one, "iterations")), Look::marks);
+    double const tolerance = number_in(one, "tolerance");
+    auto& rules = residuals.rules;
+    if (tolerance > 0 && std::none_of(rules.begin(), rules.end(), [&](Rule const& r) { return r.at == tolerance; }))
+      rules.push_back({false, tolerance, "tolerance", true});
   }
-  if (!correlators.series.empty())
-    page.add(Chart{"Pion correlator", "", {.label = "t (lattice spacings)", .whole_numbers = true}, {correlators}});
-  if (!iterations.series.empty())
-    page.add(Chart{"Iterations of each solve", "", {.label = "solve", .whole_numbers = true}, {iterations}});
+  add_if_drawn(page, "Pion correlator", "", "t (lattice spacings)", correlators);
+  add_if_drawn(page, "Effective mass of the pion",
+               "From cosh m = (C(t-1) + C(t+1)) / 2C(t). One gauge field gives no error.", "t (lattice spacings)",
+               masses);
+  add_meson_masses(page, answer);
+  add_if_drawn(page, "Residual of each solve", "", "solve", residuals);
+  add_if_drawn(page, "Iterations of each solve", "", "solve", iterations);
 }
 
 }  // namespace granary::app::report

@@ -5,7 +5,7 @@
 
 namespace granary::app::report {
 
-/// The pion correlator of each propagator, and the iterations of its solves.
+/// How each propagator was solved, its pion correlator, and the effective masses of it and of any mesons.
 void add_correlators(Page& page, Json const& answer);
 
 }  // namespace granary::app::report

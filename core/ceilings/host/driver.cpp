@@ -161,23 +161,39 @@ Measurement launch(Context const& context) {
                          {burst / 1e6}, step, check);
 }
 
-double transfer_seconds(Context const& context, double input_bytes, double output_bytes) {
+TransferSeconds transfer_seconds(Context const& context, double input_bytes, double output_bytes) {
+  // Pinning memory is slow, and copies of this size already run at full speed. Larger ones go piece by piece.
+  constexpr std::size_t most_pinned = std::size_t{1} << 28;
+  using Pinned = Kokkos::View<char*, PinnedSpace>;
   Exec const exec;
-  double const most = larger(input_bytes, output_bytes);
-  std::vector<char> host;
+  auto const input = static_cast<std::size_t>(input_bytes);
+  auto const output = static_cast<std::size_t>(output_bytes);
+  std::size_t const most = larger(input, output);
+  std::size_t const pinned_bytes = smaller(most, most_pinned);
+  std::vector<char> pageable;
+  Pinned pinned;
   Vector<char> device;
   context.ranks.together([&] {
-    context.budget.require("a transfer of " + bytes_text(most), {.device = most, .host = most});
-    host.assign(static_cast<std::size_t>(most), 1);
-    device = Vector<char>("granary::ceilings::transfer", host.size());
+    auto const bytes = static_cast<double>(most);
+    context.budget.require("a transfer of " + bytes_text(bytes),
+                           {.device = bytes, .host = bytes + static_cast<double>(pinned_bytes)});
+    pageable.assign(most, 1);
+    pinned = allocate<Pinned>("granary::ceilings::pinned", pinned_bytes);
+    std::fill_n(pinned.data(), pinned_bytes, char{1});
+    device = Vector<char>("granary::ceilings::transfer", most);
   });
-  std::vector<double> seconds(most < 1e7 ? 15 : 3);
-  for (double& sample : seconds)
-    sample = seconds_for(exec, context.ranks, [&] {
-      upload<char>(exec, std::span(host).first(static_cast<std::size_t>(input_bytes)), device.data());
-      download<char>(exec, device.data(), std::span(host).first(static_cast<std::size_t>(output_bytes)));
-    });
-  return median(std::move(seconds));
+  auto const seconds_through = [&](std::span<char> host) {
+    std::vector<double> seconds(most < 10'000'000 ? 15 : 3);
+    for (double& sample : seconds)
+      sample = seconds_for(exec, context.ranks, [&] {
+        for (std::size_t done = 0; done < input; done += host.size())
+          upload<char>(exec, host.first(smaller(host.size(), input - done)), device.data() + done);
+        for (std::size_t done = 0; done < output; done += host.size())
+          download<char>(exec, device.data() + done, host.first(smaller(host.size(), output - done)));
+      });
+    return median(std::move(seconds));
+  };
+  return {seconds_through(pageable), seconds_through({pinned.data(), pinned_bytes})};
 }
 
 }  // namespace granary::ceilings

@@ -24,7 +24,13 @@ Measurement product(runtime::Context const& context, runtime::Precision precisio
 /// ceiling.launch: the time to launch an empty kernel and wait for it.
 Measurement launch(runtime::Context const& context);
 
-/// The median time to copy so many bytes from pageable host memory to the device, and then so many back. Collective.
-double transfer_seconds(runtime::Context const& context, double input_bytes, double output_bytes);
+/// By the kind of the host's memory.
+struct TransferSeconds {
+  double pageable = 0;
+  double pinned = 0;
+};
+
+/// The median times to copy so many bytes from the host to the device, and then so many back. Collective.
+TransferSeconds transfer_seconds(runtime::Context const& context, double input_bytes, double output_bytes);
 
 }  // namespace granary::ceilings

@@ -67,6 +67,10 @@ double peak_of(std::vector<double> const& sizes, double step, FourierRequest con
 
 }  // namespace
 
+std::vector<double> fourier_amplitudes(std::vector<double> const& signal, FourierRequest const& request) {
+  return sizes_of(spectrum_of(signal, request.padded(signal.size()), request));
+}
+
 FourierSpectrum fourier_spectrum(fit::Curves const& curves, fit::DataSet const& points, std::size_t set,
                                  FourierRequest const& request) {
   auto data = points.y;

@@ -17,6 +17,9 @@ struct FourierSpectrum {
   double peak = 0, model_peak = 0;
 };
 
+/// The sizes alone, for any signal of two or more evenly spaced points: half of `request.padded` and one more.
+std::vector<double> fourier_amplitudes(std::vector<double> const& signal, FourierRequest const& request);
+
 /// Of a set whose points are evenly spaced in time, and are at least two.
 FourierSpectrum fourier_spectrum(fit::Curves const& curves, fit::DataSet const& points, std::size_t set,
                                  FourierRequest const& request);
