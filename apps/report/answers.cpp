@@ -15,24 +15,23 @@ namespace {
 
 using Tone = Page::Tone;
 
-/// The first failures and warnings stand in the verdict, and all other remarks in the answer's section.
+/// The first failures and warnings stand in the verdict, and the others in the answer's section.
 void add_remarks(Page& page, io::Remarks const& remarks, std::string const& whose) {
   constexpr std::size_t most_in_verdict = 5;
-  auto const add = [&](std::vector<std::string> const& lines, char const* kind, std::optional<Tone> tone) {
+  auto const add = [&](std::vector<std::string> const& lines, char const* kind, Tone tone) {
     for (std::size_t k = 0; k < lines.size(); ++k) {
       auto const sentence = fmt::format("{}: {}", kind, io::excerpt(lines[k], 5000));
-      if (tone && k < most_in_verdict) {
-        page.conclude(*tone, whose + sentence);
+      if (k < most_in_verdict) {
+        page.conclude(tone, whose + sentence);
       } else {
         page.say(sentence);
       }
     }
-    if (tone && lines.size() > most_in_verdict)
-      page.conclude(*tone, fmt::format("{}{} more stand with the answer.", whose, lines.size() - most_in_verdict));
+    if (lines.size() > most_in_verdict)
+      page.conclude(tone, fmt::format("{}{} more stand with the answer.", whose, lines.size() - most_in_verdict));
   };
   add(remarks.failures, "Failed", Tone::bad);
   add(remarks.warnings, "Warning", Tone::warning);
-  add(remarks.advice, "Advice", std::nullopt);
 }
 
 void add_answer(Page& page, std::string const& path, io::Results const& results, std::string const& whose) {
@@ -63,6 +62,13 @@ void add_answers(Page& page, Study const& study) {
     page.begin(several ? "The answer in " + study.paths[file] : "The answer", true);
     add_answer(page, study.paths[file], study.files[file], whose);
   }
+}
+
+void add_advice(Page& page, Study const& study) {
+  page.begin("Advice on measuring");
+  for (std::size_t file = 0; file < study.files.size(); ++file)
+    for (auto const& advice : remarks_of(study.files[file]).advice)
+      page.say(fmt::format("{}Advice: {}", study.files.size() > 1 ? study.paths[file] + ": " : "", advice));
 }
 
 }  // namespace granary::app::report

@@ -44,7 +44,7 @@ std::string table_html(Table const& table, bool alone) {
     std::string html = "<tr>";
     for (std::size_t const c : columns) {
       // Only long text may break across lines.
-      char const* const kind = row[c].size() > 26 ? " class=text" : "";
+      char const* const kind = row[c].size() > 32 ? " class=text" : "";
       html += fmt::format("<{0}{1}>{2}</{0}>", tag, table.alignment[c] == 'r' ? " class=r" : kind, escaped(row[c]));
     }
     return html + "</tr>\n";
@@ -55,7 +55,7 @@ std::string table_html(Table const& table, bool alone) {
                                           [&](Row const& a, Row const& b) { return a[c].size() < b[c].size(); });
     letters += 3 + std::max(table.header[c].size(), (*longest)[c].size());
   }
-  bool const narrow = !alone && (letters < 60 || columns.size() == 2);
+  bool const narrow = !alone && (letters < 66 || columns.size() == 2);
   std::string html = fmt::format(R"(<div class="table{}"><table>)", narrow ? " narrow" : "") +
                      (table.title.empty() ? "" : element("caption", table.title));
   if (std::any_of(table.header.begin(), table.header.end(), [](auto const& cell) { return !cell.empty(); }))

@@ -33,6 +33,7 @@ std::string page_of(Study const& study, double limit) {
   page.add(files_table(study), true);
   page.add(rates_table(study), true);
   page.add(node_totals_table(study), true);
+  report::add_advice(page, study);
   report::add_provenance(page, study);
   report::add_answers(page, study);
   report::add_summary(page, study);

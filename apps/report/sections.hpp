@@ -19,7 +19,8 @@ void add_ranks(Page& page, Study const& study);
 // sensor_charts.cpp
 void add_sensors(Page& page, Study const& study);
 
-// answers.cpp: what solvers found.
+// answers.cpp: what solvers found, and what each run remarked.
 void add_answers(Page& page, Study const& study);
+void add_advice(Page& page, Study const& study);
 
 }  // namespace granary::app::report

@@ -5,12 +5,14 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import h5py
 import pytest
+from browser import Browser
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -108,6 +110,31 @@ def planted(granary, on_gpu):
         return faulty
 
     return with_settings
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    started = Browser(program, tmp_path_factory.mktemp("profile"))
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def report(granary, browser):
+    """Opens the report of some files, and returns its verdict. Its script must raise no error by the test's end."""
+    def opened(*words, width=1280, scheme="light"):
+        granary.run("report", *words, "-o", "page.html")
+        browser.emulate(width, scheme)
+        browser.open(granary.folder / "page.html")
+        assert browser.complaints() == []
+        assert not re.search(r"NaN|Infinity|undefined", browser.evaluate(
+            "[...document.querySelectorAll('.plot')].map(plot => plot.innerHTML).join()"))
+        return " ".join(browser.texts("#verdict p"))
+    yield opened
+    assert browser.of("Runtime.exceptionThrown") == []
 
 
 @pytest.fixture

@@ -17,8 +17,9 @@ def test_break_even_with_and_without_transfers(granary):
         assert far["with_transfers"]["size"] is None and far["with_transfers"]["winner"] == 1 - winner
         assert far["with_transfers"]["range"] == ["256", "262144"]
     text = granary.run("compare", cpu, gpu).stdout
-    assert re.search("near.rate .* other wins from 10000 cells +other wins from 50000 cells", text)
-    assert re.search("far.rate .* other wins from 10000 cells +none in the range: base wins", text)
+    assert re.search("near.rate .* Accelerator wins from 10,000 cells +Accelerator wins from 50,000 cells", text)
+    assert re.search(r"far.rate .* Accelerator wins from 10,000 cells +CPU \(2 threads\) wins at every size", text)
+    assert not re.search(r"\bother\b", text)
     assert "level" in granary.run("compare", cpu, cpu).stdout
 
 
@@ -34,12 +35,71 @@ def test_break_even_is_the_last_crossing_and_ignores_wrong_results(granary):
     assert "precisions differ (f32, f64)" in granary.run("compare", single, double).stdout
 
 
+def curve(name, rates, **more):
+    """At 1000, 2000, 4000, ... cells, in GB/s."""
+    return [swept(name, 1000 * 2**k, 8e-6 * 2**k / value, **more) for k, value in enumerate(rates)]
+
+
+def test_speed_ups_come_from_each_machines_plateau(granary):
+    """One of the CPU's curves ends in a disturbed point, and the other has a peak in its cache."""
+    cpu = write_results(granary.folder / "cpu.h5", curve("a.b", [1, 7.1, 7.2, 4]) + curve("c.d", [90, 31, 30, 29.5]))
+    gpu = write_results(granary.folder / "gpu.h5", curve("a.b", [1, 9, 99, 700, 708, 710]) + curve("c.d", [1, 30, 59]),
+                        ranks=[{"device": "NVIDIA H100 80GB HBM3", "uuid": "GPU-1"}])
+    record = granary.json("compare", cpu, gpu)
+    (base, level), (cached, rising) = (sweep["plateau"] for sweep in record["sweeps"])
+    assert [each["size"] for each in (base, level, cached, rising)] == ["2000", "32000", "8000", "4000"]
+    assert [level["speedup"], rising["speedup"]] == pytest.approx([100, 2])
+    assert rising["still_rises"] and not level["still_rises"]
+    assert record["machines"] == ["CPU (2 threads)", "NVIDIA H100 80GB HBM3"]
+    text = granary.run("compare", cpu, gpu).stdout
+    assert "Speed-up of H100 over CPU (2 threads)" in text and "The base ran on 2 CPU threads" in text
+    assert re.search(r"\na +100x .* 2000 +32000\nc +2.00x .* 8000 +4000, rising\n", text) and "175x" not in text
+    rows = csv.DictReader(granary.run("compare", cpu, gpu, "--csv").stdout.splitlines())
+    assert [row["size"] for row in rows if row["on_plateau"] == "true" and row["name"] == "a.b"] == ["2000", "32000"]
+
+
+def test_pinned_copies_are_measured_or_else_estimated(granary):
+    def gpu(name, **more):
+        copies = [rate(f"ceiling.{way}_device_{kind}", value, precision="bytes")
+                  for way in ["to", "from"] for kind, value in [("pinned", 50), ("pageable", 5)]]
+        points = [swept("a.b", n, 1e-3, 1e-5 + n / 5e9, input_bytes=n / 2, output_bytes=n / 2) for n in (1, 10**8)]
+        return write_results(granary.folder / name, copies + points, ranks=[{"device": "G", "uuid": "GPU-1"}], **more)
+
+    cpu = write_results(granary.folder / "cpu.h5", [swept("a.b", n, n * 1e-9) for n in (1, 10**8)])
+    timed = gpu("new.h5", answer={"pinned_transfer_seconds": {"a.b": {"1": 1e-5, "100000000": 3e-3}}})
+    for name, seconds, estimated in [(timed, 3e-3, False), (gpu("old.h5"), 2.01e-3, True)]:
+        [sweep] = granary.json("compare", cpu, name)["sweeps"]
+        plateau, sizes = sweep["plateau"][1], sweep["break_even"][1]
+        assert plateau["speedup_with_pinned_transfers"] == pytest.approx(0.1 / (1e-3 + seconds))
+        assert plateau["speedup_with_transfers"] == pytest.approx(0.1 / 21.01e-3)
+        assert sizes["kernel"]["size"] < sizes["with_pinned_transfers"]["size"] < sizes["with_transfers"]["size"]
+        text = granary.run("compare", cpu, name).stdout
+        assert "50 GB/s from pinned memory, and at 5 GB/s from pageable" in text
+        assert ("estimated" in text) == plateau["pinned_is_estimated"] == estimated
+
+
+def test_cost_and_energy_of_each_result(granary):
+    cpu = write_results(granary.folder / "cpu.h5", curve("a.b", [10], watts=100.0, rank=0)
+                        + curve("a.b", [10], watts=100.0, rank=1), ranks=[{}] * 2)
+    gpu = write_results(granary.folder / "gpu.h5", curve("a.b", [400], watts=500.0, transfer=1e-6))
+    priced = ["compare", cpu, gpu, "--price-per-hour", "0.72,3.6"]
+    base, other = granary.json(*priced)["rates"][0]["figures"]
+    assert [base["cost_of_work"], other["cost_of_work"]] == pytest.approx([10, 2.5])
+    assert [base["cost_of_job"], other["cost_of_job"]] == pytest.approx([8e-7 * 1e-4, 1.02e-6 * 1e-3])
+    text = granary.run(*priced).stdout
+    assert re.search("a.b +million GB +10.00 +2.500 +4.00x", text)
+    assert re.search("per joule +for the price .*\na +40.0x .* 8.00x +4.00x", text)
+    assert "cost" not in granary.run("compare", cpu, gpu, "--json").stdout
+    for prices, complaint in [("1", "1 price(s) for 2 file(s)"), ("1,0", "above 0"), ("1,$2", "$2")]:
+        assert complaint in granary.refusal("compare", cpu, gpu, "--price-per-hour", prices)
+
+
 def test_roofline_shares_and_their_harmonic_mean(granary):
     files = write_two_sweeps(granary.folder)
     near = granary.json("compare", *files)["sweeps"][0]
     assert [point["share"] for point in near["roofline"]] == pytest.approx([0.5, 0.25])
     assert near["portability"] == pytest.approx(1 / 3) and near["roofline"][0]["bound"] == "memory"
-    assert re.search(r"near.rate +50.0% +262144 +memory +25.0% +1048576 +memory +33.3%",
+    assert re.search(r"near.rate +50.0% +2\^18 +memory +25.0% +2\^20 +memory +33.3%",
                      granary.run("compare", *files).stdout)
 
     def machine(name, **attributes):
@@ -126,7 +186,7 @@ def test_text_stays_text_in_markdown_and_csv(granary):
     base = write_results(granary.folder / "a.h5", [rate("=a.b", 2)])
     other = write_results(granary.folder / "b.h5", [rate("=a.b", 3)], compiler=nasty)
     lines = granary.run("compare", base, other, "--markdown").stdout.splitlines()
-    assert "| =a.b | GB/s | 2.000 | 0.0% | 3.000 | 0.0% | 1.50x |" in lines
+    assert "| =a.b | GB/s | 2.000 | - | 3.000 | - | 1.50x |" in lines
     assert lines[-1] == (r"| compiler | g++ 12 | =1+1&#124;&#60;b&#62;\*x\*&#60;/b&#62; \[a\](http&#58;//b) "
                          r"www&#46;c.org &#64;d \`e\` \# f |")
     rows = list(csv.DictReader(granary.run("compare", base, other, "--csv").stdout.splitlines()))

@@ -102,7 +102,7 @@ def test_rates_of_all_ranks_together(granary, gate):
     gate(base, slower, gpus(4), gpus(8), expect=[("slow", "a.b", -1)])
     done = failed(granary)
     assert "on all ranks together" in done.stderr and "leaves out collective.allreduce" in done.stderr
-    assert "other has 8 ranks, not 4" in done.stdout
+    assert "8 × Accelerator has 8 ranks, not 4" in done.stdout
 
 
 def test_a_stopped_run_fails_and_as_a_base_gets_a_warning(granary):

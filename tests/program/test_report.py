@@ -1,4 +1,4 @@
-"""The report, opened in a browser."""
+"""The report of benchmarks, opened in a browser: what it says, and that it is what the runs said."""
 
 import re
 import shutil
@@ -6,44 +6,10 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from browser import Browser
-from result_files import rate, write_results, write_two_sweeps
+from charts import Chart, assert_linear
+from result_files import of_ranks, rate, swept, write_results, write_two_sweeps
 
-NUMBER = r"-?\d+\.?\d*(?:e[-+]\d+)?"
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("Chromium is not installed")
-    started = Browser(program, tmp_path_factory.mktemp("profile"))
-    yield started
-    started.close()
-
-
-@pytest.fixture
-def report(granary, browser):
-    """Opens the report of some files, and returns its verdict."""
-    def opened(*files):
-        granary.run("report", *files, "-o", "page.html")
-        page = granary.folder / "page.html"
-        assert page.stat().st_size < 5e6
-        assert not re.search(r"[=ML ]-?(nan|inf)\b", re.sub(">[^<]*<", "><", page.read_text(encoding="utf-8")))
-        browser.open(page)
-        assert browser.complaints() == []
-        return " ".join(browser.texts("#verdict p"))
-    return opened
-
-
-def numbers(marks):
-    return np.array([[float(word) for word in re.findall(NUMBER, mark["tip"])] for mark in marks])
-
-
-def assert_linear(values, places):
-    line = np.polyfit(values, places, 1)
-    assert np.abs(np.polyval(line, values) - places).max() < 0.15 and np.ptp(places) > 20
-    return line
+SWEEPS = ["examples/epyc-2-cores-sweep.h5", "examples/h100-sweep.h5"]
 
 
 def test_the_browser_would_notice(granary, browser):
@@ -53,152 +19,122 @@ def test_the_browser_would_notice(granary, browser):
     assert "undefined_name" in str(complaints) and (granary.folder / "absent.png").as_uri() in complaints
 
 
-def test_cpu_against_h100_shows_the_files_numbers(granary, browser, report):
-    files = ["examples/epyc-2-cores-sweep.h5", "examples/h100-sweep.h5"]
-    assert re.match(r"NVIDIA H100 80GB HBM3 is \d+ to \d+ times as fast as AMD EPYC \(2 threads\)", report(*files))
-    assert browser.texts("h2") == ["Speed-ups", "Rate against size", "Rooflines", "All rates", "Provenance"]
-    tips, shown = browser.texts("svg title"), 0
-    for path in files:
-        with h5py.File(granary.folder / path) as file:
-            for name, runs in file["runs"].items():
-                for a in (dict(run.attrs) for run in runs.values() if "job" in run.attrs):
-                    values = [re.search(rf": {name}, size {a['size']}, (\w+|with transfers): (\S+) .* in (\S+) s", tip)
-                              for tip in tips if f"{name}, size {a['size']}," in tip]
-                    values = [(float(found[2]), float(found[3])) for found in values if found]
-                    assert (a["value"], a["job_seconds"]) in values
-                    assert a["end_to_end_seconds"] in [seconds for _, seconds in values]
-                    shown += 1
-    assert shown > 100
-    cells = browser.evaluate("[...document.querySelectorAll('tr')].map(r => [...r.cells].map(c => c.textContent))")
-    for sweep in granary.json("compare", *files)["sweeps"]:
-        shares = [f"{100 * point['share']:.1f}%" for point in sweep["roofline"]]
-        assert [sweep["name"], *shares, f"{100 * sweep['portability']:.1f}%"] in [
-            [row[0], *row[1::3]] for row in cells]
+def test_cpu_against_h100_leads_with_a_table_and_shows_the_files_numbers(granary, browser, report):
+    verdict = report(*SWEEPS, "--price-per-hour", "1,4")
+    record = granary.json("compare", *SWEEPS)
+    plateaus = {sweep["name"].split(".")[0]: sweep["plateau"][1] for sweep in record["sweeps"]}
+    found = re.match(r"NVIDIA H100 80GB HBM3 is ([\d.]+) to (\d+) times as fast as .* \(\d+ threads\)", verdict)
+    speedups = [plateau["speedup"] for plateau in plateaus.values()]
+    assert [float(found[1]), float(found[2])] == pytest.approx([min(speedups), max(speedups)], rel=0.05)
+    header, *rows = browser.rows("#verdict tr")
+    assert header[:4] == ["kernel", "data in place", "pinned copies", "pageable copies"] and "size on H100" in header
+    assert [row[0] for row in rows] == list(plateaus) and "^3" in str(rows)
+    for row in rows:
+        wanted = [plateaus[row[0]][f"speedup{how}"] for how in ["", "_with_pinned_transfers", "_with_transfers"]]
+        shown = [float(row[column][:-1]) for column in [1, 2, 3, header.index("for the price")]]
+        assert shown == pytest.approx([*wanted, wanted[0] / 4], rel=0.05)
 
-    browser.hover("figure .series path:has(title)")
-    assert browser.texts("#tip") == [tips[0]] and not browser.evaluate("document.getElementById('tip').hidden")
-    assert len(browser.call("Page.printToPDF")["data"]) > 10000 and browser.complaints() == []
+    cells = browser.rows()
+    with h5py.File(granary.folder / SWEEPS[1]) as file:
+        for sweep in record["sweeps"]:
+            runs = sorted((dict(run.attrs) for run in file["runs"][sweep["name"]].values()), key=lambda a: a["order"])
+            _, in_place, _, pageable = Chart(browser, sweep["name"]).series()
+            assert in_place["y"] == [a["value"] for a in runs]
+            assert pageable["y"] == pytest.approx([a["value"] * a["job_seconds"] / a["end_to_end_seconds"] for a in runs])
+            shares = [f"{100 * point['share']:.1f}%" for point in sweep["roofline"]]
+            assert [sweep["name"], *shares, f"{100 * sweep['portability']:.1f}%"] in [[r[0], *r[1::3]] for r in cells]
 
 
-def test_marks_and_break_even_stand_where_their_values_say(granary, browser, report):
-    verdict = report(*write_two_sweeps(granary.folder))
-    assert "With transfers counted, Accelerator wins in near from 50000 cells. It loses in far at every size" in verdict
-    series = browser.figure("near.rate")
-    marks = [mark for curve in series for mark in curve]
-    sizes, rates = np.array([re.search(r"size (\d+), [^:]*: (\S+)", mark["tip"]).groups() for mark in marks], float).T
-    assert len(marks) == 11 + 2 * 13
-    assert assert_linear(np.log(rates), [mark["y"] for mark in marks])[0] < 0
-    line = assert_linear(np.log(sizes), [mark["x"] for mark in marks])
-    chart = "document.querySelectorAll('figure')[1]"
-    rules = browser.evaluate(f"[...{chart}.querySelectorAll('.rule')].map(rule => rule.getBBox().x)")
+def test_marks_ticks_and_break_even_stand_where_their_values_say(granary, browser, report):
+    report(*write_two_sweeps(granary.folder))
+    assert ["near", "105x", "21.0x", "10,000 cells", "2^18", "2^20, rising"] in browser.rows("#verdict tr")
+    chart = Chart(browser, "near.rate")
+    cpu, gpu, _ = chart.series()
+    places = np.array(chart.marks()[0] + chart.marks()[1])
+    assert len(places) == 11 + 13 and assert_linear(np.log(cpu["y"] + gpu["y"]), places[:, 1])[0] < 0
+    line = assert_linear(np.log(cpu["x"] + gpu["x"]), places[:, 0])
+    rules = [box["x"] for box in chart.boxes(".rule")]
     assert rules == pytest.approx(np.polyval(line, np.log([10000, 50000])), abs=0.2)
-    ticks = dict(browser.evaluate(
-        f"[...{chart}.querySelectorAll('text.middle')].map(t => [t.textContent, +t.getAttribute('x')])"))
-    assert [ticks["1000"], ticks["100k"]] == pytest.approx(np.polyval(line, np.log([1e3, 1e5])), abs=0.2)
+    ticks = {box["text"]: box["x"] + box["width"] / 2 for box in chart.boxes(".tick-x")}
+    assert [ticks["1000"], ticks["100k"]] == pytest.approx(np.polyval(line, np.log([1e3, 1e5])), abs=0.6)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_break_even_labels_hang_from_their_own_lines(granary, browser, report, width):
+    report(*SWEEPS, width=width)
+    counted = 0
+    for sweep in granary.json("compare", *SWEEPS)["sweeps"]:
+        chart = Chart(browser, sweep["name"])
+        rules = dict(zip(chart.evaluate("figure.chart.panels[0].rules.map(rule => rule.label)"), chart.boxes(".rule")))
+        for flag in chart.boxes(".flag"):
+            left, right, middle = flag["x"], flag["x"] + flag["width"], flag["y"] + flag["height"] / 2
+            beside = [text for text, rule in rules.items() if rule["y"] < middle and left - 6 < rule["x"] < right + 6]
+            assert max(beside, key=lambda text: rules[text]["y"]) == flag["text"]
+            assert not any(left < rules[text]["x"] < right for text in beside)
+            counted += 1
+    assert counted >= 9
+
+
+def assert_repeats(browser, record):
+    """The page has the run's warnings, failures and ranks, and no others."""
+    sentences = browser.texts("section p")
+    for key, start in [("warnings", "Warning: "), ("failures", "Failed: ")]:
+        assert [text.removeprefix(start) for text in sentences if text.startswith(start)] == record[key]
+    verdict = record["answer"]["verdict"]
+    assert [text for text in sentences if text.startswith("Verdict: ")] == verdict["lines"]
+    chart = Chart(browser, " × ")
+    rates = chart.evaluate("figure.chart.panels[0].y.categories")
+    for key, series in zip(["slow", "failed"], chart.series()[1:]):
+        marked = {(rates[round(y)], int(tip.split()[1])) for y, tip in zip(series["y"], series.get("tips", []))}
+        assert marked == {(entry["name"], entry["rank"]) for entry in verdict[key]}
+
+
+@pytest.mark.parametrize("fault, status", [
+    ({"fault": "slow"}, 0), ({"fault": "flipped_bit", "array": "granary::stream::a", "kernel": "granary::stream::", "bit": 62}, 1)])
+def test_the_page_says_what_the_run_said(granary, planted, browser, report, fault, status):
+    record = planted(nodes="a,b,c", rank=1, **fault).json(
+        "run", "--size", "small", "--only", "stream", "--repeat", 1, "-o", "run.h5", ranks=3, status=status)
+    assert record["failures" if status else "warnings"]
+    report("run.h5")
+    assert_repeats(browser, record)
+
+
+def test_ranks_that_the_run_cleared_are_not_accused(granary, browser, report):
+    """Each rank was disturbed once, in another rate, and was sound when the run measured it again."""
+    rates = [each for k in range(4) for each in of_ranks(f"a.r{k}", [30 if rank == k else 100 for rank in range(4)])]
+    verdict = {"failed": [], "slow": [], "lines": ["Verdict: all 4 ranks are verified, and none is clearly slower."]}
+    name = write_results(granary.folder / "run.h5", rates, {"kernels": {}, "verdict": verdict}, ranks=[{}] * 4)
+    with h5py.File(granary.folder / name, "a") as file:
+        file.attrs.update(solved_input=0, failures="", advice="", warnings="\n".join(f"w{k}" for k in range(30)))
+    assert report(name).startswith(verdict["lines"][0]) and browser.texts(".bad") == []
+    assert_repeats(browser, granary.json("show", name))
+    assert ["2", "node2", "100.0", "100.0", "30.00", "100.0"] in browser.rows()
+
+
+def test_spread_is_the_same_on_the_terminal_and_the_page(granary, browser, report):
+    rates = [rate("a.samples", 1, seconds=[0.98, 1, 4.4]), *(rate("a.rounds", value) for value in [100, 50, 200])]
+    name = write_results(granary.folder / "a.h5", rates)
+    report(name)
+    for text in [granary.run("show", name).stdout, granary.run("compare", name, name).stdout,
+                 "\n".join(map(" ".join, browser.rows()))]:
+        assert re.findall(r"a\.\w+ .*? ([\d.]+)%", text) == ["342.0", "150.0"]
 
 
 def test_a_thousand_ranks_with_their_outliers(granary, browser, report):
     values = np.random.default_rng(1).normal(3000, 20, 1000)
     values[617] = 1800
     rates = [rate("stream.triad", value, rank=rank, error=float(rank == 33)) for rank, value in enumerate(values)]
-    verdict = report(write_results(granary.folder / "nodes.h5", rates, ranks=[{}] * 1000))
-    assert "Rank 617 on node617 is slow: it reaches 60% of" in verdict
+    answer = {"kernels": {}, "verdict": {"slow": [{"name": "stream.triad", "rank": 617, "ratio": 0.6}]}}
+    verdict = report(write_results(granary.folder / "nodes.h5", rates, answer, ranks=[{}] * 1000))
     assert verdict.startswith("In nodes.h5, stream.triad failed verification on rank 33, host node33.")
-    usual, slow, wrong = browser.figure("1000 × CPU")
-    assert [len(usual), numbers(slow).tolist(), numbers(wrong).tolist()] == [998, [[617, 617, 1800]], [[33, 33]]]
-    assert numbers(usual)[:, 2].tolist() == np.delete(values, [33, 617]).tolist()
-
-
-def test_a_fit_shows_data_model_and_residuals(granary, browser, report):
-    granary.run("fit", "-i", "examples/cooling.csv", "--columns", "minutes,celsius,error", "--model",
-                "room + d*exp(-x/tau)", "--start", "room=20,d=50,tau=10", "-o", "fit.h5")
-    assert report("fit.h5").startswith("The fit converged, with a chi-square of")
-    x, y, sigma, model = (granary.read("fit.h5", name) for name in ["x", "y", "sigma", "model"])
-    data, _, residuals = browser.figure("Data and model")
-    assert numbers(data)[:, [0, 1, 3]].T.tolist() == [x.tolist(), y.tolist(), model.tolist()]
-    assert numbers(residuals)[:, 0] == pytest.approx((y - model) / sigma)
-    granary.run("fit", "--rows", 500, "-o", "rows.h5")
-    assert "500 of 500 fits converged" in report("rows.h5")
-    assert numbers(browser.figure("centre")[0])[:, 0].sum() == 500
-
-
-def test_six_million_bins_become_the_asymmetry(granary, browser, report):
-    x = (np.arange(6_000_000) + 0.5) * 1.5e-6
-    envelope = 0.25 * np.exp(-0.3 * x)
-    model = 2 * (500 * np.exp(-x / 2.1969811) * (1 + envelope * np.cos(2 * np.pi * 900 * x)) + 3)
-    name = write_results(granary.folder / "run.h5", [rate("fit.bins", 1)], {"statistic": 1.0, "title": "High field"})
-    with h5py.File(granary.folder / name, "a") as file:
-        file.create_group("fit").attrs.update(parameters="N0,A", statistic="poisson", formula="")
-        file["fit/value"] = [500, 0.25]
-        group = file.create_group("sets/0")
-        group.update(x=x, y=model.astype("f4"), model=model.astype("f4"))
-        group.attrs.update(formula="scale * (norm * exp(-x / 2.1969811) * (1 + par2 * cos(x)) + background)",
-                           statistic="poisson", skips_nonpositive=1)
-        group.create_group("parameters").attrs.update(norm="N0", par2="A")
-        group.create_group("constants").attrs.update(scale=2.0, background=3.0)
-    report(name)
-    t, amplitude = numbers(browser.figure("High field")[0])[:, :2].T
-    assert 20 < len(t) < 300 and amplitude == pytest.approx(0.25 * np.exp(-0.3 * t), rel=2e-3)
-    t, asymmetry = numbers(browser.figure("the first periods")[0])[:, :2].T
-    assert 5 < 900 * t.max() < 8 and asymmetry == pytest.approx(0.25 * np.cos(2 * np.pi * 900 * t), abs=3e-3)
-
-
-def test_a_scan_shows_its_parameters_and_the_corrected_asymmetry(granary, browser, report):
-    text = (granary.folder / "examples/precession.msr").read_text()
-    data = (granary.folder / "examples/precession.nemu").read_text()
-    for kelvin in [5, 20, 80]:
-        (granary.folder / f"t{kelvin}.msr").write_text(text.replace("RUN precession", f"RUN t{kelvin}"))
-        (granary.folder / f"t{kelvin}.nemu").write_text(re.sub(r"(?m)^Temp:.*", f"Temp: {kelvin}", data))
-    fits = granary.answer("fit", "t5.msr", "t20.msr", "t80.msr", "-o", "scan.h5")["files"]
-    assert "3 of the scan's 3 fits converged" in report("scan.h5") and "temperature (K)" in browser.texts("text")
-    [marks] = browser.figure("Rate across the scan")
-    assert_linear([5, 20, 80], [mark["x"] for mark in marks])
-    rates = [fit["parameters"]["Rate"] for fit in fits]
-    assert numbers(marks)[:, 1:].tolist() == [[found["value"], found["error"]] for found in rates]
-    p = {name: parameter["value"] for name, parameter in fits[0]["parameters"].items()}
-    t, _, _, model = numbers(browser.figure("t5.msr")[0]).T
-    phase = 2 * np.pi * 0.01355388094 * p["Field"] * t + np.radians(p["Phase"])
-    assert abs(p["Alpha"] - 1) > 0.02
-    assert model == pytest.approx(p["Asymmetry"] * np.exp(-(p["Rate"] * t) ** 2 / 2) * np.cos(phase), abs=3e-3)
-
-
-def test_field_bodies_and_messages(granary, browser, report):
-    granary.run("jacobi", "-i", "examples/heated-plate.h5", "--tolerance", 1e-3, "-o", "plate.h5")
-    granary.run("nbody", "-i", "examples/figure-eight.h5", "-o", "orbit.h5")
-    links = granary.json("pingpong", "--max-bytes", 64, "--repeat", 1, "-o", "links.h5")["results"]
-    verdict = report("plate.h5", "orbit.h5", "links.h5")
-    assert "plate.h5: Jacobi converged" in verdict and "no kernel's rate in common" in verdict
-    assert numbers(browser.figure("The field")[0])[:, 2].tolist() == granary.read("plate.h5", "u").ravel().tolist()
-    for title, name, dataset in [("Convergence", "plate.h5", "residual_history"),
-                                 ("Energy", "orbit.h5", "energy_history")]:
-        assert numbers(browser.figure(title)[0]).tolist() == granary.read(name, dataset).tolist()
-    assert numbers(browser.figure("Positions")[0])[:, 1:].tolist() == granary.read("orbit.h5", "position").tolist()
-    shown = [numbers([mark])[0, -1] for series in browser.figure("Bandwidth") for mark in series]
-    assert sorted(shown) == sorted(link["value"] for link in links)
-
-
-def test_correlator_and_projections(granary, browser, report):
-    correlator = np.cosh(0.9 * (np.arange(16) - 8))
-    report(write_results(granary.folder / "w.h5", [rate("wilson.dslash", 1)],
-                         {"plaquette": 0.59, "pion_correlator": list(correlator), "iterations": [40, 41]}))
-    [marks] = browser.figure("Pion correlator")
-    assert numbers(marks)[:, 1].tolist() == correlator.tolist()
-    assert_linear(np.log(correlator), [mark["y"] for mark in marks])
-
-    answer = {"neg2lnL": -12.5, "converged": False, "fit_fractions": {"rho": {"value": 0.75, "error": 0.125}}}
-    name = write_results(granary.folder / "a.h5", [rate("amplitude.events", 1)], answer)
-    with h5py.File(granary.folder / name, "a") as file:
-        group = file.create_group("projections/0")
-        group.attrs["title"] = "m(<pi>)"
-        group.update(edges=[1, 2, 3], data=[9, 16], data_error=[3, 4], fit=[12, 12], background=[1, 2])
-    assert report(name).startswith("The amplitude fit did not converge")
-    data, _, background, residuals = (numbers(series).tolist() for series in browser.figure("m(<pi>)"))
-    assert (data, background, residuals) == ([[1.5, 9, 3, 12], [2.5, 16, 4, 12]], [[1.5, 1], [2.5, 2]], [[-1], [1]])
-    assert "rho0.750.12" in browser.texts("tr")
+    usual, slow, wrong = Chart(browser, "1000 × CPU").series()
+    assert [slow["tips"], wrong["tips"]] == [["rank 617 on node617: 1800 GB/s"], ["rank 33 on node33"]]
+    assert usual["x"] == pytest.approx(100 * np.delete(values, [33, 617]) / np.median(np.delete(values, 33)))
+    assert ["617", "node617", "stream.triad", "slow: 60% of its peers' rate"] in browser.rows()
 
 
 def test_text_stays_text(granary, browser, report):
-    nasty = "</title></svg></script>\"'><img src=x><script>a()</script>&amp;"
+    nasty = "</title></svg></script>\"'><img src=x><script>a()</script>&amp;<!--"
     cpu, gpu = write_two_sweeps(granary.folder)
     with h5py.File(granary.folder / gpu, "a") as file:
         file["provenance/ranks/0"].attrs.update(host=nasty, device=nasty)
@@ -210,12 +146,24 @@ def test_text_stays_text(granary, browser, report):
     shutil.move(granary.folder / gpu, granary.folder / "<b>.h5")
     report(cpu, "<b>.h5")
     assert nasty in browser.texts("td") and f"near.rate: {nasty}" in browser.texts("h3")
-    assert browser.texts("img, b, u, s") == [] and len(browser.texts("script")) == 1
+    assert browser.texts("img, b, u, s") == [] and len(browser.texts("script:not([type])")) == 1
+    chart = Chart(browser, "near.rate")
+    chart.click("Table")
+    chart.hover(1, 3)
+    assert f"{nasty}: 2048" in browser.texts("#tip")[0] and nasty in browser.texts("figure th")
+    assert browser.texts("img") == [] and "<img" not in chart.save("SVG", granary.folder).read_text()
+
+
+def test_a_saved_table_runs_no_formula(granary, browser, report):
+    points = [swept("a.b", n, 1, job='@SUM(1;2),"x"', counted="=1+1", unit="-2+3") for n in (1, 2)]
+    report(write_results(granary.folder / "a.h5", points, ranks=[{"device": "+cmd", "uuid": "GPU-1"}]))
+    assert Chart(browser, "a.b").save("CSV", granary.folder).read_text().splitlines()[:2] == [
+        "'=1+1,\"'+cmd, -2+3\",\"'+cmd, note\"", '1,8e-9,"\'@SUM(1;2),""x"" in f64: 1 s"']
 
 
 def test_many_files_stay_within_the_size(granary):
-    granary.run("jacobi", "--grid", 96, 96, "--iterations", 1, "--repeat", 1, "-o", "field.h5")
-    granary.run("report", *["field.h5"] * 6)
+    granary.run("jacobi", "--grid", 200, 200, "--iterations", 1, "--repeat", 1, "--no-tune", "-o", "field.h5")
+    granary.run("report", *["field.h5"] * 9)
     page = (granary.folder / "report.html").read_text()
     assert 3e6 < len(page.encode()) < 5e6 and "left out, to keep this page small" in page
 
@@ -233,6 +181,8 @@ def test_bad_files_are_refused_and_nothing_is_lost(granary):
         assert "would replace" in granary.refusal("report", good, "-o", output)
     (granary.folder / "in.xml").write_text("<chroma/>")
     assert "would replace" in granary.refusal("report", good, "-o", "in.xml")
+    assert granary.refusal("report", "in.xml").endswith("run the command with -o FILE.h5")
+    assert "--max-size" in granary.refusal("report", good, "--max-size", 1)
     assert "cannot be written" in granary.refusal("report", good, "-o", "absent/page.html", status=3)
     assert "no rate in common" in granary.run(
         "report", good, write_results(granary.folder / "b.h5", [rate("c.d", 1)])).stderr

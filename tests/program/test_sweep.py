@@ -29,6 +29,7 @@ def test_sweep_has_ceilings_and_each_kernel_at_growing_sizes(granary, on_gpu):
             curves.setdefault(rate["name"], []).append(rate)
             assert rate["end_to_end_seconds"] == rate["job_seconds"] + rate["transfer_seconds"]
             assert (rate["transfer_seconds"] > 0) == on_gpu
+            assert not on_gpu or result["answer"]["pinned_transfer_seconds"][rate["name"]][rate["size"]] > 0
     assert set(curves) >= {"stream.triad", "nbody.interactions", "jacobi.updates", "fit.bins", "lu.factor",
                            "fft.forward", "wilson.dslash", "amplitude.events"}
     for curve in curves.values():
@@ -54,6 +55,20 @@ def test_ranks_agree_on_the_sizes_when_the_budget_is_spent(granary):
     swept = [(r["name"], r["size"], r["rank"], r["precision"]) for r in result["results"] if "job" in r]
     assert swept == [("jacobi.updates", "16x16", -1, "f32"), *(("lu.factor", "32", rank, "f32") for rank in [0, 1])]
     assert result["answer"]["ended_by"] == {"jacobi": "budget", "lu": "budget"}
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_a_point_that_falls_off_its_curve_is_measured_again(planted, granary, ranks):
+    """One rank becomes ten times slower on the way, for good. So the second measurement confirms the first."""
+    program = planted(fault="slow", rank=0, clock=1e-2, after=7)
+    result = program.json("sweep", "--only", "stream", "--budget", "20s", "--repeat", 1, "--no-tune", ranks=ranks)
+    curve = [rate for rate in result["results"] if "job" in rate and rate["rank"] <= 0]
+    assert [count(rate) for rate in curve] == [2**(8 + k) for k in range(len(curve))]
+    fallen = [b for a, b in zip(curve, curve[1:]) if b["value"] < 0.8 * a["value"]]
+    again = {point["size"]: point for point in result["answer"]["measured_again"]}
+    assert len(fallen) == 1 and len(again) == len(result["answer"]["measured_again"])
+    point = again[fallen[0]["size"]]
+    assert fallen[0]["value"] == pytest.approx(max(point["first"], point["second"]))
 
 
 def test_sweep_refuses_what_it_cannot_do(granary):

@@ -7,10 +7,28 @@
 #include <numeric>
 
 #include "apps/report/datasets.hpp"
+#include "io/results/results.hpp"
+#include "io/text/text.hpp"
 
 namespace granary::app::report {
 
-void add_link_matrices(Page& page, io::hdf5::Node const& links) {
+namespace {
+
+/// As in "3 on node17".
+std::vector<std::string> ranks_with_hosts(io::hdf5::Node const& file) {
+  std::vector<std::string> names;
+  if (!file["provenance"].has("ranks")) return names;
+  for (auto const& rank : io::numbered(file["provenance"]["ranks"]))
+    names.push_back(
+        fmt::format("{} on {}", names.size(), rank.has_attribute("host") ? io::excerpt(rank.text("host")) : "?"));
+  return names;
+}
+
+}  // namespace
+
+void add_link_matrices(Page& page, io::hdf5::Node const& file) {
+  auto const links = file["links"];
+  auto const names = ranks_with_hosts(file);
   constexpr std::size_t most_links = 8000;
   auto const shape = links["ranks"].shape();
   if (shape.size() != 2 || shape[1] != 2) links["ranks"].fail("does not have two columns");
@@ -37,8 +55,11 @@ void add_link_matrices(Page& page, io::hdf5::Node const& links) {
                    .note = order.size() < values.size()
                                ? fmt::format("These are the worst {} of {} links.", order.size(), values.size())
                                : "Pairs that were not measured are blank.",
-                   .x = {.label = "rank", .whole_numbers = true, .padding = 0},
-                   .panels = {{{.label = "other rank", .whole_numbers = true, .padding = 0}, {tiles}, {}, 340}},
+                   .x = {.label = "rank", .categories = names},
+                   .panels = {{{.label = "other rank", .categories = names},
+                               {tiles},
+                               {},
+                               std::clamp(40 * static_cast<double>(names.size()), 120.0, 400.0)}},
                    .shaded = Shading{is_bandwidth ? "GB/s" : "microseconds", Span{0, highest}}});
   }
 }

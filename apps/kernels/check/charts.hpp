@@ -5,7 +5,7 @@
 
 namespace granary::app::report {
 
-/// The bandwidth and the latency between each two ranks, from a check's group /links.
-void add_link_matrices(Page& page, io::hdf5::Node const& links);
+/// The bandwidth and the latency between each two ranks, for a check's output that has /links.
+void add_link_matrices(Page& page, io::hdf5::Node const& file);
 
 }  // namespace granary::app::report

@@ -114,8 +114,9 @@ class CheckPresenter : public Presenter {
     std::stable_partition(nodes.rows.begin(), nodes.rows.end(), [](Row const& row) { return row[1] != "pass"; });
     page.add(nodes, true);
     page.add(figures_table(answer), true);
-    for (auto const& sentence : device_sentences(answer)) page.say(sentence);
-    if (file.has("links")) report::add_link_matrices(page, file["links"]);
+    if (auto const sentences = device_sentences(answer); !sentences.empty())
+      page.say(fmt::format("{}", fmt::join(sentences, " ")));
+    if (file.has("links")) report::add_link_matrices(page, file);
   }
 };
 

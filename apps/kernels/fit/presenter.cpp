@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "apps/kernels/fit/answer.hpp"
@@ -129,15 +130,20 @@ class FitPresenter : public Presenter {
       report::add_scan(page, without_run_numbers(answer["files"]), display.units);
       if (file.has("files") && !page.full()) add_scan_spectra(page, file["files"]);
     }
+    if (answer.contains("parameters")) page.add(parameters_table(answer["parameters"], display.units));
+    auto theory = display.theory;
+    if (theory.empty() && file.has("fit") && file["fit"].has_attribute("formula") &&
+        !file["fit"].text("formula").empty())
+      theory = {file["fit"].text("formula")};
+    page.quote("Theory", theory);
     if (answer.contains("statistic") && file.has("fit"))
       report::add_fit(page, file, answer.contains("title") ? text_in(answer, "title") : "Data and model", most_sets,
                       page.room_for_bins());
-    if (answer.contains("parameters")) page.add(parameters_table(answer["parameters"], display.units));
-    page.quote("Theory", display.theory);
     report::add_correlations(page, answer);
     Table values = values_table(answer);
-    if (file.has("fit") && file["fit"].has_attribute("formula") && !file["fit"].text("formula").empty())
-      values.rows.insert(values.rows.begin(), {"formula", file["fit"].text("formula")});
+    std::map<std::string, char const*> const units{{"temperature", " K"}, {"field", " G"}, {"energy", " keV"}};
+    for (auto& row : values.rows)
+      if (units.contains(row[0]) && answer[row[0]].is_number()) row[1] += units.at(row[0]);
     page.add(values);
   }
 

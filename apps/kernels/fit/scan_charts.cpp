@@ -1,6 +1,7 @@
 #include "apps/kernels/fit/scan_charts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -77,18 +78,25 @@ std::vector<Series> scan_series(Json const& answers, std::string const& name, ch
   return {sound, failed};
 }
 
+std::string failures_note(Json const& answers, char const* key) {
+  auto const failed = std::ssize(answers) - ScanCounts(answers).converged;
+  if (failed == 0) return "";
+  std::vector<std::string> unplaced;
+  for (auto const& answer : answers)
+    if (*key != '\0' && std::isnan(number_in(answer, key))) unplaced.push_back(text_in(answer, "file"));
+  auto const names = io::excerpt(fmt::format("{}", fmt::join(unplaced, ", ")), 300);
+  return fmt::format("{} of the {} files gave no result; the table says why.{}", failed, answers.size(),
+                     unplaced.empty() ? "" : fmt::format(" Not drawn, since the {} is unknown: {}.", key, names));
+}
+
 }  // namespace
 
 void add_scan(Page& page, Json const& answers, std::map<std::string, std::string> const& units) {
   auto const [key, label] = varying_condition(answers);
-  auto const failed = std::ssize(answers) - ScanCounts(answers).converged;
+  auto const note = failures_note(answers, key);
   for (auto const& name : scanned_parameters(answers)) {
     auto const series = scan_series(answers, name, key);
     if (series.front().points.empty() || series.front().points.size() + series.back().points.size() < 2) continue;
-    std::string note =
-        failed > 0 ? fmt::format("{} of the {} files gave no result; the table says why.", failed, answers.size()) : "";
-    if (auto const unplaced = failed - std::ssize(series.back().points); unplaced > 0)
-      note += fmt::format(" {} of them cannot be placed on this axis.", unplaced);
     page.add(Chart{name + " across the scan",
                    note,
                    {.label = label, .whole_numbers = *key == '\0'},

@@ -14,7 +14,7 @@ using io::hdf5::Node;
 using io::hdf5::Slab;
 using Look = Series::Look;
 
-constexpr Index most_tiles = 128;
+constexpr Index most_tiles = 200;
 
 }  // namespace
 

@@ -20,6 +20,7 @@ class Drawing {
     view.panels.forEach(panel => this.addPanel(panel));
     this.addAxisOfX();
     if (captioned) this.addParagraph(view.note);
+    this.svg.setAttributeNS("http://www.w3.org/2000/xmlns/", "xmlns", this.svg.namespaceURI);
     const height = Math.ceil(this.bottom + 4);
     filled(this.svg, {width, height, viewBox: `0 0 ${width} ${height}`}, []);
   }

@@ -44,7 +44,7 @@ class Figure {
   }
 
   columns() {
-    return columnsOf(this.chart, this.view);
+    return columnsOf(this.drawing);
   }
 
   svgText() {

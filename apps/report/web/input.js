@@ -51,8 +51,9 @@ class FigureInput {
     tip.style.top = `${Math.max(0, y + 14 + tip.offsetHeight < innerHeight ? y + 14 : y - 14 - tip.offsetHeight)}px`;
   }
 
-  nearestTo(place, points) {
-    const distance = point => (point.x - place.x) ** 2 + (point.y - place.y) ** 2;
+  /** With a `heightWeight` of 0, only x counts. */
+  nearestTo(place, points, heightWeight = 1) {
+    const distance = point => (point.x - place.x) ** 2 + heightWeight * (point.y - place.y) ** 2;
     return points.reduce((best, point) => distance(point) < distance(best) ? point : best, points[0]);
   }
 
@@ -131,15 +132,14 @@ class FigureInput {
       return this.showPoint(this.nearestTo(point, allPoints.filter(other => (other.y - point.y) * steps > 0)) ?? point);
     const all = [...new Set(allPoints.map(({series}) => series))];
     const series = all.at((all.indexOf(point.series) + steps) % all.length);
-    this.showPoint(this.nearestTo({x: point.x, y: 0}, allPoints.filter(other => other.series === series).map(
-        other => ({x: other.x, y: 0, other}))).other);
+    this.showPoint(this.nearestTo(point, allPoints.filter(other => other.series === series), 0));
   }
 
   /** About the point that is shown, which stays so. */
   magnifyAtPoint(factor) {
     const {point} = this;
     this.figure.magnify(factor, point);
-    if (point) this.showPoint(this.nearestTo(point, this.allPoints.filter(({series}) => series.name === point.series.name)));
+    if (point) this.showPoint(this.nearestTo(point, this.allPoints.filter(({series}) => series.name === point.series.name), isMap(this.figure.chart) ? 1 : 0));
   }
 
   pressKey(event) {

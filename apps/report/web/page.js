@@ -2,11 +2,11 @@
 
 /** A browser may break a line within 1e-05 or 2026-12-31, or before "million". */
 function keepNumbersWhole(element) {
-  const parts = element.textContent.split(/(\d[\d.]*e[-+]\d+|\d{4}-\d\d-\d\d|\d[\d.]* [mb]illion)/);
+  const parts = element.textContent.split(/(\d[\d.]*(?:e?[-+]\d+){1,2}|\d[\d.]* (?:[mb]illion|thread))/);
   if (parts.length > 1) element.replaceChildren(...parts.map((part, k) => k % 2 ? htmlElement("span", {class: "whole"}, part) : part));
 }
 
-document.querySelectorAll("section p, td.text").forEach(keepNumbersWhole);
+document.querySelectorAll("section p, td.text, pre").forEach(keepNumbersWhole);
 
 const figures = [...document.querySelectorAll("figure")].map(element => new Figure(element));
 let unfolded;  // while the page is being printed: the tables that were folded

@@ -118,7 +118,7 @@ class Scale {
   /** As many as fit side by side. */
   ticksSideBySide() {
     const length = Math.abs(this.to - this.from);
-    for (let wanted = Math.max(2, Math.round(length / 90)); ; --wanted) {
+    for (let wanted = Math.max(4, Math.round(length / 90)); ; --wanted) {
       const ticks = this.ticks(wanted);
       const crowds = (tick, k) => k > 0 && this.place(tick.value) - this.place(ticks[k - 1].value) <
                                                8 + (textWidth(tick.text) + textWidth(ticks[k - 1].text)) / 2;

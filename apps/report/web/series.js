@@ -69,7 +69,7 @@ function seriesGroup(series, theme, places, line = "", errors = "") {
                                "stroke-width": {dots: 0, crosses: 2}[series.look] ?? 1.4}));
 }
 
-/** Tiles of one shade are one path. Neighbours overlap a little, so that no seam shows. */
+/** Tiles of one shade are one path. Their edges are crisp, so that no seam shows. */
 function tilesGroup(series, shades, x, y) {
   const levels = 127;
   const paths = new Map();
@@ -82,11 +82,11 @@ function tilesGroup(series, shades, x, y) {
     if (left === right || top === bottom) return;
     const part = shades.high > shades.low ? (shade - shades.low) / (shades.high - shades.low) : 0.5;
     const level = Math.round(levels * part);
-    const tile = `M${pointText(left, top)}H${(right + 0.6).toFixed(1)}V${(bottom + 0.6).toFixed(1)}H${left.toFixed(1)}z`;
+    const tile = `M${pointText(left, top)}H${right.toFixed(1)}V${bottom.toFixed(1)}H${left.toFixed(1)}z`;
     paths.set(level, (paths.get(level) ?? "") + tile);
   });
   const shaded = ([level, d]) => svgElement("path", {d, fill: shadeColour(shades, level / levels)});
-  return svgElement("g", {class: "series"}, ...[...paths].map(shaded));
+  return svgElement("g", {"class": "series", "shape-rendering": "crispEdges"}, ...[...paths].map(shaded));
 }
 
 /** `points` are those in view. Bars begin at the value `origin`. */

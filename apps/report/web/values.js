@@ -22,11 +22,13 @@ function tipText(chart, view, {series, index}) {
   return lines.join("\n");
 }
 
-/** Columns {heading, cells}: side by side if all series have the same x, else with a row for each point. */
-function columnsOf(chart, view) {
+/** Of a drawing, columns {heading, cells}: side by side if all series have the same x, else with a row for each point. */
+function columnsOf({chart, view, x, panels: [{y}]}) {
   const all = view.panels.flatMap(panel => panel.series.filter(series => series.x.length > 0).map(series => ({panel, series})));
-  const inView = ({x}) => [...x.keys()].filter(
-      i => !canShow(view.x, x[i]) || (positionOf(view.x, x[i]) >= view.span[0] && positionOf(view.x, x[i]) <= view.span[1]));
+  // Points that an axis cannot show, such as 0 on a logarithmic one, stay in the table.
+  const isWithin = (scale, value) => !canShow(scale.axis, value) || scale.shows(value);
+  const inView = series => [...series.x.keys()].filter(
+      i => isWithin(x, series.x[i]) && (!isMap(chart) || isWithin(y, series.y[i])));
   const sharesX = ({series: {x}}) => x.length === all[0].series.x.length && x.every((value, i) => value === all[0].series.x[i]);
   const column = (heading, rows, cell) => ({heading, cells: rows.map(cell)});
   let columns;
