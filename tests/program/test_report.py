@@ -40,7 +40,8 @@ def test_cpu_against_h100_leads_with_a_table_and_shows_the_files_numbers(granary
             runs = sorted((dict(run.attrs) for run in file["runs"][sweep["name"]].values()), key=lambda a: a["order"])
             _, in_place, _, pageable = Chart(browser, sweep["name"]).series()
             assert in_place["y"] == [a["value"] for a in runs]
-            assert pageable["y"] == pytest.approx([a["value"] * a["job_seconds"] / a["end_to_end_seconds"] for a in runs])
+            assert pageable["y"] == pytest.approx(
+                [a["value"] * a["job_seconds"] / a["end_to_end_seconds"] for a in runs])
             shares = [f"{100 * point['share']:.1f}%" for point in sweep["roofline"]]
             assert [sweep["name"], *shares, f"{100 * sweep['portability']:.1f}%"] in [[r[0], *r[1::3]] for r in cells]
 
@@ -90,7 +91,8 @@ def assert_repeats(browser, record):
 
 
 @pytest.mark.parametrize("fault, status", [
-    ({"fault": "slow"}, 0), ({"fault": "flipped_bit", "array": "granary::stream::a", "kernel": "granary::stream::", "bit": 62}, 1)])
+    ({"fault": "slow"}, 0),
+    ({"fault": "flipped_bit", "array": "granary::stream::a", "kernel": "stream::triad", "bit": 30}, 1)])
 def test_the_page_says_what_the_run_said(granary, planted, browser, report, fault, status):
     record = planted(nodes="a,b,c", rank=1, **fault).json(
         "run", "--size", "small", "--only", "stream", "--repeat", 1, "-o", "run.h5", ranks=3, status=status)

@@ -1,5 +1,6 @@
 """The report of each solver's answer, opened in a browser."""
 
+import json
 import re
 
 import h5py
@@ -138,19 +139,21 @@ def test_uneven_points_of_any_size_survive_their_packing(granary, browser, repor
 def test_a_scan_shows_its_parameters_its_failures_and_the_corrected_asymmetry(granary, browser, report):
     text = (granary.folder / "examples/precession.msr").read_text()
     data = (granary.folder / "examples/precession.nemu").read_text()
-    for kelvin in [5, 20, 40, 80]:
+    for kelvin in [5, 20, 40, 60, 80]:
         (granary.folder / f"t{kelvin}.msr").write_text(text.replace("RUN precession", f"RUN t{kelvin}"))
         (granary.folder / f"t{kelvin}.nemu").write_text(re.sub(r"(?m)^Temp:.*", f"Temp: {kelvin}", data))
-    (granary.folder / "t40.msr").write_text(text.replace("RUN precession", "RUN t40").replace("(rate)", "\nse 3")
-                                            .replace("asymmetry      2", "asymmetry 2\nasymmetry 1\nconst 4\nconst 2")
-                                            .replace("gamma_mu * par5", "log(par5 - par5)"))
-    done = granary.json("fit", "t5.msr", "t20.msr", "t40.msr", "t80.msr", "-o", "scan.h5", status=1)
-    fits = [fit for fit in done["answer"]["files"] if "failure" not in fit]
-    assert "3 of the scan's 4 fits converged" in report("scan.h5")
-    assert {"temperature (K)", "Rate (1/µs)", "failed"} <= set(browser.texts("text"))
+    (granary.folder / "t60.nemu").unlink()
+    answer = granary.answer("fit", *(f"t{kelvin}.msr" for kelvin in [5, 20, 40, 60, 80]), "-o", "scan.h5", status=2)
+    answer["files"][2].update(converged=False, failure="it ran away", parameters={"Rate": {"value": 1e6}})
+    with h5py.File(granary.folder / "scan.h5", "a") as file:
+        file.attrs["answer"] = json.dumps(answer)
+    fits = [fit for fit in answer["files"] if "failure" not in fit]
+    assert "3 of the scan's 5 fits converged" in report("scan.h5")
+    assert {"temperature (K)", "Rate (1/µs)", "failed", "t60.msr failed"} <= set(browser.texts("text"))
     chart = Chart(browser, "Rate across the scan")
     sound, failed = chart.series()
-    assert_linear([5, 20, 80, 40], [x for marks in chart.marks() for x, _ in marks])
+    [rule] = chart.boxes(".rule")
+    assert_linear([5, 20, 80, 40, 60], [*(x for marks in chart.marks() for x, _ in marks), rule["x"]])
     rates = [fit["parameters"]["Rate"] for fit in fits]
     assert [sound["y"], sound["error"]] == [[found[key] for found in rates] for key in ["value", "error"]]
     assert failed["tips"][0].startswith("t40.msr: ") and chart.evaluate("figure.view.panels[0].span")[1] < 0.32
@@ -184,7 +187,8 @@ def test_orbits_the_largest_energy_error_and_messages(granary, browser, report):
     links = granary.json("pingpong", "--max-bytes", 64, "--repeat", 1, "-o", "links.h5")["results"]
     verdict = report("orbit.h5", "links.h5")
     assert "largest energy error was 0.25 of the energy, at the time 1.4808. The last was 0." in verdict
-    assert "no kernel's rate in common" in verdict and min(Chart(browser, "Energy").series()[0]["y"]) == -0.25
+    assert "no kernel's rate in common" in verdict
+    assert min(Chart(browser, "Energy").series()[0]["y"]) == pytest.approx(-0.25)
     paths = granary.read("orbit.h5", "snapshots/position")[:, :, :2].transpose(1, 0, 2)
     assert [pairs(orbit) for orbit in Chart(browser, "Orbits").series()] == paths.tolist()
     assert pairs(Chart(browser, "Positions").series()[0]) == granary.read("orbit.h5", "position")[:, :2].tolist()
@@ -196,12 +200,12 @@ def test_propagators_and_effective_masses(granary, browser, report):
     def state(mass):
         return list(np.cosh(mass * (np.arange(16) - 8)))
 
-    quark = {"name": "light", "mass": 0.05, "solver": "cg", "precision": "f32", "tolerance": 1e-8, "ending": "converged",
-             "iterations": [40, 41], "residuals": [3e-9, 7e-9], "pion_correlator": state(0.9)}
+    quark = {"name": "light", "mass": 0.05, "solver": "cg", "precision": "f32", "tolerance": 1e-8,
+             "ending": "converged", "iterations": [40, 41], "residuals": [3e-9, 7e-9], "pion_correlator": state(0.9)}
     mesons = {"first": "u", "second": "d", "momenta": [[1, 0, 0], [0, 0, 0]],
               "re": [[state(2), state(0.1 * gamma)] for gamma in range(16)]}
-    report(write_results(granary.folder / "w.h5", [rate("wilson.dslash", 1)],
-                         {"plaquette": 0.59, "pion_correlator": state(0.9), "propagators": [quark], "mesons": [mesons]}))
+    answer = {"plaquette": 0.59, "pion_correlator": state(0.9), "propagators": [quark], "mesons": [mesons]}
+    report(write_results(granary.folder / "w.h5", [rate("wilson.dslash", 1)], answer))
     assert ["light", "0.05", "cg", "f32", "1e-08", "7e-09", "41", "converged"] in browser.rows()
     assert_linear(np.log(state(0.9)), [y for _, y in Chart(browser, "Pion correlator").marks()[0]])
     masses = [*Chart(browser, "Effective mass of the pion").series(), *Chart(browser, "of mesons").series()]

@@ -46,7 +46,7 @@ def curves(granary, browser, report):
 
 
 def tip(browser):
-    return browser.evaluate("{const tip = document.getElementById('tip'); tip.checkVisibility() ? tip.textContent : ''}")
+    return browser.evaluate("tip.checkVisibility() ? tip.textContent : ''")
 
 
 @pytest.mark.parametrize("files", PAGES.values(), ids=PAGES)
@@ -97,7 +97,7 @@ def test_a_tooltip_finds_the_nearest_point_names_its_units_and_goes_away(browser
     for leave in [lambda: browser.mouse("mouseMoved", 5, 5), lambda: browser.press("Escape"),
                   lambda: browser.evaluate("scrollBy(0, 30)")]:
         curves.hover(1, 11, beside=(-9, -12))
-        assert tip(browser).splitlines()[:3] == ["cells: 524288", "Accelerator, GB/s: 419.43", "one step in f64: 1e-05 s"]
+        assert tip(browser).startswith("cells: 524288\nAccelerator, GB/s: 419.43\none step in f64: 1e-05 s\n")
         leave()
         browser.settle()
         assert tip(browser) == ""
@@ -105,9 +105,10 @@ def test_a_tooltip_finds_the_nearest_point_names_its_units_and_goes_away(browser
 
 def test_a_finger_shows_a_tooltip_and_zooms(granary, browser, report):
     report(*write_two_sweeps(granary.folder), width=390)
-    chart = Chart(browser, "near.rate")
-    browser.touch(chart.on_screen(*chart.marks()[1][-1]))
-    assert tip(browser).startswith("cells: 1048576\n")
+    for title in ["far.rate", "near.rate"]:
+        chart = Chart(browser, title)
+        browser.touch(chart.on_screen(*chart.marks()[1][-1]))
+        assert tip(browser).startswith("cells: 1048576\n")
     assert browser.evaluate("document.getElementById('tip').getBoundingClientRect().right") <= 390
     browser.touch((4, 4))
     assert tip(browser) == ""
@@ -174,7 +175,8 @@ def test_a_saved_or_copied_svg_stands_alone(granary, browser, curves):
 
 def test_the_page_follows_the_dark_scheme_but_prints_light_and_unfolded(granary, browser, report):
     def lightness():
-        found = browser.evaluate("""[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color,
+        found = browser.evaluate("""[
+            getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color,
             ...["rect", "text"].map(tag => getComputedStyle(document.querySelector(".plot " + tag)).fill)]""")
         return [np.mean([int(part) for part in re.findall(r"\d+", colour)]) > 128 for colour in found]
 

@@ -57,12 +57,13 @@ def test_ranks_agree_on_the_sizes_when_the_budget_is_spent(granary):
     assert result["answer"]["ended_by"] == {"jacobi": "budget", "lu": "budget"}
 
 
-@pytest.mark.parametrize("ranks", [None, 2])
-def test_a_point_that_falls_off_its_curve_is_measured_again(planted, granary, ranks):
-    """One rank becomes ten times slower on the way, for good. So the second measurement confirms the first."""
-    program = planted(fault="slow", rank=0, clock=1e-2, after=7)
-    result = program.json("sweep", "--only", "stream", "--budget", "20s", "--repeat", 1, "--no-tune", ranks=ranks)
-    curve = [rate for rate in result["results"] if "job" in rate and rate["rank"] <= 0]
+def test_a_point_that_falls_off_its_curve_is_measured_again(planted, on_gpu):
+    """The device becomes ten times slower a few sizes after the ceilings, which take 6 simulated seconds on a CPU."""
+    if on_gpu:
+        pytest.skip("the fault is timed for a CPU's ceilings")
+    result = planted(fault="slow", clock=1e-2, after=6.6).stopped(
+        "sweep", "--only", "stream", "--budget", "1h", "--repeat", 1, "--no-tune", at="of 21 again")
+    curve = [rate for rate in result["results"] if "job" in rate]
     assert [count(rate) for rate in curve] == [2**(8 + k) for k in range(len(curve))]
     fallen = [b for a, b in zip(curve, curve[1:]) if b["value"] < 0.8 * a["value"]]
     again = {point["size"]: point for point in result["answer"]["measured_again"]}

@@ -1,7 +1,6 @@
 #include "apps/kernels/fit/scan_charts.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -78,29 +77,46 @@ std::vector<Series> scan_series(Json const& answers, std::string const& name, ch
   return {sound, failed};
 }
 
-std::string failures_note(Json const& answers, char const* key) {
+/// A file that was never fitted has no conditions. Its line stands between those of the files before and after it.
+std::vector<Rule> rules_of_unfitted(Json const& answers, char const* key) {
+  std::vector<Rule> rules;
+  for (std::size_t k = 0; k < answers.size() && *key != '\0'; ++k) {
+    if (!std::isnan(number_in(answers[k], key)) || shortcoming(answers[k]).empty()) continue;
+    auto const nearest = [&](int step) {
+      for (auto other = static_cast<Index>(k); other >= 0 && other < std::ssize(answers); other += step)
+        if (double const value = number_in(answers[other], key); !std::isnan(value)) return value;
+      return std::nan("");
+    };
+    double const before = nearest(-1);
+    double const after = nearest(1);
+    auto const file = text_in(answers[k], "file");
+    rules.push_back({true, (std::fmin(before, after) + std::fmax(before, after)) / 2,
+                     io::excerpt(file.substr(file.rfind('/') + 1), 30) + " failed", true});
+  }
+  return rules;
+}
+
+std::string failures_note(Json const& answers, bool has_rules) {
   auto const failed = std::ssize(answers) - ScanCounts(answers).converged;
   if (failed == 0) return "";
-  std::vector<std::string> unplaced;
-  for (auto const& answer : answers)
-    if (*key != '\0' && std::isnan(number_in(answer, key))) unplaced.push_back(text_in(answer, "file"));
-  auto const names = io::excerpt(fmt::format("{}", fmt::join(unplaced, ", ")), 300);
   return fmt::format("{} of the {} files gave no result; the table says why.{}", failed, answers.size(),
-                     unplaced.empty() ? "" : fmt::format(" Not drawn, since the {} is unknown: {}.", key, names));
+                     has_rules ? " A dashed line gives only a file's place among the others." : "");
 }
 
 }  // namespace
 
 void add_scan(Page& page, Json const& answers, std::map<std::string, std::string> const& units) {
   auto const [key, label] = varying_condition(answers);
-  auto const note = failures_note(answers, key);
+  auto const rules = rules_of_unfitted(answers, key);
+  auto const note = failures_note(answers, !rules.empty());
   for (auto const& name : scanned_parameters(answers)) {
     auto const series = scan_series(answers, name, key);
     if (series.front().points.empty() || series.front().points.size() + series.back().points.size() < 2) continue;
-    page.add(Chart{name + " across the scan",
-                   note,
-                   {.label = label, .whole_numbers = *key == '\0'},
-                   {{{units.contains(name) ? fmt::format("{} ({})", name, units.at(name)) : name}, series, {}, 170}}});
+    page.add(
+        Chart{name + " across the scan",
+              note,
+              {.label = label, .whole_numbers = *key == '\0'},
+              {{{units.contains(name) ? fmt::format("{} ({})", name, units.at(name)) : name}, series, rules, 170}}});
   }
   page.add(scan_table(answers), true);
 }

@@ -25,9 +25,7 @@ function unpackColumn([origin, step, firstDifference, a, b, order, base64], coun
 
 class AllBins {
   /** `script` holds the blocks, as JSON. */
-  constructor(script) {
-    this.script = script;
-  }
+  constructor(script) { this.script = script; }
 
   /** The stretches of blocks that lie in a span, each with its columns x, y, model and perhaps sigma. */
   stretches([low, high]) {
@@ -40,9 +38,7 @@ class AllBins {
     });
   }
 
-  count(span) {
-    return this.stretches(span).reduce((sum, {first, end}) => sum + end - first, 0);
-  }
+  count(span) { return this.stretches(span).reduce((sum, {first, end}) => sum + end - first, 0); }
 
   /** Cuts the span's bins into groups of `size`, and gives the sums over each. */
   sums(span, size) {
@@ -51,7 +47,17 @@ class AllBins {
     for (const {columns: [x, y, model, sigma], first, end} of this.stretches(span))
       for (let i = first; i < end; ++i) {
         if (!(sum?.n < size))
-          groups.push(sum = {n: 0, x: 0, y: 0, model: 0, variance: 0, modelModel: 0, modelY: 0, modelVariance: 0, modelModelVariance: 0});
+          groups.push(sum = {
+            n: 0,
+            x: 0,
+            y: 0,
+            model: 0,
+            variance: 0,
+            modelModel: 0,
+            modelY: 0,
+            modelVariance: 0,
+            modelModelVariance: 0
+          });
         const variance = sigma ? sigma[i] ** 2 : 0;
         sum.n += 1;
         sum.x += x[i];

@@ -1,18 +1,23 @@
 // A figure on the page: it keeps a chart's zoom, draws it at its own width, and has the buttons and the table.
 
-const darkScheme = matchMedia("screen and (prefers-color-scheme: dark)");
+const darkScheme = matchMedia('screen and (prefers-color-scheme: dark)');
 
 class Figure {
   constructor(element) {
     this.element = element;
-    this.chart = JSON.parse(element.querySelector("script.chart").textContent);
-    this.allBins = this.chart.bins && new AllBins(element.querySelector("script.bins"));
-    this.caption = element.querySelector("figcaption");
-    const title = this.chart.title = element.querySelector("h3").textContent;
-    this.plot = htmlElement("div", {
-      "class": "plot", "tabindex": 0, "role": "application", "aria-roledescription": "chart", "aria-label": title,
-      "aria-describedby": "help"});
-    this.table = htmlElement("div", {class: "table", tabindex: 0, hidden: ""});
+    this.chart = JSON.parse(element.querySelector('script.chart').textContent);
+    this.allBins = this.chart.bins && new AllBins(element.querySelector('script.bins'));
+    this.caption = element.querySelector('figcaption');
+    const title = this.chart.title = element.querySelector('h3').textContent;
+    this.plot = htmlElement('div', {
+      'class': 'plot',
+      'tabindex': 0,
+      'role': 'application',
+      'aria-roledescription': 'chart',
+      'aria-label': title,
+      'aria-describedby': 'help'
+    });
+    this.table = htmlElement('div', {class: 'table', tabindex: 0, hidden: ''});
     this.caption.before(this.plot, this.tools());
     this.caption.after(this.table);
     this.zoom = this.opening = openingZoom(this.chart);
@@ -20,47 +25,49 @@ class Figure {
 
   tools() {
     const button = (text, label, action) => {
-      const made = htmlElement("button", {"type": "button", "title": label, "aria-label": label}, text);
-      made.addEventListener("click", () => action(made));
+      const made = htmlElement('button', {'type': 'button', 'title': label, 'aria-label': label}, text);
+      made.addEventListener('click', () => action(made));
       return made;
     };
-    this.whileZoomed = [button("Reset", "Reset the zoom", () => {
-                          this.show(this.opening);
-                          this.plot.focus();
-                        }),
-                        button("←", "Move left", () => this.move(-0.5, 0)),
-                        button("→", "Move right", () => this.move(0.5, 0))];
+    this.whileZoomed = [
+      button(
+          'Reset', 'Reset the zoom',
+          () => {
+            this.show(this.opening);
+            this.plot.focus();
+          }),
+      button('←', 'Move left', () => this.move(-0.5, 0)), button('→', 'Move right', () => this.move(0.5, 0))
+    ];
     return htmlElement(
-        "div", {class: "tools"}, ...this.whileZoomed,
-        button("+", "Zoom in", () => this.magnify(2)), button("−", "Zoom out", () => this.magnify(0.5)),
-        filled(button("Table", "Table of the values in view", own => this.toggleTable(own)), {"aria-expanded": "false"}, []),
-        button("SVG", "Save as SVG", () => saveFile(this.chart.title, "svg", "image/svg+xml", this.svgText())),
-        button("CSV", "Save as CSV", () => saveFile(this.chart.title, "csv", "text/csv", csvText(this.columns()))));
+        'div', {class: 'tools'}, ...this.whileZoomed, button('+', 'Zoom in', () => this.magnify(2)),
+        button('−', 'Zoom out', () => this.magnify(0.5)),
+        filled(
+            button('Table', 'Table of the values in view', own => this.toggleTable(own)), {'aria-expanded': 'false'},
+            []),
+        button('SVG', 'Save as SVG', () => saveFile(this.chart.title, 'svg', 'image/svg+xml', this.svgText())),
+        button('CSV', 'Save as CSV', () => saveFile(this.chart.title, 'csv', 'text/csv', csvText(this.columns()))));
   }
 
   /** The width on paper or in a file. */
-  get usualWidth() {
-    return this.element.classList.contains("wide") ? 1100 : 536;
-  }
+  get usualWidth() { return this.element.classList.contains('wide') ? 1100 : 536; }
 
-  columns() {
-    return columnsOf(this.drawing);
-  }
+  columns() { return columnsOf(this.drawing); }
 
   svgText() {
-    return new XMLSerializer().serializeToString(new Drawing(this.chart, this.view, this.usualWidth, lightTheme, true).svg);
+    return new XMLSerializer().serializeToString(
+        new Drawing(this.chart, this.view, this.usualWidth, lightTheme, true).svg);
   }
 
   toggleTable(button) {
     this.table.hidden = !this.table.hidden;
-    button.setAttribute("aria-expanded", !this.table.hidden);
+    button.setAttribute('aria-expanded', !this.table.hidden);
     this.show(this.zoom);
   }
 
   draw(width = this.plot.clientWidth, theme = darkScheme.matches ? darkTheme : lightTheme) {
     this.view ??= viewOf(this.chart, this.allBins, this.zoom);
     this.drawing = new Drawing(this.chart, this.view, Math.max(240, width), theme);
-    this.plot.replaceChildren(filled(this.drawing.svg, {"role": "img", "aria-label": this.chart.title}, []));
+    this.plot.replaceChildren(filled(this.drawing.svg, {'role': 'img', 'aria-label': this.chart.title}, []));
     this.caption.textContent = this.view.note;
     this.whileZoomed.forEach((button, k) => button.hidden = k === 0 ? this.zoom === this.opening : !this.zoom.x);
   }

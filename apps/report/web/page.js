@@ -3,12 +3,13 @@
 /** A browser may break a line within 1e-05 or 2026-12-31, or before "million". */
 function keepNumbersWhole(element) {
   const parts = element.textContent.split(/(\d[\d.]*(?:e?[-+]\d+){1,2}|\d[\d.]* (?:[mb]illion|thread))/);
-  if (parts.length > 1) element.replaceChildren(...parts.map((part, k) => k % 2 ? htmlElement("span", {class: "whole"}, part) : part));
+  if (parts.length > 1)
+    element.replaceChildren(...parts.map((part, k) => k % 2 ? htmlElement('span', {class: 'whole'}, part) : part));
 }
 
-document.querySelectorAll("section p, td.text, pre").forEach(keepNumbersWhole);
+document.querySelectorAll('section p, td.text, pre').forEach(keepNumbersWhole);
 
-const figures = [...document.querySelectorAll("figure")].map(element => new Figure(element));
+const figures = [...document.querySelectorAll('figure')].map(element => new Figure(element));
 let unfolded;  // while the page is being printed: the tables that were folded
 
 function drawFigures(isWanted = () => true) {
@@ -21,19 +22,19 @@ const drawResized = () => drawFigures((figure, width) => figure.drawing?.width !
 figures.forEach(figure => new FigureInput(figure));
 drawResized();
 drawResized();  // the charts may have brought a scroll bar
-addEventListener("resize", drawResized);
-darkScheme.addEventListener("change", () => drawFigures());
+addEventListener('resize', drawResized);
+darkScheme.addEventListener('change', () => drawFigures());
 
-addEventListener("scroll", hideTip, {passive: true});
-addEventListener("pointerdown", hideTip);
-addEventListener("keydown", event => event.key === "Escape" && hideTip());
+addEventListener('scroll', hideTip, {passive: true});
+addEventListener('pointerdown', hideTip);
+addEventListener('keydown', event => event.key === 'Escape' && hideTip());
 
-addEventListener("beforeprint", () => {
-  unfolded ??= document.querySelectorAll("details:not([open])");
+addEventListener('beforeprint', () => {
+  unfolded ??= document.querySelectorAll('details:not([open])');
   unfolded.forEach(details => details.open = true);
   figures.forEach(figure => figure.draw(figure.usualWidth, lightTheme));
 });
-addEventListener("afterprint", () => {
+addEventListener('afterprint', () => {
   unfolded?.forEach(details => details.open = false);
   unfolded = undefined;
   drawFigures();

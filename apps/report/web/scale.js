@@ -5,15 +5,11 @@ function canShow(axis, value) {
   return value !== null && Math.abs(value) < 1e200 && (!axis.logarithmic || value > 1e-200);
 }
 
-function positionOf(axis, value) {
-  return axis.logarithmic ? Math.log10(Math.max(value, 1e-200)) : value;
-}
+function positionOf(axis, value) { return axis.logarithmic ? Math.log10(Math.max(value, 1e-200)) : value; }
 
 /** Gathers values, and gives the span that holds them. */
 class Extent {
-  constructor(axis) {
-    Object.assign(this, {axis, low: Infinity, high: -Infinity});
-  }
+  constructor(axis) { Object.assign(this, {axis, low: Infinity, high: -Infinity}); }
 
   include(value) {
     if (!canShow(this.axis, value)) return;
@@ -21,16 +17,15 @@ class Extent {
     this.high = Math.max(this.high, positionOf(this.axis, value));
   }
 
-  get empty() {
-    return this.low > this.high;
-  }
+  get empty() { return this.low > this.high; }
 
   span(padding = this.axis.padding) {
     if (this.axis.categories) return [-0.5, this.axis.categories.length - 0.5];
     const [low, high] = this.empty ? [0, 0] : [this.low, this.high];
     const size = Math.max(Math.abs(low), Math.abs(high));
     let margin = padding * (high - low);
-    if (high - low <= Math.max(1e-13 * size, 1e-200)) margin = this.axis.logarithmic ? 0.3 : size > 1e-200 ? size / 10 : 1;
+    if (high - low <= Math.max(1e-13 * size, 1e-200))
+      margin = this.axis.logarithmic ? 0.3 : size > 1e-200 ? size / 10 : 1;
     return [low - margin, high + margin];
   }
 }
@@ -38,7 +33,7 @@ class Extent {
 /** As in 0.02, 500, 20k, 1M or 1e-8. An axis whose `step` is small has no k. */
 function tickText(value, step) {
   const digits = Math.max(1, digitsDownTo(value, step));
-  const large = [[1e9, "G"], [1e6, "M"], [1e3, "k"]].find(([unit]) => Math.abs(value) >= unit);
+  const large = [[1e9, 'G'], [1e6, 'M'], [1e3, 'k']].find(([unit]) => Math.abs(value) >= unit);
   if (large && step >= 1e4 && Math.abs(value) < 1e12) return numberText(value / large[0], digits) + large[1];
   return numberText(value, digits);
 }
@@ -71,13 +66,9 @@ function decadeTicks(low, high, wanted) {
 
 class Scale {
   /** The span's low end goes to the pixel `from`, and its high end to `to`. */
-  constructor(axis, [low, high], from, to) {
-    Object.assign(this, {axis, low, high, from, to});
-  }
+  constructor(axis, [low, high], from, to) { Object.assign(this, {axis, low, high, from, to}); }
 
-  get pixelsPerUnit() {
-    return Math.abs((this.to - this.from) / (this.high - this.low));
-  }
+  get pixelsPerUnit() { return Math.abs((this.to - this.from) / (this.high - this.low)); }
 
   /** Widens the span about its middle, until a unit is no longer than on the other scale. */
   match(other) {
@@ -96,9 +87,7 @@ class Scale {
     return clamp(this.from + (this.to - this.from) * part, -1e6, 1e6);
   }
 
-  placeWithin(value) {
-    return clamp(this.place(value), Math.min(this.from, this.to), Math.max(this.from, this.to));
-  }
+  placeWithin(value) { return clamp(this.place(value), Math.min(this.from, this.to), Math.max(this.from, this.to)); }
 
   positionAt(pixel) {
     return this.low + (this.high - this.low) * clamp((pixel - this.from) / (this.to - this.from), 0, 1);
@@ -118,10 +107,11 @@ class Scale {
   /** As many as fit side by side. */
   ticksSideBySide() {
     const length = Math.abs(this.to - this.from);
-    for (let wanted = Math.max(4, Math.round(length / 90)); ; --wanted) {
+    for (let wanted = Math.max(4, Math.round(length / 90));; --wanted) {
       const ticks = this.ticks(wanted);
-      const crowds = (tick, k) => k > 0 && this.place(tick.value) - this.place(ticks[k - 1].value) <
-                                               8 + (textWidth(tick.text) + textWidth(ticks[k - 1].text)) / 2;
+      const crowds = (tick, k) => k > 0 &&
+          this.place(tick.value) - this.place(ticks[k - 1].value) <
+              8 + (textWidth(tick.text) + textWidth(ticks[k - 1].text)) / 2;
       if (wanted <= 1 || !ticks.some(crowds)) return ticks;
     }
   }
