@@ -18,7 +18,7 @@ class FigureInput {
     listen('pointercancel', this.cancel);
     // A finger leaves as soon as it is lifted. Its tooltip stays until the next touch, or until the page scrolls.
     listen('pointerleave', event => event.pointerType === 'touch' || hideTip());
-    listen('dblclick', () => figure.show(figure.opening));
+    listen('dblclick', () => figure.zoom === figure.opening || figure.show(figure.opening));
     listen('wheel', this.turnWheel, {passive: false});
     listen('keydown', this.pressKey);
     listen('blur', this.cancel);
