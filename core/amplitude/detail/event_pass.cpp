@@ -155,8 +155,8 @@ struct EventPass::State {
       device.work = runtime::allocate<Vector<double>>("granary::amplitude::work", need);
     }
     Kokkos::deep_copy(device.exec, numbers, runtime::HostSpan<double const>(staged.data(), numbers.size()));
-    Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<most_threads, teams_of_a_unit(ReadsEvents)>> policy(
-        device.exec, layout.teams, layout.threads);
+    runtime::BoundedTeams<most_threads * teams_of_a_unit(ReadsEvents)> policy(device.exec, layout.teams,
+                                                                              layout.threads);
     if (layout.fast_columns > 0)
       policy.set_scratch_size(
           runtime::fast_scratch,

@@ -202,8 +202,9 @@ void LinearPass::run(std::span<double const> parameters) {
   State& s = *state_;
   if (s.teams.size() == 0) return;
   s.stage(parameters);
-  Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<linear_threads, linear_teams>> policy(
-      s.device.exec, static_cast<int>(s.teams.size() / 2), s.threads);
+  // Asking for that many teams outright would fail wherever their scratch does not fit one multiprocessor.
+  runtime::BoundedTeams<linear_threads * linear_teams> policy(s.device.exec, static_cast<int>(s.teams.size() / 2),
+                                                              s.threads);
   if (s.kernel.is_table_in_scratch)
     policy.set_scratch_size(runtime::fast_scratch,
                             Kokkos::PerTeam(runtime::scratch_bytes<double>(
