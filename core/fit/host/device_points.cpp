@@ -1,6 +1,7 @@
 #include "core/fit/host/device_points.hpp"
 
 #include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/pinned_block.hpp"
 
 namespace granary::fit {
 
@@ -113,12 +114,14 @@ std::vector<double> sample_of(SharedArray const& values, Index among, Index coun
   if (values.empty()) return {};
   if (count == among) return values.fetch(0, count);
   Exec const exec;
-  auto const sample = allocate<Vector<double>>("granary::fit::sample", count);
+  auto const block = pinned_block(count * sizeof(double));
+  auto* const sample = reinterpret_cast<double*>(block.data());
   double const* const from = values.data();
   Kokkos::parallel_for(
       "granary::fit::sample", Range(exec, 0, count),
-      KOKKOS_LAMBDA(Index i) { sample(i) = from[i * (among - 1) / (count - 1)]; });
-  return to_host(exec, sample);
+      KOKKOS_LAMBDA(Index i) { sample[i] = from[i * (among - 1) / (count - 1)]; });
+  exec.fence();
+  return {sample, sample + count};
 }
 
 }  // namespace granary::fit

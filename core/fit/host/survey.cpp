@@ -1,6 +1,7 @@
 #include "core/fit/host/survey.hpp"
 
 #include "core/runtime/device/launch.hpp"
+#include "core/runtime/device/pinned_block.hpp"
 
 namespace granary::fit {
 
@@ -38,14 +39,31 @@ KOKKOS_INLINE_FUNCTION SurveyedPart survey_part(double const* values, Index firs
 /// A GPU's neighbouring threads take neighbouring values, and a CPU's take stretches.
 std::vector<SurveyedPart> survey_on_device(double const* values, Index size) {
   Exec const exec;
-  Index const count = smaller<Index>(size, on_gpu ? 4096 : 64);
-  auto const parts = allocate<Vector<SurveyedPart>>("granary::fit::survey", count);
+  int const threads = on_gpu ? smaller(256, limits().team_size) : 1;
+  Index const teams = smaller<Index>(divide_up(size, threads), on_gpu ? 256 : 64);
+  auto const block = pinned_block(teams * sizeof(SurveyedPart));
+  auto* const parts = reinterpret_cast<SurveyedPart*>(block.data());
   Kokkos::parallel_for(
-      "granary::fit::survey", Range(exec, 0, count), KOKKOS_LAMBDA(Index k) {
-        parts(k) = on_gpu ? survey_part(values, k, size, count)
-                          : survey_part(values, size * k / count, size * (k + 1) / count, 1);
+      "granary::fit::survey", BoundedTeams<256>(exec, static_cast<int>(teams), threads),
+      KOKKOS_LAMBDA(Team const& team) {
+        Index const k = team.league_rank();
+        SurveyedPart part = on_gpu ? survey_part(values, k * threads + team.team_rank(), size, teams * threads)
+                                   : survey_part(values, size * k / teams, size * (k + 1) / teams, 1);
+        Survey& own = part.survey;
+        team.team_reduce(Kokkos::Min<double>(own.least));
+        team.team_reduce(Kokkos::Max<double>(own.most));
+        team.team_reduce(Kokkos::Min<double>(own.least_step));
+        team.team_reduce(Kokkos::Max<double>(own.most_step));
+        team.team_reduce(Kokkos::Sum<double>(own.step_squares));
+        team.team_reduce(Kokkos::Sum<double>(own.variation));
+        team.team_reduce(Kokkos::Sum<double>(part.sum));
+        team.team_reduce(Kokkos::Sum<Index>(own.zeros));
+        team.team_reduce(Kokkos::Sum<Index>(own.fractions));
+        team.team_reduce(Kokkos::Sum<Index>(own.beyond_f32));
+        if (team.team_rank() == 0) parts[k] = part;
       });
-  return to_host(exec, parts);
+  exec.fence();
+  return {parts, parts + teams};
 }
 
 }  // namespace detail

@@ -2,8 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <string>
 
 #include "core/runtime/device/vendor.hpp"
@@ -23,10 +25,44 @@ std::shared_ptr<double> host_memory(std::size_t bytes) {
 
 #if GRANARY_GPU
 
+/// The last few arrays of moderate size that were dropped. Allocating and freeing one on a GPU takes longer than a pass
+/// over it, and a loop of calls asks for the same sizes again.
+class SpareArrays {
+ public:
+  /// Null if there is none of that size.
+  void* take(std::size_t bytes) {
+    std::scoped_lock const lock(turn_);
+    auto const found = std::find_if(spares_.begin(), spares_.end(), [&](auto spare) { return spare.second == bytes; });
+    if (found == spares_.end()) return nullptr;
+    void* const start = found->first;
+    spares_.erase(found);
+    return start;
+  }
+
+  /// Like freeing, it waits for whichever stream may still use the array.
+  void drop(void* start, std::size_t bytes) {
+    if (bytes <= largest_bytes && !failed(GRANARY_VENDOR(DeviceSynchronize)())) {
+      std::scoped_lock const lock(turn_);
+      spares_.emplace_back(start, bytes);
+      if (spares_.size() <= most_kept) return;
+      start = spares_.front().first;
+      spares_.erase(spares_.begin());
+    }
+    failed(GRANARY_VENDOR(Free)(start));
+  }
+
+ private:
+  static constexpr std::size_t most_kept = 6, largest_bytes = 16 << 20;
+  std::mutex turn_;
+  std::vector<std::pair<void*, std::size_t>> spares_;
+};
+
 std::shared_ptr<double> device_memory(std::size_t bytes) {
-  void* start = nullptr;
-  if (failed(GRANARY_VENDOR(Malloc)(&start, bytes))) return nullptr;
-  return {static_cast<double*>(start), [](double* values) { failed(GRANARY_VENDOR(Free)(values)); }};
+  static auto const spares = std::make_shared<SpareArrays>();
+  void* start = spares->take(bytes);
+  if (start == nullptr && failed(GRANARY_VENDOR(Malloc)(&start, bytes))) return nullptr;
+  // An array may outlive the static objects.
+  return {static_cast<double*>(start), [bytes, kept = spares](double* values) { kept->drop(values, bytes); }};
 }
 
 void copy_between(double* to, Place to_place, double const* from, Place from_place, Index count) {
