@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "apps/report/datasets.hpp"
@@ -98,25 +99,51 @@ Chart orbits_chart(Node const& snapshots, Node const& mass) {
           .equal_scales = true};
 }
 
+/// What the run divided the energy's change by: the energy at the start without that of the centre of mass, or half
+/// the potential energy at the end if that is larger. It is 0 only if no two bodies have a mass.
+double energy_scale(Node const& file, Json const& answer) {
+  double const start = number_in(answer, "energy_start");
+  if (!file.has("mass") || !file.has("velocity") || file["mass"].shape().size() != 1) return std::abs(start);
+  Index const count = file["mass"].shape().front();
+  file["velocity"].require_shape({count, 3}, "to match the masses");
+  require_room(4 * static_cast<double>(count));
+  auto const masses = file["mass"].read(std::nullopt, false);
+  auto const velocities = file["velocity"].read(std::nullopt, false);
+  double const total_mass = std::accumulate(masses.begin(), masses.end(), 0.0);
+  double kinetic = 0;
+  double of_centre = 0;
+  for (Index axis = 0; axis < 3 && total_mass > 0; ++axis) {
+    double momentum = 0;
+    for (Index body = 0; body < count; ++body) {
+      momentum += masses[body] * velocities[3 * body + axis];
+      kinetic += masses[body] * std::pow(velocities[3 * body + axis], 2) / 2;
+    }
+    of_centre += momentum * momentum / total_mass / 2;
+  }
+  double const scale = std::max(std::abs(start - of_centre), (kinetic - number_in(answer, "energy_end")) / 2);
+  return std::isfinite(scale) ? scale : std::abs(start);
+}
+
 }  // namespace
 
-std::vector<Point> energy_changes(Node const& file, double start) {
+std::vector<Point> energy_errors(Node const& file, Json const& answer) {
   auto points = history_of(file, "energy_history");
-  for (auto& p : points) p.y = (p.y - start) / (start != 0 ? std::abs(start) : 1);
+  double const start = number_in(answer, "energy_start");
+  double const scale = energy_scale(file, answer);
+  for (auto& p : points) p.y = p.y == start ? 0 : (p.y - start) / scale;
   return points;
 }
 
-void add_bodies(Page& page, Node const& file, double start) {
+void add_bodies(Page& page, Node const& file, Json const& answer) {
   if (file.has("snapshots") && file.has("mass")) page.add(orbits_chart(file["snapshots"], file["mass"]));
   page.add(bodies_chart(file["position"]));
-  Series energy{"", Look::line, 0, false, energy_changes(file, start)};
+  Series energy{"", Look::line, 0, false, energy_errors(file, answer)};
   if (energy.points.size() <= 40) energy.look = Look::joined;
   if (!energy.points.empty())
-    page.add(Chart{
-        "Energy",
-        "",
-        {"time (the input's units)"},
-        {{{start != 0 ? "change, as a part of the energy at the start" : "energy"}, {energy}, {{false, 0}}, 340}}});
+    page.add(Chart{"Energy",
+                   "",
+                   {"time (the input's units)"},
+                   {{{"relative change since the start"}, {energy}, {{false, 0}}, 340}}});
 }
 
 }  // namespace granary::app::report

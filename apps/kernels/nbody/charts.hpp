@@ -1,14 +1,15 @@
 #pragma once
 
 #include "apps/report/page.hpp"
+#include "apps/text/answer_text.hpp"
 #include "io/hdf5/hdf5.hpp"
 
 namespace granary::app::report {
 
-/// The energy's history, as changes from that at the `start`: in parts of it, unless it is 0.
-std::vector<Point> energy_changes(io::hdf5::Node const& file, double start);
+/// The energy's history as changes from the start, on the scale of the answer's `energy_error`.
+std::vector<Point> energy_errors(io::hdf5::Node const& file, Json const& answer);
 
 /// The orbits if the file has snapshots, where the bodies ended, and how their energy changed.
-void add_bodies(Page& page, io::hdf5::Node const& file, double start);
+void add_bodies(Page& page, io::hdf5::Node const& file, Json const& answer);
 
 }  // namespace granary::app::report

@@ -30,19 +30,19 @@ class NbodyPresenter : public Presenter {
 
   /// An orbit can return to its energy after a large error, so the last error says too little.
   [[nodiscard]] Finding finding_in(io::hdf5::Node const& file, Json const& answer) const override {
-    double const start = number_in(answer, "energy_start");
-    auto const changes = report::energy_changes(file, start);
+    auto const changes = report::energy_errors(file, answer);
     auto const largest = std::max_element(changes.begin(), changes.end(),
                                           [](auto const& a, auto const& b) { return std::abs(a.y) < std::abs(b.y); });
     if (largest == changes.end() || !std::isfinite(largest->y + changes.back().y)) return finding(answer);
     return {
-        fmt::format("In {:.0f} steps the largest energy error was {:.2g}{}, at the time {:.6g}. The last was {:.2g}.{}",
-                    number_in(answer, "steps"), std::abs(largest->y), start != 0 ? " of the energy" : "", largest->x,
-                    std::abs(changes.back().y), answer.contains("finished") ? " The run has not finished." : "")};
+        fmt::format("In {:.0f} steps the largest relative error of the energy was {:.2g}, at the time {:.6g}. The last "
+                    "was {:.2g}.{}",
+                    number_in(answer, "steps"), std::abs(largest->y), largest->x, std::abs(changes.back().y),
+                    answer.contains("finished") ? " The run has not finished." : "")};
   }
 
   void draw(report::Page& page, io::hdf5::Node const& file, Json const& answer) const override {
-    if (file.has("position")) report::add_bodies(page, file, number_in(answer, "energy_start"));
+    if (file.has("position")) report::add_bodies(page, file, answer);
     page.add(values_table(answer));
   }
 };
