@@ -25,11 +25,19 @@ std::vector<Point> numbered_points(Json const& list) {
 
 /// The m of cosh(m) = (C(t - 1) + C(t + 1)) / 2 C(t). It is exact for one state on a periodic lattice, wherever the
 /// source is. Where there is no such m, the curve has a gap.
-std::vector<Point> effective_masses(std::vector<Point> const& correlator) {
+std::vector<Point> meson_masses(std::vector<Point> const& correlator) {
   std::vector<Point> masses;
   for (std::size_t t = 1; t + 1 < correlator.size(); ++t)
     masses.push_back(
         {correlator[t].x, std::acosh((correlator[t - 1].y + correlator[t + 1].y) / (2 * correlator[t].y))});
+  return masses;
+}
+
+/// The m of exp(m) = C(t) / C(t + 1), up to the middle. Beyond it, the state of the other parity takes over.
+std::vector<Point> baryon_masses(std::vector<Point> const& correlator) {
+  std::vector<Point> masses;
+  for (std::size_t t = 0; t < correlator.size() / 2; ++t)
+    masses.push_back({correlator[t].x, std::log(correlator[t].y / correlator[t + 1].y)});
   return masses;
 }
 
@@ -43,9 +51,10 @@ void add_if_drawn(Page& page, char const* title, char const* note, char const* x
 }
 
 Table solves_table(Json const& propagators) {
-  Table table{"Propagators",
-              {"name", "mass", "solver", "precision", "tolerance", "largest residual", "most iterations", "ending"},
-              "lrllrrrl"};
+  Table table{
+      "Propagators",
+      {"name", "action", "mass", "solver", "precision", "tolerance", "largest residual", "most iterations", "ending"},
+      "llrllrrrl"};
   for (auto const& one : propagators) {
     auto const cell = [](double value, int digits) {
       return std::isnan(value) ? "" : fmt::format("{:.{}g}", value, digits);
@@ -55,27 +64,30 @@ Table solves_table(Json const& propagators) {
       for (auto const& point : numbered_points(list_at(one, key))) most = std::fmax(most, point.y);
       return most;
     };
-    table.rows.push_back({text_in(one, "name"), cell(number_in(one, "mass"), 10), text_in(one, "solver"),
-                          text_in(one, "precision"), cell(number_in(one, "tolerance"), 3),
+    table.rows.push_back({text_in(one, "name"), text_in(one, "action"), cell(number_in(one, "mass"), 10),
+                          text_in(one, "solver"), text_in(one, "precision"), cell(number_in(one, "tolerance"), 3),
                           cell(largest("residuals"), 3), cell(largest("iterations"), 10), text_in(one, "ending")});
   }
   table.drop_empty_columns();
   return table;
 }
 
-/// Of the pion and the rho at rest, for each pair of quarks.
-void add_meson_masses(Page& page, Json const& answer) {
+/// For each pair of quarks, those of the hadrons with these numbers and names, at rest.
+Panel hadron_masses(Json const& pairs, std::vector<std::pair<std::size_t, char const*>> const& hadrons,
+                    std::vector<Point> (*masses_of)(std::vector<Point> const&)) {
   Panel masses{{"effective mass (lattice units)"}};
-  for (auto const& pair : list_at(answer, "mesons")) {
+  for (auto const& pair : pairs) {
     Json const& momenta = list_at(pair, "momenta");
-    Json const& by_gamma = list_at(pair, "re");
+    Json const& by_number = list_at(pair, "re");
     std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
-    for (auto const& [gamma, meson] : {std::pair{15U, "pion"}, {1U, "rho"}})
-      if (gamma < by_gamma.size() && by_gamma[gamma].is_array() && at_rest < by_gamma[gamma].size())
-        add_curve(masses, fmt::format("{} of {} and {}", meson, text_in(pair, "first"), text_in(pair, "second")),
-                  effective_masses(numbered_points(by_gamma[gamma][at_rest])));
+    auto const first = text_in(pair, "first");
+    auto const second = text_in(pair, "second");
+    auto const quarks = first == second ? first : fmt::format("{} and {}", first, second);
+    for (auto const& [number, name] : hadrons)
+      if (number < by_number.size() && by_number[number].is_array() && at_rest < by_number[number].size())
+        add_curve(masses, fmt::format("{} ({})", name, quarks), masses_of(numbered_points(by_number[number][at_rest])));
   }
-  add_if_drawn(page, "Effective masses of mesons at rest", "", "t - t0 (lattice spacings)", masses);
+  return masses;
 }
 
 }  // namespace
@@ -94,7 +106,7 @@ void add_correlators(Page& page, Json const& answer) {
         propagators.size() > 1 ? fmt::format("{}, mass {:g}", text_in(one, "name"), number_in(one, "mass")) : "";
     auto const correlator = numbered_points(list_at(one, "pion_correlator"));
     add_curve(correlators, name, correlator);
-    add_curve(masses, name, effective_masses(correlator));
+    add_curve(masses, name, meson_masses(correlator));
     add_curve(residuals, name, numbered_points(list_at(one, "residuals")), Look::marks);
     add_curve(iterations, name, numbered_points(list_at(one, "iterations")), Look::marks);
     double const tolerance = number_in(one, "tolerance");
@@ -106,7 +118,11 @@ void add_correlators(Page& page, Json const& answer) {
   add_if_drawn(page, "Effective mass of the pion",
                "From cosh m = (C(t-1) + C(t+1)) / 2C(t). One gauge field gives no error.", "t (lattice spacings)",
                masses);
-  add_meson_masses(page, answer);
+  add_if_drawn(page, "Effective masses of mesons at rest", "", "t - t0 (lattice spacings)",
+               hadron_masses(list_at(answer, "mesons"), {{15, "pion"}, {1, "rho"}}, meson_masses));
+  add_if_drawn(page, "Effective masses of baryons at rest", "From m = ln(C(t) / C(t+1)), up to the lattice's middle.",
+               "t - t0 (lattice spacings)",
+               hadron_masses(list_at(answer, "baryons"), {{0, "nucleon"}, {2, "delta"}}, baryon_masses));
   add_if_drawn(page, "Residual of each solve", "", "solve", residuals);
   add_if_drawn(page, "Iterations of each solve", "", "solve", iterations);
 }
