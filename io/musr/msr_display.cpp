@@ -165,9 +165,8 @@ MsrDisplay msr_display(std::string text) {
     auto const& runs = file.setup.runs;
     MsrDisplay display{.theory = theory_in_words(file.setup, blocks.functions),
                        .is_timed_in_seconds = std::any_of(runs.begin(), runs.end(), is_timed_in_seconds)};
-    bool const has_times =
-        std::none_of(runs.begin(), runs.end(), [](auto& run) { return run.type == musr::FitType::xy; });
-    if (has_times) display.units = UnitFinder(file.setup, display.is_timed_in_seconds).run();
+    display.has_times = std::none_of(runs.begin(), runs.end(), [](auto& run) { return run.type == musr::FitType::xy; });
+    if (display.has_times) display.units = UnitFinder(file.setup, display.is_timed_in_seconds).run();
     for (auto const& block : blocks.plots) read_plot(block, std::ssize(runs), display);
     return display;
   } catch (InputError const&) {

@@ -20,6 +20,7 @@ struct MsrDisplay {
   std::vector<std::string> theory;           ///< the lines of THEORY and FUNCTIONS, with the parameters' names
   std::map<std::string, std::string> units;  ///< by parameter, where its place in the theory tells
   std::map<std::size_t, Plot> plots;         ///< by RUN block, from 0; the first PLOT block that names it counts
+  bool has_times = false;                    ///< along x, as all but x-y data do
   bool is_timed_in_seconds = false;          ///< otherwise in microseconds
 };
 

@@ -61,8 +61,7 @@ std::string label_of_y(Spectrum const& s) {
 /// A chart of `bins`, which stand for `points`. Those come into view as it is zoomed, as far as there is room for them.
 Chart zoomable_chart(Spectrum const& s, FittedPoints const& points, std::vector<Bin> const& bins,
                      std::string const& title, double room) {
-  char const* const time = s.is_timed_in_seconds ? "time (s)" : "time (µs)";
-  Chart chart = model_chart(bins, title, s.asymmetry ? time : s.axis, label_of_y(s));
+  Chart chart = model_chart(bins, title, s.axis, label_of_y(s));
   chart.points_note = io::trimmed(rebinning_note(bins));
   std::vector<std::string> notes;
   if (s.poisson) notes.emplace_back("Errors are those that the model expects.");
@@ -199,6 +198,7 @@ void add_fit(Page& page, Node const& group, std::string const& title, std::size_
     }
     auto spectrum = Spectrum::read(sets[k], fit);
     spectrum.is_timed_in_seconds = display.is_timed_in_seconds;
+    if (display.has_times || spectrum.asymmetry) spectrum.axis = display.is_timed_in_seconds ? "time (s)" : "time (µs)";
     add_spectrum(page, spectrum, layout);
     add_fourier_chart(page, sets[k], spectrum, layout.title, layout.is_alone ? 8000 : 1000);
   }

@@ -21,13 +21,14 @@ struct FourierCurves {
   std::optional<Span> range = {};
 };
 
-FourierCurves stored_fourier(io::hdf5::Node const& group) {
+FourierCurves stored_fourier(io::hdf5::Node const& group, bool is_timed_in_seconds) {
   auto const shape = group["axis"].shape();
   if (shape.size() != 1) group["axis"].fail("is no list of values");
   require_room(4 * static_cast<double>(shape[0]));
   FourierCurves curves{group["axis"].read(), read_column(group, "power", shape[0]),
                        read_column(group, "model_power", shape[0]), group.text("units"),
                        "Apodisation: " + group.text("apodisation") + '.'};
+  if (is_timed_in_seconds && curves.units.starts_with('M')) curves.units.erase(0, 1);  // MHz and Mc/s
   if (group.has_attribute("from")) curves.range = {group.number("from"), group.number("to")};
   return curves;
 }
@@ -52,10 +53,10 @@ FourierCurves computed_fourier(Spectrum const& s) {
   return curves;
 }
 
-/// Around the frequencies at which the model has a fiftieth of its peak or more.
+/// Around the frequencies at which the model has a twentieth of its peak or more.
 std::optional<Span> span_of_lines(FourierCurves const& curves) {
   auto const& model = curves.model;
-  double const least = *std::max_element(model.begin(), model.end()) / 50;
+  double const least = *std::max_element(model.begin(), model.end()) / 20;
   auto const is_high = [&](double value) { return value > least; };
   auto const first = std::find_if(model.begin(), model.end(), is_high);
   if (first == model.end()) return std::nullopt;
@@ -89,7 +90,8 @@ std::set<std::size_t> fourier_points_kept(FourierCurves const& curves, std::opti
 void add_fourier_chart(Page& page, io::hdf5::Node const& set, Spectrum const& spectrum, std::string const& title,
                        std::size_t most) {
   if (!set.has("fourier") && !spectrum.asymmetry) return;
-  auto const curves = set.has("fourier") ? stored_fourier(set["fourier"]) : computed_fourier(spectrum);
+  auto const curves =
+      set.has("fourier") ? stored_fourier(set["fourier"], spectrum.is_timed_in_seconds) : computed_fourier(spectrum);
   if (curves.axis.size() < 2) return;
   auto const span = curves.range ? curves.range : span_of_lines(curves);
   Series data{"data", Series::Look::line, 0};

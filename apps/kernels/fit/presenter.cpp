@@ -85,9 +85,11 @@ io::MsrDisplay display_for(io::hdf5::Node const& file, Json const& answer) {
 
 Table parameters_table(Json const& parameters, std::map<std::string, std::string> const& units) {
   Table table = estimates_table("Parameters", parameters);
-  table.header.insert(table.header.end() - 1, "unit");
-  table.alignment += 'l';
-  for (auto& row : table.rows) row.insert(row.end() - 1, units.contains(row.front()) ? units.at(row.front()) : "");
+  constexpr int after_error = 3;
+  table.header.insert(table.header.begin() + after_error, "unit");
+  table.alignment.insert(after_error, "l");
+  for (auto& row : table.rows)
+    row.insert(row.begin() + after_error, units.contains(row.front()) ? units.at(row.front()) : "");
   table.drop_empty_columns();
   return table;
 }

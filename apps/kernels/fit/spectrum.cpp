@@ -81,8 +81,11 @@ Spectrum Spectrum::read(Node const& set, Node const& fit) {
       s.sigma.push_back(std::sqrt(s.poisson ? std::max(s.model[i], 0.0) : std::max(s.y[i], 1.0)));
   keep_fitted_points(s, set);
   auto const evaluate = [&](std::string const& formula) { return model_with(formula, set, fit, s.x); };
-  if (set.has_attribute("skips_nonpositive"))
-    s.asymmetry = musr::to_asymmetry(set.text("formula"), evaluate, s.y, s.model, s.sigma);
+  if (set.has_attribute("skips_nonpositive")) {
+    // Beta-NMR's difference of two helicities is an asymmetry as it stands.
+    auto const formula = set.text("formula");
+    s.asymmetry = formula.starts_with("_helicities(") || musr::to_asymmetry(formula, evaluate, s.y, s.model, s.sigma);
+  }
   sort_by_x(s);
   return s;
 }

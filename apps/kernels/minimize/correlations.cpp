@@ -10,6 +10,7 @@ namespace granary::app::report {
 
 void add_correlations(Page& page, Json const& answer) {
   constexpr std::size_t most_mapped = 64, most_listed = 10;
+  constexpr double least_listed = 0.05;
   Json const& rows = list_at(answer, "covariance");
   if (!answer.contains("parameters") || answer["parameters"].size() != rows.size()) return;
   auto const covariance = [&](std::size_t i, std::size_t j) {
@@ -44,7 +45,7 @@ void add_correlations(Page& page, Json const& answer) {
                    .shaded = Shading{"correlation", Span{-1, 1}, true}});
 
   auto& pairs = tiles.points;
-  std::erase_if(pairs, [](Point const& p) { return p.x <= p.y || !std::isfinite(p.shade); });
+  std::erase_if(pairs, [](Point const& p) { return p.x <= p.y || !(std::abs(p.shade) >= least_listed); });
   std::stable_sort(pairs.begin(), pairs.end(), [](auto& a, auto& b) { return std::abs(a.shade) > std::abs(b.shade); });
   pairs.resize(std::min(pairs.size(), most_listed));
   Table strongest{"The strongest correlations", {"", "", ""}, "llr"};
