@@ -79,19 +79,27 @@ class RankRates {
     return table;
   }
 
-  /// With a column for each rate. If there are too many ranks for all of them, the last rates are left out.
-  [[nodiscard]] Table rates() const {
-    Table table{"Each rank's own rates", {"rank", "host"}, "rl"};
-    for (auto const& rank : ranks_) table.rows.push_back({std::to_string(table.rows.size()), fact(rank, "host")});
+  /// With a column for each rate, in tables that fit a page's width. Of too many ranks, the last rates are left out.
+  [[nodiscard]] std::vector<Table> rates() const {
+    constexpr std::size_t rates_in_table = 5;
     std::size_t const count = std::min(strips_.size(), most_rank_cells / ranks_.size());
-    if (count < strips_.size()) table.title += fmt::format(", the first {} of {}", count, strips_.size());
+    Table ranks{"Each rank's own rates", {"rank", "host"}, "rl"};
+    for (auto const& rank : ranks_) ranks.rows.push_back({std::to_string(ranks.rows.size()), fact(rank, "host")});
+    std::vector<Table> tables;
     for (std::size_t k = 0; k < count; ++k) {
+      if (k % rates_in_table == 0) {
+        tables.push_back(ranks);
+        if (strips_.size() > rates_in_table || count < strips_.size())
+          tables.back().title +=
+              fmt::format(", {} to {} of {}", k + 1, std::min(count, k + rates_in_table), strips_.size());
+      }
+      Table& table = tables.back();
       table.header.push_back(fmt::format("{} ({})", name_of(strips_[k]), strips_[k].front().unit));
       table.alignment += 'r';
       for (auto& row : table.rows) row.emplace_back("-");
       for (auto const& m : strips_[k]) table.rows[m.rank].back() = m.verified() ? rate_text(m.value) : "FAILED";
     }
-    return table;
+    return tables;
   }
 
  private:
@@ -141,7 +149,7 @@ void add_ranks(Page& page, Study const& study) {
     if (ranks.empty()) continue;
     page.add(ranks.chart(study.names[file]));
     page.add(ranks.faults(), true);
-    page.add(ranks.rates(), true);
+    for (auto const& table : ranks.rates()) page.add(table, true);
   }
 }
 

@@ -30,14 +30,17 @@ constexpr CopiesStyle copies_styles[] = {{Copies::none, "data in place", &SweptR
 Chart speedup_chart(Study const& study) {
   auto const& labels = study.labels;
   Panel panel{{}, {}, {{true, 1}}};
+  for (auto const& style : copies_styles)
+    panel.series.push_back({study.sweeps.empty() ? "" : style.name, style.any() ? Look::marks : Look::bars,
+                            static_cast<int>(style.copies) + 1, style.any()});
   for (std::size_t file = 1; file < labels.size(); ++file) {
+    if (study.is_another_solve(file)) continue;
     auto const rows = kernel_rows(study, file);
     auto const first_place = static_cast<double>(panel.y.categories.size());
     for (auto const* row : rows)
       panel.y.categories.push_back(io::excerpt(row->name, 40) + (labels.size() > 2 ? " of " + labels[file] : ""));
     for (auto const& style : copies_styles) {
-      Series series{style.name, style.any() ? Look::marks : Look::bars, static_cast<int>(style.copies) + 1,
-                    style.any()};
+      auto& series = panel.series[static_cast<std::size_t>(style.copies)];
       for (std::size_t k = 0; k < rows.size(); ++k) {
         auto const& base = rows[k]->figures[0]->typical;
         auto const& other = rows[k]->figures[file]->typical;
@@ -49,8 +52,6 @@ Chart speedup_chart(Study const& study) {
         series.points.push_back({speedup, first_place + static_cast<double>(k), tip, 0,
                                  style.copies == Copies::pinned ? "" : speedup_text(speedup)});
       }
-      if (file > 1 || study.sweeps.empty()) series.name.clear();
-      panel.series.push_back(std::move(series));
     }
   }
   panel.height = 10 + 26 * static_cast<double>(panel.y.categories.size());

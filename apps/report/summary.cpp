@@ -101,20 +101,28 @@ void conclude_rooflines(Page& page, Study const& study, std::size_t file) {
       study.files.size() == 1 ? Tone::main : Tone::plain,
       fmt::format("{} reaches {:.0f}% of its own roofline in {}{}.", study.names[file], high->first, high->second,
                   low == high ? "" : fmt::format(", its best, and {:.0f}% in {}, its worst", low->first, low->second)));
+  if (high->first > 110)
+    page.conclude(Tone::plain,
+                  "Far over 100%, a problem still fitted in the cache, or a shared machine had sped up. "
+                  "A larger --budget reaches larger sizes.");
 }
 
 }  // namespace
 
 void add_summary(Page& page, Study const& study) {
   Words notes;
+  bool has_table = false;
   for (std::size_t file = 1; file < study.files.size(); ++file) {
+    if (study.is_another_solve(file)) continue;
     conclude_speed(page, study, file);
-    page.lead_with(speedup_table(study, file));
+    auto const table = speedup_table(study, file);
+    page.lead_with(table);
+    has_table = has_table || !table.rows.empty();
     for (auto const& note : speedup_notes(study, file))
       if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
   }
   for (auto const& note : notes) page.conclude(Tone::plain, note);
-  if (notes.empty())
+  if (!has_table)
     for (std::size_t file = 0; file < study.files.size(); ++file) conclude_rooflines(page, study, file);
   conclude_verification(page, study);
 }
@@ -129,7 +137,9 @@ void add_provenance(Page& page, Study const& study) {
   }
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     auto const ranks = rank_rows(study.files[file].provenance);
-    page.add(Table{"Ranks of " + study.paths[file], ranks.front(), "rlllrrrrl", {ranks.begin() + 1, ranks.end()}});
+    Table table{"Ranks of " + study.paths[file], ranks.front(), "rlllrrrrl", {ranks.begin() + 1, ranks.end()}};
+    table.drop_empty_columns();
+    page.add(table);
   }
 }
 

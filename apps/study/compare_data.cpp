@@ -29,6 +29,7 @@ Json plateau_json(Study const& study, SweptRate const& rate, std::size_t file) {
   Json plateau{{"size", row.figures[file]->typical.size},
                {"value", row.figures[file]->value},
                {"still_rises", rate.files[file].still_rises},
+               {"still_falls", rate.files[file].still_falls},
                {"speedup", row.speedup(file)},
                {"speedup_with_pinned_transfers", row.speedup(file, Copies::pinned)},
                {"speedup_with_transfers", row.speedup(file, Copies::pageable)},

@@ -26,7 +26,8 @@ std::string winning_sizes(SweptRate const& rate, BreakEven const& found) {
 }
 
 std::string plateau_size(SweptRate::OfFile const& own) {
-  return size_text(own.plateau->typical.size) + (own.still_rises ? ", rising" : "");
+  return size_text(own.plateau->typical.size) + (own.still_rises ? ", rising" : "") +
+         (own.still_falls ? ", falling" : "");
 }
 
 /// Empty unless the base is a CPU and the other file has a GPU.
@@ -100,14 +101,24 @@ Table speedup_table(Study const& study, std::size_t file) {
 }
 
 std::vector<std::string> speedup_notes(Study const& study, std::size_t file) {
-  if (speedup_table(study, file).rows.empty()) return {};
-  bool const rises = std::any_of(study.sweeps.begin(), study.sweeps.end(), [&](SweptRate const& rate) {
-    return rate.files[0].still_rises || rate.files[file].still_rises;
-  });
-  std::vector<std::string> notes{
-      fmt::format("Each machine is taken on its own plateau, at the size shown.{}",
-                  rises ? " A rising one was still gaining speed where its sweep ended." : ""),
-      base_note(study, file), copies_note(study, 0), copies_note(study, file)};
+  if (kernel_rows(study, file).empty()) return {};
+  auto const any_plateau = [&](bool SweptRate::OfFile::*is_so) {
+    return std::any_of(study.sweeps.begin(), study.sweeps.end(), [&](SweptRate const& rate) {
+      return !std::isnan(rate.plateaus.speedup(file)) && (rate.files[0].*is_so || rate.files[file].*is_so);
+    });
+  };
+  std::vector<std::string> notes{base_note(study, file)};
+  if (!speedup_table(study, file).rows.empty())
+    notes = {"Each machine is taken on its own plateau, at the size shown.",
+             any_plateau(&SweptRate::OfFile::still_rises)
+                 ? "A rising one was still gaining speed where its sweep ended."
+                 : "",
+             any_plateau(&SweptRate::OfFile::still_falls)
+                 ? "A falling one was much slower at its sweep's last size, which was disturbed or had left a cache."
+                 : "",
+             base_note(study, file),
+             copies_note(study, 0),
+             copies_note(study, file)};
   std::erase(notes, "");
   return notes;
 }

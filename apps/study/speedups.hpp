@@ -12,7 +12,7 @@ std::vector<Comparison const*> kernel_rows(Study const& study, std::size_t file)
 /// The file against the base. It has no rows unless both are sweeps.
 Table speedup_table(Study const& study, std::size_t file);
 
-/// Sentences on that table: what a plateau is, what the base is, and which copies are meant.
+/// Sentences on the speed-ups: what the base is and, of sweeps, what a plateau is and which copies are meant.
 std::vector<std::string> speedup_notes(Study const& study, std::size_t file);
 
 }  // namespace granary::app

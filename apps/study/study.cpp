@@ -8,6 +8,7 @@
 #include <set>
 
 #include "apps/study/machine_names.hpp"
+#include "apps/text/results_text.hpp"
 #include "io/text/text.hpp"
 
 namespace granary::app {
@@ -74,6 +75,11 @@ Study Study::read(std::vector<std::string> const& paths, std::vector<double> con
 
 bool Study::shares_a_rate(std::size_t file) const {
   return std::any_of(rows.begin(), rows.end(), [&](auto const& row) { return row.figures[0] && row.figures[file]; });
+}
+
+bool Study::is_another_solve(std::size_t file) const {
+  return files[0].solved_input && files[file].solved_input &&
+         machine_text(files[0].provenance) == machine_text(files[file].provenance);
 }
 
 bool Study::has_energy() const {

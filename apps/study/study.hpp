@@ -27,6 +27,8 @@ struct Study {
   static Study read(std::vector<std::string> const& paths, std::vector<double> const& prices);
 
   [[nodiscard]] bool shares_a_rate(std::size_t file) const;
+  /// Whether it and the base are users' problems that one machine solved. Their rates then say nothing of a machine.
+  [[nodiscard]] bool is_another_solve(std::size_t file) const;
   [[nodiscard]] bool has_energy() const;
   /// The rows that speak for the files: of sweeps, their plateaus, the size that meets another file's rate, and any
   /// that failed. Ceilings come last.

@@ -63,6 +63,7 @@ void find_plateau(SweptRate::OfFile& own) {
   std::stable_sort(last.begin(), last.end(), [](auto const* a, auto const* b) { return a->value < b->value; });
   Figure const& middle = *last[(last.size() - 1) / 2];
   own.plateau = largest.value < 0.95 * middle.value ? middle : largest;
+  own.still_falls = largest.value < 0.8 * own.plateau->value;
 }
 
 }  // namespace

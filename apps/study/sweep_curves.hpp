@@ -57,6 +57,7 @@ struct SweptRate {
     /// The largest verified size or, if that is over 5% below the median of the last three, that median.
     std::optional<Figure> plateau;
     bool still_rises = false;  ///< by over a tenth at the last size, so that the real plateau is higher
+    bool still_falls = false;  ///< by over a fifth from the plateau to the last size, so that the real one may be lower
     std::optional<RooflinePoint> roofline;
     BreakEven kernel_alone, with_pinned, with_pageable;  ///< against the base
   };

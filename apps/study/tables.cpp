@@ -35,27 +35,16 @@ std::string break_even_text(Study const& study, SweptRate const& rate, std::size
 
 using ShownRows = std::vector<Comparison const*>;
 
-/// The columns that say which rate a row is of.
-class RateColumns {
- public:
-  RateColumns(Study const& study, ShownRows const& rows) : sized_(!study.sweeps.empty() || study.files.size() == 1) {
-    std::set<std::string> names;
-    for (auto const* row : rows) sized_ = !names.insert(row->name).second || sized_;
-  }
+/// With the columns that say which rate a row is of.
+Table table_of_rates(std::string const& title) {
+  return {title, {"name", "size", "precision", "unit"}, "lrll"};
+}
 
-  [[nodiscard]] Table table(std::string const& title) const {
-    return {title, {"name", sized_ ? "size" : "", sized_ ? "precision" : "", "unit"}, "lrll"};
-  }
-
-  [[nodiscard]] Row cells(Comparison const& row, std::string const& unit) const {
-    auto const& problem = row.first().typical;
-    auto const size = row.of_plateaus && row.figures.size() > 1 ? "plateau" : size_text(problem.size);
-    return {row.name, sized_ && !row.is_ceiling() ? size : "", sized_ ? problem.precision : "", unit};
-  }
-
- private:
-  bool sized_;
-};
+Row rate_cells(Comparison const& row, std::string const& unit) {
+  auto const& problem = row.first().typical;
+  auto const size = row.of_plateaus && row.figures.size() > 1 ? "plateau" : size_text(problem.size);
+  return {row.name, row.is_ceiling() ? "" : size, problem.precision, unit};
+}
 
 void add_columns(Table& table, Row const& headings, char const* alignment) {
   table.header.insert(table.header.end(), headings.begin(), headings.end());
@@ -127,8 +116,7 @@ Table rates_table(Study const& study, std::map<Gate::Place, std::string> const& 
   auto const rows = with_failed_rows(study.main_rows(), marks);
   bool const several_ranks = std::any_of(study.files.begin(), study.files.end(),
                                          [](auto const& file) { return file.provenance.ranks.size() > 1; });
-  RateColumns const columns(study, rows);
-  Table table = columns.table("");
+  Table table = table_of_rates("");
   add_columns(table, {several_ranks ? "of" : ""}, "l");
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     bool const ranged = std::any_of(rows.begin(), rows.end(), [&](auto const* row) {
@@ -144,7 +132,7 @@ Table rates_table(Study const& study, std::map<Gate::Place, std::string> const& 
   }
   add_columns(table, {""}, "l");
   for (auto const* row : rows) {
-    Row& cells = table.rows.emplace_back(columns.cells(*row, row->unit));
+    Row& cells = table.rows.emplace_back(rate_cells(*row, row->unit));
     cells.push_back(several_ranks ? scope_text(row->first()) : "");
     for (std::size_t file = 0; file < study.files.size(); ++file) {
       auto const own = figure_cells(row->figures[file]);
@@ -163,9 +151,8 @@ Table node_totals_table(Study const& study) {
   std::erase_if(rows, [](auto const* row) {
     return !any_figure(*row, [](Figure const& f) { return f.totals.sums_several_ranks(); });
   });
-  RateColumns const columns(study, rows);
-  Table table = columns.table("Node totals: the sum over a host's ranks, and of several hosts the median");
-  for (auto const* row : rows) table.rows.push_back(columns.cells(*row, row->unit));
+  Table table = table_of_rates("Node totals: the sum over a host's ranks, and of several hosts the median");
+  for (auto const* row : rows) table.rows.push_back(rate_cells(*row, row->unit));
   for (std::size_t file = 0; file < study.files.size(); ++file) {
     bool any_range = false;
     for (std::size_t k = 0; k < rows.size(); ++k) {
@@ -190,12 +177,11 @@ Table energy_table(Study const& study) {
   auto rows = study.main_rows();
   std::erase_if(rows,
                 [](auto const* row) { return !any_figure(*row, [](Figure const& f) { return f.per_joule > 0; }); });
-  RateColumns const columns(study, rows);
-  Table table = columns.table("Work per joule");
+  Table table = table_of_rates("Work per joule");
   for (std::size_t file = 0; file < study.files.size(); ++file)
     add_columns(table, {study.files.size() > 1 ? study.labels[file] : "work", "watts", file > 0 ? "ratio" : ""}, "rrr");
   for (auto const* row : rows) {
-    Row& cells = table.rows.emplace_back(columns.cells(*row, per_joule_unit(row->unit)));
+    Row& cells = table.rows.emplace_back(rate_cells(*row, per_joule_unit(row->unit)));
     for (std::size_t file = 0; file < study.files.size(); ++file) {
       auto const& own = row->figures[file];
       cells.insert(cells.end(), {rate_text(own ? own->per_joule : unknown), rate_text(own ? own->watts : unknown),

@@ -68,8 +68,8 @@ std::string lines_text(std::vector<RateLine> const& lines, bool several_ranks, c
   std::vector<Row> rows{{"name", "rank", "rate", "unit", "lowest", "at rank", "highest", "spread", "size", "precision",
                          "verified", "job", "ms", "with pageable copies", "watts", "joules", "work per joule"}};
   for (auto const& [m, rank, range, failure] : lines) {
-    Row const job = m.cost.known() && m.verified() ? Row{m.cost.job, rate_text(1e3 * m.cost.job_seconds),
-                                                         rate_text(1e3 * m.cost.end_to_end_seconds())}
+    auto const with_copies = m.cost.transfer_seconds > 0 ? rate_text(1e3 * m.cost.end_to_end_seconds()) : "";
+    Row const job = m.cost.known() && m.verified() ? Row{m.cost.job, rate_text(1e3 * m.cost.job_seconds), with_copies}
                                                    : Row{"", "", ""};
     Row const rate{m.name, several_ranks ? rank : "", rate_text(m.value), m.unit};
     Row const problem{m.seconds.size() > 1 ? fmt::format("{:.1f}%", 100 * m.spread()) : "-", m.size, m.precision,

@@ -49,11 +49,12 @@ def test_speed_ups_come_from_each_machines_plateau(granary):
     (base, level), (cached, rising) = (sweep["plateau"] for sweep in record["sweeps"])
     assert [each["size"] for each in (base, level, cached, rising)] == ["2000", "32000", "8000", "4000"]
     assert [level["speedup"], rising["speedup"]] == pytest.approx([100, 2])
-    assert rising["still_rises"] and not level["still_rises"]
+    assert rising["still_rises"] and not level["still_rises"] and base["still_falls"] and not cached["still_falls"]
     assert record["machines"] == ["CPU (2 threads)", "NVIDIA H100 80GB HBM3"]
     text = granary.run("compare", cpu, gpu).stdout
     assert "Speed-up of H100 over CPU (2 threads)" in text and "The base ran on 2 CPU threads" in text
-    assert re.search(r"\na +100x .* 2000 +32000\nc +2.00x .* 8000 +4000, rising\n", text) and "175x" not in text
+    assert re.search(r"\na +100x .* 2000, falling +32000\nc +2.00x .* 8000 +4000, rising\n", text)
+    assert "175x" not in text
     rows = csv.DictReader(granary.run("compare", cpu, gpu, "--csv").stdout.splitlines())
     assert [row["size"] for row in rows if row["on_plateau"] == "true" and row["name"] == "a.b"] == ["2000", "32000"]
 
@@ -186,7 +187,7 @@ def test_text_stays_text_in_markdown_and_csv(granary):
     base = write_results(granary.folder / "a.h5", [rate("=a.b", 2)])
     other = write_results(granary.folder / "b.h5", [rate("=a.b", 3)], compiler=nasty)
     lines = granary.run("compare", base, other, "--markdown").stdout.splitlines()
-    assert "| =a.b | GB/s | 2.000 | - | 3.000 | - | 1.50x |" in lines
+    assert "| =a.b | 1000 | f64 | GB/s | 2.000 | - | 3.000 | - | 1.50x |" in lines
     assert lines[-1] == (r"| compiler | g++ 12 | =1+1&#124;&#60;b&#62;\*x\*&#60;/b&#62; \[a\](http&#58;//b) "
                          r"www&#46;c.org &#64;d \`e\` \# f |")
     rows = list(csv.DictReader(granary.run("compare", base, other, "--csv").stdout.splitlines()))

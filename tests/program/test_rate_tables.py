@@ -26,8 +26,8 @@ def test_node_totals_sum_only_what_ranks_measure_alone(granary):
 
     other = write_results(granary.folder / "b.h5", of_ranks("a.b", [2.5] * 4) + others, ranks=gpus(4))
     text = granary.run("compare", base, other).stdout
-    assert re.search("a.b +GB/s +one rank ", text) and re.search("a.joint +GB/s +all ranks ", text)
-    assert re.search(r"a.b +GB/s +5.000 +3.000 +node0 +10.00 +2.00x", text)
+    assert re.search("a.b +1000 +f64 +GB/s +one rank ", text) and re.search("a.joint .* GB/s +all ranks ", text)
+    assert re.search(r"a.b +1000 +f64 +GB/s +5.000 +3.000 +node0 +10.00 +2.00x", text)
     first, second = granary.json("compare", base, other)["rates"][0]["figures"]
     assert (first["of"], first["lowest"]["rank"], first["node_total"], second["node_total"]) == ("one rank", 0, 5, 10)
     assert [row["node_total"] for row in csv_rows(granary, "compare", base, other)[:3]] == ["5", "10", ""]
@@ -70,7 +70,7 @@ def test_energy(granary):
                                              "a.b 1 GB/s 0% 1000 f64 yes", "..."]), text)
 
     other = write_results(granary.folder / "b.h5", [rate("a.b", 3000, watts=200.0), rate("a.c", 1)])
-    assert re.search("a.b +GB/J +5.000 +60.00 +15.00 +200.0 +3.00x\n\n?$", granary.run("compare", base, other).stdout)
+    assert re.search("a.b .* GB/J +5.000 +60.00 +15.00 +200.0 +3.00x\n\n?$", granary.run("compare", base, other).stdout)
     assert "| a.b | GB/J | 5.000 |" in granary.run("compare", base, other, "--markdown").stdout
     row = csv_rows(granary, "compare", base, other)[1]
     assert (row["work_per_joule"], row["per_joule_unit"], row["per_joule_ratio"]) == ("15", "GB/J", "3")

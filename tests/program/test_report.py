@@ -23,11 +23,12 @@ def test_cpu_against_h100_leads_with_a_table_and_shows_the_files_numbers(granary
     verdict = report(*SWEEPS, "--price-per-hour", "1,4")
     record = granary.json("compare", *SWEEPS)
     plateaus = {sweep["name"].split(".")[0]: sweep["plateau"][1] for sweep in record["sweeps"]}
-    found = re.match(r"NVIDIA H100 80GB HBM3 is ([\d.]+) to (\d+) times as fast as .* \(\d+ threads\)", verdict)
+    base, other = map(re.escape, record["machines"])
+    found = re.match(rf"{other} is ([\d.]+) to ([\d.]+) times as fast as {base}", verdict)
     speedups = [plateau["speedup"] for plateau in plateaus.values()]
     assert [float(found[1]), float(found[2])] == pytest.approx([min(speedups), max(speedups)], rel=0.05)
     header, *rows = browser.rows("#verdict tr")
-    assert header[:4] == ["kernel", "data in place", "pinned copies", "pageable copies"] and "size on H100" in header
+    assert header[:4] == ["kernel", "data in place", "pinned copies", "pageable copies"]
     assert [row[0] for row in rows] == list(plateaus) and "^3" in str(rows)
     for row in rows:
         wanted = [plateaus[row[0]][f"speedup{how}"] for how in ["", "_with_pinned_transfers", "_with_transfers"]]
@@ -62,18 +63,23 @@ def test_marks_ticks_and_break_even_stand_where_their_values_say(granary, browse
 
 @pytest.mark.parametrize("width", [390, 1280])
 def test_break_even_labels_hang_from_their_own_lines(granary, browser, report, width):
-    report(*SWEEPS, width=width)
-    counted = 0
-    for sweep in granary.json("compare", *SWEEPS)["sweeps"]:
-        chart = Chart(browser, sweep["name"])
+    """Three lines lie close together: at the left edge, in the middle, and at the right edge."""
+    even = {"left.rate": 300, "middle.rate": 8000, "right.rate": 200_000}
+    sizes = [2**k for k in range(8, 19)]
+    cpu = [swept(name, n, n * 1e-9) for name in even for n in sizes]
+    gpu = [swept(name, n, at * 1e-9, at * 2e-10) for name, at in even.items() for n in sizes]
+    pinned = {name: {n: at * 1e-10 for n in sizes} for name, at in even.items()}
+    report(write_results(granary.folder / "cpu.h5", cpu),
+           write_results(granary.folder / "gpu.h5", gpu, {"pinned_transfer_seconds": pinned}), width=width)
+    for name in even:
+        chart = Chart(browser, name)
         rules = dict(zip(chart.evaluate("figure.chart.panels[0].rules.map(rule => rule.label)"), chart.boxes(".rule")))
+        assert sorted(rules, key=lambda text: rules[text]["x"]) == list(rules) and len(chart.boxes(".flag")) == 3
         for flag in chart.boxes(".flag"):
             left, right, middle = flag["x"], flag["x"] + flag["width"], flag["y"] + flag["height"] / 2
             beside = [text for text, rule in rules.items() if rule["y"] < middle and left - 6 < rule["x"] < right + 6]
             assert max(beside, key=lambda text: rules[text]["y"]) == flag["text"]
             assert not any(left < rules[text]["x"] < right for text in beside)
-            counted += 1
-    assert counted >= 9
 
 
 def assert_repeats(browser, record):

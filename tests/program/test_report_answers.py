@@ -4,6 +4,7 @@ import json
 import re
 
 import h5py
+import musr_files
 import numpy as np
 import pytest
 from charts import Chart, assert_linear
@@ -47,6 +48,26 @@ def test_a_musr_fit_shows_its_theory_units_plot_range_and_fourier_spectrum(grana
     assert chart.series()[0]["x"] == pytest.approx(x[(x >= 1) & (x <= 3)], abs=1e-8)
 
 
+def test_beta_nmr_is_drawn_in_seconds_and_hertz(granary, browser, report):
+    (granary.folder / "run.mdu").write_bytes(musr_files.mdu(musr_files.simulated()))
+    run = "fittype 5\nalpha 3\nforward 1 3\nbackward 2 4\ndata 110 2900 114 2904\n" \
+          "background 10 90 10 90\nfit 0.02 2\npacking 10"
+    (granary.folder / "a.msr").write_text(
+        musr_files.msr(run=run, parameters="1 Asy 0.1 0.01\n2 Rate 1 0\n3 Alpha 1 0", theory="a 1\nse 2", functions=""))
+    granary.run("fit", "a.msr", "--fourier", "-o", "fit.h5")
+    report("fit.h5")
+    assert {"time (s)", "asymmetry", "frequency (Hz)"} <= set(browser.texts("text")) and "1/s" in browser.texts("td")
+
+
+def test_two_solves_on_one_machine_are_not_raced(granary, browser, report):
+    for name, end in [("all.h5", 800), ("part.h5", 700)]:
+        granary.run("fit", "-i", "examples/spectrum.h5", "--model", "h*gauss(x,m,s) + b", "--range", f":{end}",
+                    "--start", "h=100,m=660,s=10,b=10", "-o", name)
+    verdict = report("all.h5", "part.h5")
+    assert verdict.count("The fit converged") == 2 and "fit.bins" not in verdict
+    assert "Speed-ups" not in browser.texts("h2")
+
+
 def write_fit(granary, datasets, statistic):
     name = write_results(granary.folder / "run.h5", [rate("fit.bins", 1)], {"statistic": 1.0, "title": "The run"})
     with h5py.File(granary.folder / name, "a") as file:
@@ -65,8 +86,8 @@ def zoom_to_single_bins(chart, x):
     raise AssertionError(chart.note())
 
 
-def test_six_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(granary, browser, report):
-    x = (np.arange(6_000_000) + 0.5) * 1.5e-6
+def test_two_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(granary, browser, report):
+    x = (np.arange(2_000_000) + 0.5) * 4.5e-6
     decay = 2 * 500 * np.exp(-x / 2.1969811)
     asymmetry = 0.25 * np.exp(-0.3 * x) * np.cos(2 * np.pi * 900 * x)
     model = decay * (1 + asymmetry) + 6
@@ -93,7 +114,7 @@ def test_six_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(gran
         assert 0.6 < np.std((data["y"] - envelope) / data["error"]) < 1.4
         chart.zoom_to(4.8, 5.2)
     data, curve, _ = zoom_to_single_bins(chart, 5)
-    first = round(data["x"][0] / 1.5e-6 - 0.5)
+    first = round(data["x"][0] / 4.5e-6 - 0.5)
     own = slice(first, first + len(data["x"]))
     sigma = np.sqrt(model[own]) / decay[own]
     assert len(sigma) > 10 and data["x"] == pytest.approx(x[own], abs=1e-9)
@@ -182,13 +203,15 @@ def test_orbits_the_largest_energy_error_and_messages(granary, browser, report):
     with h5py.File(granary.folder / "orbit.h5", "a") as file:
         history = np.column_stack([np.linspace(0, 6, 5001), np.full(5001, answer["energy_start"])])
         history[1234, 1] *= 1.25
+        potential = answer["energy_end"] - np.sum(file["mass"][()] @ file["velocity"][()] ** 2) / 2
+        largest = 0.25 * answer["energy_start"] / min(answer["energy_start"], potential / 2)
         del file["energy_history"]
         file["energy_history"] = history
     links = granary.json("pingpong", "--max-bytes", 64, "--repeat", 1, "-o", "links.h5")["results"]
     verdict = report("orbit.h5", "links.h5")
-    assert "largest energy error was 0.25 of the energy, at the time 1.4808. The last was 0." in verdict
+    assert f"largest relative error of the energy was {largest:.2g}, at the time 1.4808. The last was 0." in verdict
     assert "no kernel's rate in common" in verdict
-    assert min(Chart(browser, "Energy").series()[0]["y"]) == pytest.approx(-0.25)
+    assert min(Chart(browser, "Energy").series()[0]["y"]) == pytest.approx(-largest)
     paths = granary.read("orbit.h5", "snapshots/position")[:, :, :2].transpose(1, 0, 2)
     assert [pairs(orbit) for orbit in Chart(browser, "Orbits").series()] == paths.tolist()
     assert pairs(Chart(browser, "Positions").series()[0]) == granary.read("orbit.h5", "position")[:, :2].tolist()
@@ -196,20 +219,34 @@ def test_orbits_the_largest_energy_error_and_messages(granary, browser, report):
     assert sorted(shown) == sorted(link["value"] for link in links)
 
 
+@pytest.mark.parametrize("speed, drift", [(0.5**0.5, 0), (0.4, 30)], ids=["zero energy", "a fast centre of mass"])
+def test_the_last_energy_error_is_the_runs(granary, browser, report, speed, drift):
+    name = granary.write(mass=[1, 1], position=[[1, 0, 0], [-1, 0, 0]],
+                         velocity=[[0, speed, drift], [0, -speed, drift]])
+    answer = granary.answer("nbody", "-i", name, "--steps", 100, "--dt", 0.02, "-o", "pair.h5")
+    assert f"The last was {answer['energy_error']:.2g}." in report("pair.h5")
+    assert abs(Chart(browser, "Energy").series()[0]["y"][-1]) == pytest.approx(answer["energy_error"], rel=1e-5)
+
+
 def test_propagators_and_effective_masses(granary, browser, report):
     def state(mass):
         return list(np.cosh(mass * (np.arange(16) - 8)))
 
-    quark = {"name": "light", "mass": 0.05, "solver": "cg", "precision": "f32", "tolerance": 1e-8,
+    quark = {"name": "light", "action": "clover", "mass": 0.05, "solver": "cg", "precision": "f32", "tolerance": 1e-8,
              "ending": "converged", "iterations": [40, 41], "residuals": [3e-9, 7e-9], "pion_correlator": state(0.9)}
     mesons = {"first": "u", "second": "d", "momenta": [[1, 0, 0], [0, 0, 0]],
               "re": [[state(2), state(0.1 * gamma)] for gamma in range(16)]}
-    answer = {"plaquette": 0.59, "pion_correlator": state(0.9), "propagators": [quark], "mesons": [mesons]}
+    baryons = {"first": "u", "second": "u", "momenta": [[0, 0, 0]],
+               "re": [[list(np.exp(-(1 + 0.1 * number) * np.arange(16)))] for number in range(17)]}
+    answer = {"plaquette": 0.59, "pion_correlator": state(0.9), "propagators": [quark], "mesons": [mesons],
+              "baryons": [baryons]}
     report(write_results(granary.folder / "w.h5", [rate("wilson.dslash", 1)], answer))
-    assert ["light", "0.05", "cg", "f32", "1e-08", "7e-09", "41", "converged"] in browser.rows()
+    assert ["light", "clover", "0.05", "cg", "f32", "1e-08", "7e-09", "41", "converged"] in browser.rows()
     assert_linear(np.log(state(0.9)), [y for _, y in Chart(browser, "Pion correlator").marks()[0]])
     masses = [*Chart(browser, "Effective mass of the pion").series(), *Chart(browser, "of mesons").series()]
     assert [series["y"] for series in masses] == [pytest.approx([mass] * 14) for mass in [0.9, 1.5, 0.1]]
+    assert {series["name"]: series["y"] for series in Chart(browser, "of baryons").series()} == {
+        "nucleon (u)": pytest.approx([1] * 8), "delta (u)": pytest.approx([1.2] * 8)}
     assert Chart(browser, "Residual").series()[0]["y"] == quark["residuals"]
 
 

@@ -110,7 +110,8 @@ def test_a_finger_shows_a_tooltip_and_zooms(granary, browser, report):
         browser.touch(chart.on_screen(*chart.marks()[1][-1]))
         assert tip(browser).startswith("cells: 1048576\n")
     assert browser.evaluate("document.getElementById('tip').getBoundingClientRect().right") <= 390
-    browser.touch((4, 4))
+    heading = chart.evaluate("const {x, y} = figure.element.previousElementSibling.getBoundingClientRect(); [x, y]")
+    browser.touch(heading)
     assert tip(browser) == ""
     browser.touch(*(chart.at_value(x) for x in [1e3, 1e4, 1e5]))
     assert chart.span() == pytest.approx([3, 5], abs=0.03)

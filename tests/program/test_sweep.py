@@ -78,7 +78,7 @@ def test_sweep_refuses_what_it_cannot_do(granary):
     assert "--budget" in granary.refusal("sweep", "--budget", "soon")
 
 
-def test_shipped_sweeps_count_the_work_that_is_really_done(granary):
+def test_sweeps_count_the_work_that_is_really_done(granary):
     """On a fresh sweep, which a signal ends once its grids are large enough for fused sweeps."""
     record = granary.stopped("sweep", "--only", "jacobi,nbody", "--budget", "1h", "--no-tune", "--repeat", 1, "-o",
                              "out.h5", at="jacobi, size 15 of")

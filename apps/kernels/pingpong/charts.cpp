@@ -19,7 +19,9 @@ void add_messages_of_file(Page& page, Study const& study, std::string const& mac
       kinds[row.name].push_back(*row.figures[file]);
   for (auto& [name, figures] : kinds) {
     std::sort(figures.begin(), figures.end(), [](auto const& a, auto const& b) { return a.count() < b.count(); });
-    Series const empty{name.substr(name.find('.') + 1), Look::joined, static_cast<int>(bandwidth.series.size())};
+    // `run` measures only two sizes, and the curve between them is no straight line.
+    Look const look = figures.size() > 2 ? Look::joined : Look::marks;
+    Series const empty{name.substr(name.find('.') + 1), look, static_cast<int>(bandwidth.series.size())};
     auto& rates = bandwidth.series.emplace_back(empty).points;
     auto& times = latency.series.emplace_back(empty).points;
     for (auto const& figure : figures) {

@@ -3,6 +3,12 @@
 const lineHeight = 15;
 const boxesMeet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
+/** Of the two ends of a level line, the one that is further from any point. */
+function freerEnd(frame, y, points) {
+  const room = x => points.reduce((least, point) => Math.min(least, Math.hypot(point.x - x, point.y - y)), Infinity);
+  return {x: room(frame.left + 50) > room(frame.right - 50) ? frame.left : frame.right, y};
+}
+
 class Drawing {
   /** A `captioned` one has the title and the note too, for a file of its own. */
   constructor(chart, view, width, theme, captioned = false) {
@@ -124,7 +130,7 @@ class Drawing {
 
     const taken = points.filter(({series}) => hasMarks(series) && series.look !== 'dots')
                       .map(point => ({left: point.x - 5, right: point.x + 5, top: point.y - 5, bottom: point.y + 5}));
-    for (const rule of level) this.addLabel(rule.label, {x: frame.right, y: y.place(rule.at) - 9}, frame, taken);
+    for (const rule of level) this.addLabel(rule.label, freerEnd(frame, y.place(rule.at) - 9, points), frame, taken);
     for (const point of points) this.addLabel(point.series.labels?.[point.index], point, frame, taken);
     this.panels.push({y, frame, points});
   }
@@ -132,8 +138,9 @@ class Drawing {
   addAxisOfY(panel, y, frame) {
     const ticks = this.ticksOfY(y);
     const name = this.nameOfY(panel);
-    const across =
-        panel.y.categories ? [] : ticks.map(tick => `M${pointText(frame.left, y.place(tick.value))}H${frame.right}`);
+    // Rows of names are parted by lines.
+    const levels = ticks.map(tick => tick.value - (panel.y.categories ? 0.5 : 0)).filter(value => y.shows(value));
+    const across = levels.map(value => `M${pointText(frame.left, y.place(value))}H${frame.right}`);
     const upright = this.view.x.categories ?
         [] :
         this.x.ticksSideBySide().map(tick => `M${pointText(this.x.place(tick.value), frame.top)}V${frame.bottom}`);

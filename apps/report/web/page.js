@@ -7,7 +7,7 @@ function keepNumbersWhole(element) {
     element.replaceChildren(...parts.map((part, k) => k % 2 ? htmlElement('span', {class: 'whole'}, part) : part));
 }
 
-document.querySelectorAll('section p, td.text, pre').forEach(keepNumbersWhole);
+document.querySelectorAll('section p, td.text, th, caption, h3, pre').forEach(keepNumbersWhole);
 
 const figures = [...document.querySelectorAll('figure')].map(element => new Figure(element));
 let unfolded;  // while the page is being printed: the tables that were folded

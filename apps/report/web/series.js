@@ -78,21 +78,27 @@ function seriesGroup(series, theme, places, line = '', errors = '') {
   const marks = hasMarks(series) ? places.map(({x, y}) => `M${pointText(x, y)}${outline}`).join('') : '';
   const path = (kind, d, attributes) => d ? [svgElement('path', {class: kind, d, ...attributes})] : [];
   return svgElement(
-      'g', {class: 'series', stroke: colour, fill: 'none'}, ...path('error', errors, {opacity: 0.45}),
+      'g', {class: 'series', stroke: colour, fill: 'none'},
+      ...path('error', errors, {opacity: series.look === 'dots' ? 0.45 : 0.9}),
       ...path('line', line, {'stroke-width': 1.8, 'stroke-linejoin': 'round', 'stroke-dasharray': dashesOf(series)}),
       ...path(
           'marks', marks,
           {fill: series.secondary ? theme.paper : colour, 'stroke-width': {dots: 0, crosses: 2}[series.look] ?? 1.4}));
 }
 
-/** Tiles of one shade are one path. Their edges are crisp, so that no seam shows. */
+/**
+ * Tiles of one shade are one path. A field's have crisp edges, so that no seam shows; a matrix's large ones stand
+ * apart.
+ */
 function tilesGroup(series, shades, x, y) {
   const levels = 127;
   const paths = new Map();
+  const half = scale => 0.5 - (scale.axis.categories && scale.pixelsPerUnit > 12 ? 0.5 / scale.pixelsPerUnit : 0);
   series.shade.forEach((shade, i) => {
     if (shade === null) return;
     const edges =
-        (scale, middle, size) => [-0.5, 0.5].map(side => scale.placeWithin(middle + side * size)).sort((a, b) => a - b);
+        (scale, middle,
+         size) => [-1, 1].map(side => scale.placeWithin(middle + side * half(scale) * size)).sort((a, b) => a - b);
     const [left, right] = edges(x, series.x[i], series.tile_width);
     const [top, bottom] = edges(y, series.y[i], series.tile_height);
     if (left === right || top === bottom) return;
