@@ -71,7 +71,7 @@ def test_energy(granary):
 
     other = write_results(granary.folder / "b.h5", [rate("a.b", 3000, watts=200.0), rate("a.c", 1)])
     assert re.search("a.b .* GB/J +5.000 +60.00 +15.00 +200.0 +3.00x\n\n?$", granary.run("compare", base, other).stdout)
-    assert "| a.b | GB/J | 5.000 |" in granary.run("compare", base, other, "--markdown").stdout
+    assert "| f64 | GB/J | 5.000 |" in granary.run("compare", base, other, "--markdown").stdout
     row = csv_rows(granary, "compare", base, other)[1]
     assert (row["work_per_joule"], row["per_joule_unit"], row["per_joule_ratio"]) == ("15", "GB/J", "3")
     known, unknown = (each["figures"][1] for each in granary.json("compare", base, other)["rates"])

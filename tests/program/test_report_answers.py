@@ -86,8 +86,8 @@ def zoom_to_single_bins(chart, x):
     raise AssertionError(chart.note())
 
 
-def test_two_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(granary, browser, report):
-    x = (np.arange(2_000_000) + 0.5) * 4.5e-6
+def test_six_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(granary, browser, report):
+    x = (np.arange(6_000_000) + 0.5) * 1.5e-6
     decay = 2 * 500 * np.exp(-x / 2.1969811)
     asymmetry = 0.25 * np.exp(-0.3 * x) * np.cos(2 * np.pi * 900 * x)
     model = decay * (1 + asymmetry) + 6
@@ -114,7 +114,7 @@ def test_two_million_bins_become_the_asymmetry_and_zoom_down_to_single_ones(gran
         assert 0.6 < np.std((data["y"] - envelope) / data["error"]) < 1.4
         chart.zoom_to(4.8, 5.2)
     data, curve, _ = zoom_to_single_bins(chart, 5)
-    first = round(data["x"][0] / 4.5e-6 - 0.5)
+    first = round(data["x"][0] / 1.5e-6 - 0.5)
     own = slice(first, first + len(data["x"]))
     sigma = np.sqrt(model[own]) / decay[own]
     assert len(sigma) > 10 and data["x"] == pytest.approx(x[own], abs=1e-9)
