@@ -2,10 +2,16 @@
 
 const tip = document.getElementById('tip');
 let ring = null;  // about the point that the tooltip speaks of
+let scrollOfTip;  // where the page stood when the tooltip was placed
 
 function hideTip() {
   tip.hidden = true;
   ring?.remove();
+}
+
+/** The event may come after a key has shown a tooltip, from the scrolling that brought its chart into view. */
+function hideTipIfScrolled() {
+  if (scrollY !== scrollOfTip) hideTip();
 }
 
 class FigureInput {
@@ -17,7 +23,7 @@ class FigureInput {
     listen('pointerup', this.release);
     listen('pointercancel', this.cancel);
     // A finger leaves as soon as it is lifted. Its tooltip stays until the next touch, or until the page scrolls.
-    listen('pointerleave', event => event.pointerType === 'touch' || hideTip());
+    listen('pointerleave', event => event.pointerType === 'touch' || this.hideOwnTip());
     listen('dblclick', () => figure.zoom === figure.opening || figure.show(figure.opening));
     listen('wheel', this.turnWheel, {passive: false});
     listen('keydown', this.pressKey);
@@ -46,6 +52,7 @@ class FigureInput {
     drawing.svg.append(ring);
     tip.textContent = tipText(chart, view, point);
     tip.hidden = false;
+    scrollOfTip = scrollY;
     const box = drawing.svg.getBoundingClientRect();
     const [x, y] = [box.left + point.x, box.top + point.y];
     const room = document.documentElement.clientWidth - tip.offsetWidth - 8;
@@ -111,6 +118,10 @@ class FigureInput {
   cancel() {
     this.start = null;
     this.selection?.remove();
+    this.hideOwnTip();
+  }
+
+  hideOwnTip() {
     if (this.figure.plot.contains(ring)) hideTip();
   }
 

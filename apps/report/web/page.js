@@ -25,7 +25,7 @@ drawResized();  // the charts may have brought a scroll bar
 addEventListener('resize', drawResized);
 darkScheme.addEventListener('change', () => drawFigures());
 
-addEventListener('scroll', hideTip, {passive: true});
+addEventListener('scroll', hideTipIfScrolled, {passive: true});
 addEventListener('pointerdown', hideTip);
 addEventListener('keydown', event => event.key === 'Escape' && hideTip());
 
