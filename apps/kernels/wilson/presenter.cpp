@@ -21,15 +21,10 @@ std::string cell(Json const& object, char const* key, char const* format, std::o
   return value.is_number() ? fmt::format(fmt::runtime(format), value.get<double>()) : "-";
 }
 
-Json const& list_in(Json const& object, char const* key) {
-  static Json const none = Json::array();
-  return object.contains(key) && object[key].is_array() ? object[key] : none;
-}
-
 /// The least and the greatest number of a list.
 std::pair<double, double> range_in(Json const& object, char const* key) {
   std::pair range{std::nan(""), std::nan("")};
-  for (auto const& value : list_in(object, key))
+  for (auto const& value : list_at(object, key))
     if (value.is_number())
       range = {std::fmin(range.first, value.get<double>()), std::fmax(range.second, value.get<double>())};
   return range;
@@ -48,14 +43,14 @@ std::string propagator_text(Json const& one) {
     text += fmt::format(", residual {:.2e} at most", residual);
   text += fmt::format(", {} at a time, {} s\n", cell(one, "sides", "{:g}"), cell(one, "seconds", "{:.3g}"));
   std::vector<Row> slices{{"t", "pion_correlator"}};
-  for (std::size_t t = 0; t < list_in(one, "pion_correlator").size(); ++t)
+  for (std::size_t t = 0; t < list_at(one, "pion_correlator").size(); ++t)
     slices.push_back({std::to_string(t), cell(one, "pion_correlator", "{:.10e}", t)});
   return slices.size() > 1 ? text + table_text(slices, "rr") : text;
 }
 
 /// The best known of a pair's hadrons, at rest. `chosen` has their numbers and titles.
 std::string hadrons_text(Json const& pair, char const* kind, std::vector<std::pair<int, char const*>> const& chosen) {
-  Json const& momenta = list_in(pair, "momenta");
+  Json const& momenta = list_at(pair, "momenta");
   std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
   auto const entry = [](Json const& list, std::size_t k) -> Json const& {
     static Json const none = Json::array();
@@ -63,7 +58,7 @@ std::string hadrons_text(Json const& pair, char const* kind, std::vector<std::pa
   };
   std::vector<Row> rows{{"t - t0"}};
   for (auto const& [number, title] : chosen) {
-    Json const& slices = entry(entry(list_in(pair, "re"), number), at_rest);
+    Json const& slices = entry(entry(list_at(pair, "re"), number), at_rest);
     rows[0].emplace_back(title);
     for (std::size_t t = 0; t < slices.size(); ++t) {
       if (t + 1 == rows.size()) rows.push_back({std::to_string(t)});
@@ -75,7 +70,7 @@ std::string hadrons_text(Json const& pair, char const* kind, std::vector<std::pa
       "\n{} of {} and {}: {} source, {} sink, t0 = {}\nFour of the {} follow, at rest. --json and "
       "the output files have all, with {} moment{}.\n{}",
       kind, cell(pair, "first", "{}"), cell(pair, "second", "{}"), cell(pair, "source", "{}"), cell(pair, "sink", "{}"),
-      cell(pair, "t0", "{:g}"), list_in(pair, "re").size(), momenta.size(), momenta.size() == 1 ? "um" : "a",
+      cell(pair, "t0", "{:g}"), list_at(pair, "re").size(), momenta.size(), momenta.size() == 1 ? "um" : "a",
       table_text(rows, "rrrrr"));
 }
 
@@ -85,20 +80,20 @@ class WilsonPresenter : public Presenter {
 
   [[nodiscard]] std::string text(Json const& answer) const override {
     std::string text;
-    for (auto const& one : list_in(answer, "propagators"))
+    for (auto const& one : list_at(answer, "propagators"))
       if (one.is_object()) text += propagator_text(one);
-    for (auto const& name : list_in(answer, "unfinished"))
+    for (auto const& name : list_at(answer, "unfinished"))
       text += fmt::format("\n{}: not finished\n", io::excerpt(value_text(name)));
-    for (auto const& pair : list_in(answer, "mesons"))
+    for (auto const& pair : list_at(answer, "mesons"))
       if (pair.is_object())
         text +=
             hadrons_text(pair, "mesons",
                          {{15, "pion (gamma 15)"}, {1, "rho (gamma 1)"}, {0, "a0 (gamma 0)"}, {14, "a1 (gamma 14)"}});
-    for (auto const& pair : list_in(answer, "baryons"))
+    for (auto const& pair : list_at(answer, "baryons"))
       if (pair.is_object())
         text += hadrons_text(pair, "baryons",
                              {{0, "nucleon (0)"}, {1, "lambda (1)"}, {2, "delta (2)"}, {9, "unpolarised (9)"}});
-    for (auto const& pair : list_in(answer, "currents"))
+    for (auto const& pair : list_at(answer, "currents"))
       if (pair.is_object())
         text += fmt::format("\ncurrents of {} and {}: --json and the output files have them.\n",
                             cell(pair, "first", "{}"), cell(pair, "second", "{}"));
@@ -109,7 +104,9 @@ class WilsonPresenter : public Presenter {
     bool const failed = answer.value("converged", Json()) == false;
     std::string sentence = fmt::format("The gauge field's plaquette is {:.8g}.", number_in(answer, "plaquette"));
     if (failed)
-      sentence += list_in(answer, "unfinished").empty() ? " A solve did not converge." : " A solve was not finished.";
+      sentence += list_at(answer, "unfinished").empty() ? " A solve did not converge." : " A solve was not finished.";
+    else if (std::size_t const made = list_at(answer, "propagators").size(); made > 0)
+      sentence += made == 1 ? " The propagator converged." : fmt::format(" All {} propagators converged.", made);
     return {sentence, failed};
   }
 
