@@ -48,7 +48,7 @@ class Report : public Command {
   [[nodiscard]] About about() const override {
     return {"report",
             "Write one HTML page of result files: a verdict, speed-ups, break-even sizes, rooflines, ranks and answers",
-            {"granary report examples/epyc-2-cores-sweep.h5 examples/h100-sweep.h5 -o report.html"}};
+            {"granary report examples/xeon-16-cores-sweep.h5 examples/h100-sweep.h5 -o report.html"}};
   }
 
   Flags flags() override {

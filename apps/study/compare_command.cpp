@@ -56,8 +56,8 @@ class Compare : public Command {
   [[nodiscard]] About about() const override {
     return {"compare",
             "Print the rates of result files side by side, with speed-ups over the first and sweeps' break-even sizes",
-            {"granary compare examples/epyc-2-cores.h5 examples/h100.h5",
-             "granary compare examples/epyc-2-cores-sweep.h5 examples/h100-sweep.h5 --markdown"}};
+            {"granary compare examples/xeon-16-cores.h5 examples/h100.h5",
+             "granary compare examples/xeon-16-cores-sweep.h5 examples/h100-sweep.h5 --markdown"}};
   }
 
   Flags flags() override {

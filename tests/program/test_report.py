@@ -9,7 +9,7 @@ import pytest
 from charts import Chart, assert_linear
 from result_files import of_ranks, rate, swept, write_results, write_two_sweeps
 
-SWEEPS = ["examples/epyc-2-cores-sweep.h5", "examples/h100-sweep.h5"]
+SWEEPS = ["examples/xeon-16-cores-sweep.h5", "examples/h100-sweep.h5"]
 
 
 def test_the_browser_would_notice(granary, browser):

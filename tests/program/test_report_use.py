@@ -12,7 +12,7 @@ from conftest import ROOT
 from result_files import of_ranks, write_results, write_two_sweeps
 
 # Every kind of page, as releases wrote them.
-PAGES = {"sweeps": ["examples/epyc-2-cores-sweep.h5", "examples/h100-sweep.h5"],
+PAGES = {"sweeps": ["examples/xeon-16-cores-sweep.h5", "examples/h100-sweep.h5"],
          **{f"format {folder.name}": sorted(folder.glob("*.h5"))
             for folder in sorted((ROOT / "tests/program/stored").iterdir())}}
 

@@ -19,25 +19,25 @@ struct HopWeights {
   double up[directions] = {}, down[directions] = {};
 };
 
-/// Applies it to each colour vector of a field. A site has the first colour of all its vectors, then the second and the
-/// third, so that neighbouring threads read neighbouring numbers.
+/// Applies it to each of a field's colour vectors. A site has the first colour of all its vectors, then the second and
+/// the third, so that neighbouring threads read neighbouring numbers.
+template <int Vectors>
 void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeights const& given) {
   Padded const u = gauge.links();
   Padded const from = field;
   HopWeights const weights = given;
-  int const vectors = from.width / colours;
-  // A CPU's thread takes all of a site's vectors, and finds its neighbours once.
-  int const shares = on_gpu ? vectors : 1;
-  constexpr int most_vectors = on_gpu ? 1 : spins * columns_smeared_together;
+  // A thread loads a link once for as many vectors as its registers or its cache hold.
+  constexpr int threads_of_site = on_gpu && Vectors % 4 == 0 ? Vectors / 4 : 1;
+  constexpr int count = Vectors / threads_of_site;
   Kokkos::parallel_for(
-      "granary::wilson::smear", as_kernel_argument(Range(gauge.domain().exec, 0, Index{shares} * u.sites.count)),
+      "granary::wilson::smear",
+      as_kernel_argument(Range(gauge.domain().exec, 0, Index{threads_of_site} * u.sites.count)),
       KOKKOS_LAMBDA(Index item) {
-        auto const site = static_cast<int>(static_cast<std::uint32_t>(item) / shares);
-        auto const first = static_cast<int>(static_cast<std::uint32_t>(item) % shares);
-        int const count = on_gpu ? 1 : vectors;
-        Complex sum[colours][most_vectors];
-        for (int row = 0; row < colours; ++row)
-          for (int k = 0; k < count; ++k) sum[row][k] = weights.here * from.at(site)[row * vectors + first + k];
+        auto const site = static_cast<int>(item / threads_of_site);
+        auto const first = static_cast<int>(item % threads_of_site);
+        Complex sum[colours * count];
+        GRANARY_UNROLL
+        for (int k = 0; k < colours * count; ++k) sum[k] = weights.here * from.at(site)[first + k * threads_of_site];
         GRANARY_UNROLL
         for (int hop = 0; hop < 2 * directions; ++hop) {
           int const mu = hop / 2;
@@ -47,21 +47,23 @@ void hop_colours(Gauge const& gauge, Complex* to, Padded const& field, HopWeight
           Complex const* const link = (down ? u.beside(site, mu, -1) : u.at(site)) + 9 * mu;
           Complex const* const there = from.beside(site, mu, down ? -1 : 1) + first;
           for (int row = 0; row < colours; ++row)
-            for (int k = 0; k < count; ++k) sum[row][k] += weight * row_times(link, row, down, there + k, vectors);
+            for (int k = 0; k < count; ++k)
+              sum[row * count + k] += weight * row_times(link, row, down, there + k * threads_of_site, Vectors);
         }
-        for (int row = 0; row < colours; ++row)
-          for (int k = 0; k < count; ++k) to[Index{site} * from.width + row * vectors + first + k] = sum[row][k];
+        GRANARY_UNROLL
+        for (int k = 0; k < colours * count; ++k) to[Index{site} * from.width + first + k * threads_of_site] = sum[k];
       });
 }
 
-/// Smears and displaces fields that have `width` numbers for each site.
+/// Smears and displaces fields that have so many colour vectors for each site.
+template <int Vectors>
 class Smearer {
  public:
-  Smearer(Context const& context, Gauge const& gauge, int width)
+  Smearer(Context const& context, Gauge const& gauge)
       : context_(context),
         gauge_(gauge),
-        spare_(gauge.domain().field("smeared", width)),
-        padder_(gauge.domain(), width) {}
+        spare_(gauge.domain().field("smeared", colours * Vectors)),
+        padder_(gauge.domain(), colours * Vectors) {}
 
   /// Leaves another View in `field`. Collective.
   void apply(Vector<Complex>& field, Smearing const& smearing, Progress const& progress) {
@@ -80,7 +82,7 @@ class Smearer {
       stop_if_signalled(context_);
       progress(static_cast<double>(step) / static_cast<double>(steps));
       bool const displaces = displacement.first ? step < shifts : step >= smearing.steps;
-      hop_colours(gauge_, spare_.data(), padder_.pad(field.data()), displaces ? shift : gaussian);
+      hop_colours<Vectors>(gauge_, spare_.data(), padder_.pad(field.data()), displaces ? shift : gaussian);
       std::swap(field, spare_);
     }
     gauge_.domain().exec.fence();
@@ -150,7 +152,7 @@ Vector<Complex> make_source(Context const& context, Gauge const& gauge, Source c
         for (int k = 0; k < 9; ++k) field(9 * site + k) = here && k % 4 == 0 ? 1.0 : 0.0;
       });
   if (!source.smearing.is_idle())
-    detail::Smearer(context, gauge, 9).apply(field, source.smearing, context.progress_of("smearing a source"));
+    detail::Smearer<colours>(context, gauge).apply(field, source.smearing, context.progress_of("smearing a source"));
   return field;
 }
 
@@ -207,7 +209,7 @@ void smear_sink(Context const& context, Gauge const& gauge, QuarkField& smeared,
   constexpr int together = detail::columns_smeared_together;
   Domain const& domain = gauge.domain();
   Vector<Complex> part = domain.field("sink", together * spinor_width);
-  detail::Smearer smearer(context, gauge, together * spinor_width);
+  detail::Smearer<together * spins> smearer(context, gauge);
   for (int first = 0; first < source_columns; first += together) {
     detail::copy_columns(domain, numbers_of(field) + first * spinor_width, part.data(), together, true, true);
     smearer.apply(part, smearing, [&](double done) {
