@@ -76,10 +76,24 @@ void open_events(Files const& files, amplitude::Reaction& reaction, EventFiles& 
       lower_case(reaction.particles.front()) == "beam" || DataReader(*files.samples[Role::data]).has_beam();
 }
 
+/// A loop over reactions often gives them all one file. AmpTools writes it for each in turn.
+void add_integral_file(Line const& line, Config& config) {
+  auto const& path = line.words[1];
+  auto& paths = config.integral_files;
+  if (auto const earlier = std::find(paths.begin(), paths.end(), path); earlier != paths.end()) {
+    earlier->clear();
+    auto const warning =
+        fmt::format("{}: several reactions name {} for their integrals, so it gets only those of the last", line.place,
+                    excerpt(path, 200));
+    if (std::count(config.warnings.begin(), config.warnings.end(), warning) == 0) config.warnings.push_back(warning);
+  }
+  paths.push_back(path);
+}
+
 void open_integrals(Files const& files, amplitude::Reaction& reaction, Config& config) {
-  config.integral_files.push_back(files.integrals == nullptr || files.reads_integrals() ? ""
-                                                                                        : files.integrals->words[1]);
-  if (!files.reads_integrals()) return;
+  if (files.integrals != nullptr && !files.reads_integrals()) return add_integral_file(*files.integrals, config);
+  config.integral_files.emplace_back();
+  if (files.integrals == nullptr) return;
   auto const path = files.integrals->locate(files.integrals->words[1]);
   if (!path) files.integrals->fail("there is no file " + excerpt(files.integrals->words[1], 200));
   reaction.integrals = read_integrals(*path, reaction);
@@ -103,9 +117,12 @@ void warn_of_ignored_lines(std::vector<Line> const& lines, ModelReader const& re
       why =
           "Vec_ps_refl's `rad` has no effect, as in the halld_sim that took it, so the vector decays as to two "
           "pseudoscalars. For omega -> gamma pi0, write `omegagpi0 1` and `omegagpi0 -1` in separate sums";
+    } else if (line.keyword == "parSDME") {
+      if (!config.density_matrix)
+        why = "the parSDME lines are ignored; there must be nine, which name the parameters of TwoPiAngles in turn";
     } else if (line.keyword != "parRange" && line.keyword != "parScan" && !is_keyword(line.keyword)) {
       why = fmt::format(
-          "`{}` lines are ignored; of the keywords that a cfg adds, only parRange and parScan have an effect",
+          "`{}` lines are ignored; of the keywords that a cfg adds, only parRange, parScan and parSDME have an effect",
           excerpt(line.keyword));
     }
     if (!why.empty() && said.insert(why).second) config.warnings.push_back(fmt::format("{}: {}", line.place, why));
@@ -133,6 +150,7 @@ Config read_cfg(std::string const& path, CfgOptions const& options) {
     throw InputError(
         fmt::format("{0}: a scan of {1} needs the lines `keyword parScan 4 4` and `parScan {1} FIRST LAST STEP`", path,
                     excerpt(*options.scanned)));
+  config.density_matrix = reader.density_matrix(lines);
   warn_of_ignored_lines(lines, reader, config);
   config.text = text_of(lines, config.name);
 

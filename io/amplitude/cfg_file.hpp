@@ -12,6 +12,7 @@ struct Config {
   std::vector<amplitude::Sources> sources;  ///< of each reaction
   std::vector<std::string> integral_files;  ///< to write for each reaction; empty for none
   std::vector<amplitude::ParameterRange> ranges;
+  std::optional<amplitude::DensityMatrixPlaces> density_matrix;
   std::string text;                     ///< a cfg that means the same, without includes, defines and loops
   std::vector<std::string> inputs;      ///< every file that no output may replace
   std::vector<std::string> data_files;  ///< those of them that events, histograms and integrals are read from

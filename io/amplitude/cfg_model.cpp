@@ -205,6 +205,18 @@ void ModelReader::add_range(Line const& line, std::vector<amplitude::ParameterRa
   if (found->second.place >= 0 && !parameter.fixed) ranges.push_back({found->second.place, low, high});
 }
 
+std::optional<amplitude::DensityMatrixPlaces> ModelReader::density_matrix(std::vector<Line> const& lines) const {
+  amplitude::DensityMatrixPlaces places{};
+  std::size_t count = 0;
+  for (auto const& line : lines) {
+    if (line.keyword != "parSDME") continue;
+    auto const found = line.words.empty() ? declared_.end() : declared_.find(line.words[0]);
+    if (found == declared_.end() || count == places.size()) return std::nullopt;
+    places[count++] = found->second.parameter.fixed ? -1 : found->second.place;
+  }
+  return count == places.size() ? std::optional(places) : std::nullopt;
+}
+
 amplitude::Scan ModelReader::scan(Line const& line) const {
   constexpr int most_points = 100'000;
   line.require_words(4, 4);

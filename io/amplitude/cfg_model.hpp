@@ -21,6 +21,8 @@ class ModelReader {
   [[nodiscard]] bool floats_unused(Line const& line) const;
   /// From a line `parRange NAME lo hi`.
   void add_range(Line const& line, std::vector<amplitude::ParameterRange>& ranges) const;
+  /// From the lines `parSDME NAME`. Nothing, unless there are nine and each names a parameter.
+  [[nodiscard]] std::optional<amplitude::DensityMatrixPlaces> density_matrix(std::vector<Line> const& lines) const;
   /// From a line `parScan NAME first last step`.
   [[nodiscard]] amplitude::Scan scan(Line const& line) const;
 

@@ -12,6 +12,8 @@ from vector_models import omega_dalitz, omegapi_amplitude, three_pi_angles, two_
 WAVES = [(0, 0, 1), (1, 1, 0), (1, -1, 2), (2, 0, 1), (3, 2, 2), (4, -3, 4)]
 DALITZ = [0.12, 0.03, 0.02, 0.01]
 RHO = [0.1, 0.02, -0.03, 0.04, -0.05, 0.06, 0.45, 0.07, -0.4]
+TRUE_RHO = [0.3, *RHO[1:]]
+RHO_NAMES = [f"rho{k}" for k in range(9)]
 
 
 def words(numbers):
@@ -156,17 +158,59 @@ def test_formula_and_penalty_fit_as_the_built_in_class_and_prior_do(granary):
     assert run_cfg(granary, stored, "-l")["neg2lnL"] == pytest.approx(answer["neg2lnL_start"], rel=1e-13)
 
 
-def test_density_matrix_is_fitted(granary):
-    """The first steps from an isotropic start would make the density negative, and end in a false minimum."""
-    granary.write("data.h5", p4=models.drawn(lambda p: two_pi_angles(p, [0.3, *RHO[1:]], 45, 0.6)**2, 3000, 1))
+def write_vector_mesons(granary):
+    granary.write("data.h5", p4=models.drawn(lambda p: two_pi_angles(p, TRUE_RHO, 45, 0.6)**2, 3000, 1))
     granary.write("mc.h5", p4=models.photoproduction(20000, 2))
-    names = [f"rho{k}" for k in range(9)]
-    answer = run_cfg(granary, HEAD + "".join(f"parameter {name} {0.3 * (name == 'rho0')}\n" for name in names)
-                     + f"amplitude r s a TwoPiAngles {words(f'[{name}]' for name in names)} 45 0.6\n"
-                     "initialize r s a cartesian 1 0 real")
-    for name, true in zip(names, [0.3, *RHO[1:]]):
+
+
+def density_matrix_cfg(rho000):
+    return (HEAD + "".join(f"parameter {name} {rho000 * (name == 'rho0')}\n" for name in RHO_NAMES)
+            + f"amplitude r s a TwoPiAngles {words(f'[{name}]' for name in RHO_NAMES)} 45 0.6\n"
+            "initialize r s a cartesian 1 0 real\n")
+
+
+def assert_density_matrix_is_found(answer):
+    for name, true in zip(RHO_NAMES, TRUE_RHO):
         found = answer["parameters"][name]
         assert abs(found["value"] - true) < 4 * found["error"] < 0.4
+
+
+def test_density_matrix_is_fitted(granary):
+    """The first steps from an isotropic start would make the density negative, and end in a false minimum."""
+    write_vector_mesons(granary)
+    assert_density_matrix_is_found(run_cfg(granary, density_matrix_cfg(0.3)))
+
+
+def test_density_matrix_leaves_a_zero_at_a_background_event(granary):
+    """With all elements 0 the density vanishes along the helicity axis, where the background has its events."""
+    write_vector_mesons(granary)
+    flat = models.photoproduction(20000, 3)
+    granary.write("side.h5", p4=flat[np.argsort(abs(ylm(flat, 1, 1)))[:20]], weight=np.full(20, 0.25))
+    assert_density_matrix_is_found(run_cfg(granary, density_matrix_cfg(0) + "bkgnd r HDF5DataReader side.h5"))
+
+
+def test_random_starts_draw_density_matrices_that_are_nowhere_negative(granary):
+    write_vector_mesons(granary)
+    text = density_matrix_cfg(0) + "keyword parSDME 1 1\n" + "".join(f"parSDME {name}\n" for name in RHO_NAMES)
+    record = record_of(granary, text, "-r", 20, "-rs", 1)
+    assert record["warnings"] == [] and [minimum["found"] for minimum in record["answer"]["minima"]] == [20]
+    assert_density_matrix_is_found(record["answer"])
+
+    # After a single call a fit is still at its start.
+    record_of(granary, text, "-r", 8, "-rs", 1, "-m", 1, status=1)
+    p4 = models.photoproduction(20000, 4)
+    isotropic = [1 / 3, *[0] * 8]
+    starts = set()
+    for k in range(8):
+        rows = [line.split() for line in (granary.folder / f"model_{k}.fit").read_text().splitlines()]
+        rho = np.array([float(row[1]) for row in rows if len(row) == 2 and row[0] in RHO_NAMES])
+        starts.add(tuple(rho))
+        # W is linear in the elements, and the class takes its size. So only a positive W is linear on the way there.
+        w, halfway = (two_pi_angles(p4, x, 0, 1)**2 for x in [rho, (rho + isotropic) / 2])
+        np.testing.assert_allclose(w, 2 * halfway - 1 / (4 * np.pi), atol=1e-12)
+    assert len(starts) == 8
+    warning, = record_of(granary, text + "parSDME rho0", "-l")["warnings"]
+    assert "there must be nine" in warning
 
 
 def test_all_that_is_unsupported_is_named_at_once(granary):

@@ -149,6 +149,15 @@ def test_bins_give_one_table_and_a_failed_one_takes_no_other_with_it(granary):
     assert float(full["neg2lnL"]) == pytest.approx(alone["neg2lnL"], abs=1e-6)
 
 
+def test_reactions_may_name_one_file_for_their_integrals(granary):
+    write_waves(granary)
+    text = "loop r one two three\n" + WAVES + "normintfile r all.ni"
+    warning, = record_of(granary, text)["warnings"]
+    assert "several reactions name all.ni" in warning
+    stored = (granary.folder / "all.ni").read_text()
+    assert "three::s::P" in stored and "two::" not in stored
+
+
 def test_report_draws_the_minima_and_the_intensities(granary):
     granary.answer(*EXAMPLE, "-r", 3, "-rs", 1, "-o", "out.h5")
     page = page_of(granary, "out.h5")

@@ -140,6 +140,7 @@ FittedCfg fit_checked_cfg(Job const& job, CfgInput const& input, amplitude::Sett
   if (settings.fits) hold_phases(config);
   for (auto const& warning : config.warnings) job.context.warn(warning);
   settings.ranges = config.ranges;
+  settings.density_matrix = config.density_matrix;
   settings.scan = config.scan;
   settings.has_result = [] { catch_stop_signals(); };
   settings.finished = [&](Index number, amplitude::Fit const& fit) {

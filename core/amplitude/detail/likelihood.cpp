@@ -188,9 +188,14 @@ Sloped Likelihood::expected_yield(Channel& channel, std::span<double const> valu
   return yield;
 }
 
+// A density's zero at a background event would be a minimum without a floor, so the guarded steps fit the data alone.
+bool Likelihood::needs_pass(Role role, Wanted wanted) const {
+  return role == data || (role == background ? !is_guarded_ : wanted != Wanted::coefficients);
+}
+
 void Likelihood::add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point) {
   Tables sums = channel.passes[data]->finish(ranks);
-  if (channel.passes[background]) {
+  if (channel.passes[background] && needs_pass(background, wanted)) {
     Tables const subtracted = channel.passes[background]->finish(ranks);
     for (std::size_t t = 0; t < sums.size(); ++t) sums[t] = minimize::difference(sums[t], subtracted[t]);
   }
@@ -211,7 +216,7 @@ void Likelihood::add_reaction(Channel& channel, std::span<double const> values, 
 Likelihood::Point Likelihood::evaluate_passes(std::span<double const> values, Wanted wanted) {
   for (Channel& channel : channels)
     for (Role const role : {data, background, accepted})
-      if (channel.passes[role] && (role != accepted || wanted != Wanted::coefficients))
+      if (channel.passes[role] && needs_pass(role, wanted))
         channel.passes[role]->start(values, wanted != Wanted::curvature, is_guarded_ && role == data);
   Point point{{0, std::vector<double>(values.size()), minimize::Symmetric(values.size())}, {}};
   for (Channel& channel : channels) add_reaction(channel, values, wanted, point);

@@ -95,6 +95,7 @@ class Likelihood {
   Point evaluate_passes(std::span<double const> values, Wanted wanted);
   minimize::Options options_for(int max_evaluations, minimize::ProgressLog const& log);
   Sloped expected_yield(Channel& channel, std::span<double const> values, bool from_integrals);
+  [[nodiscard]] bool needs_pass(Role role, Wanted wanted) const;
   void add_reaction(Channel& channel, std::span<double const> values, Wanted wanted, Point& point);
   void match_yield(std::vector<double>& values);
   void fit_coefficients_first(std::vector<minimize::Parameter>& parameters, std::span<double const> values);

@@ -125,7 +125,7 @@ void fit_random_starts(runtime::Context const& context, Likelihood& likelihood, 
                        start > 0 ? fmt::format(", best -2 ln L so far {:f}", run.best.result.minimum) : "");
   };
   repeat_fits(context, settings.starts, false, run, what, [&](Index start, auto const& progress) {
-    auto const values = random_start(likelihood, integrals, settings.ranges, settings.seed, start);
+    auto const values = random_start(likelihood, integrals, settings, start);
     add_attempt(settings, completed(likelihood, attempt(likelihood, values, settings.max_calls, progress)), run);
   });
 }

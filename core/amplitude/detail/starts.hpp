@@ -11,6 +11,6 @@ namespace granary::amplitude::detail {
 /// Each free coefficient alone would give a uniform part, up to a half, of its reaction's signal. It depends on nothing
 /// but the seed, the start's number and each reaction's integrals.
 std::vector<double> random_start(Likelihood const& likelihood, std::span<Integrals const> integrals,
-                                 std::span<ParameterRange const> ranges, std::uint32_t seed, std::uint32_t start);
+                                 Settings const& settings, std::uint32_t start);
 
 }  // namespace granary::amplitude::detail

@@ -1,6 +1,7 @@
 // Loads a model's events, fits it, and times and verifies its likelihood.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/amplitude/host/model.hpp"
@@ -16,6 +17,10 @@ struct ParameterRange {
   double low, high;
 };
 
+/// Random starts draw these together, as a vector meson's spin-density matrix. The places of its elements among the
+/// parameters are in the order of TwoPiAngles' arguments, and negative for those that do not float.
+using DensityMatrixPlaces = std::array<int, 9>;
+
 /// A fit for each value, with the parameter held there.
 struct Scan {
   int parameter;
@@ -29,6 +34,7 @@ struct Settings {
   Index starts = 0;  ///< random ones; without any, the fit starts from the model's values
   std::uint32_t seed = 0;
   std::vector<ParameterRange> ranges = {};
+  std::optional<DensityMatrixPlaces> density_matrix = {};
   std::optional<Scan> scan = {};  ///< in the place of random starts
   bool minos = false;
   Index replicas = 0;  ///< of the bootstrap; the k-th has the seed + k
