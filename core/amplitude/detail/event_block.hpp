@@ -133,11 +133,22 @@ struct Operand {
   KOKKOS_FORCEINLINE_FUNCTION V operator[](int e) const { return load(values + (e & mask)); }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION void multiply_and_add(EventBlock const& block, Instruction const& i,
-                                                  double const* numbers) {
-  Operand const a(block, numbers, i.a);
-  Operand const b(block, numbers, i.b);
-  Operand const c(block, numbers, i.c);
+/// An operand that is known to be a number, which then stays in a register.
+struct NumberOperand {
+  V value;
+
+  KOKKOS_FORCEINLINE_FUNCTION V operator[](int) const { return value; }
+};
+
+/// One that is known to be a column.
+struct ColumnOperand {
+  double const* values;
+
+  KOKKOS_FORCEINLINE_FUNCTION V operator[](int e) const { return load(values + e); }
+};
+
+template <class A, class B, class C>
+KOKKOS_FORCEINLINE_FUNCTION void store_sums(EventBlock const& block, Instruction const& i, A a, B b, C c) {
   double* const to = block.of_formula(i.to);
   auto const for_events = [&](auto const& result) {
     for (int e = block.own; e < block_events; e += block.step()) store(to + e, result(e));
@@ -148,6 +159,24 @@ KOKKOS_FORCEINLINE_FUNCTION void multiply_and_add(EventBlock const& block, Instr
     for_events([&](int e) { return a[e] * b[e] - c[e]; });
   } else {
     for_events([&](int e) { return a[e] * b[e] + c[e]; });
+  }
+}
+
+/// Loads limit this on a CPU, where a thread has many events. So it finds out first which operands are numbers.
+template <class... Known>
+KOKKOS_FORCEINLINE_FUNCTION void multiply_and_add(EventBlock const& block, Instruction const& i, double const* numbers,
+                                                  Known... known) {
+  if constexpr (sizeof...(Known) == 3) {
+    store_sums(block, i, known...);
+  } else {
+    Operand const next(block, numbers, sizeof...(Known) == 0 ? i.a : sizeof...(Known) == 1 ? i.b : i.c);
+    if constexpr (on_gpu) {
+      multiply_and_add(block, i, numbers, known..., next);
+    } else if (next.mask == 0) {
+      multiply_and_add(block, i, numbers, known..., NumberOperand{runtime::splat(*next.values)});
+    } else {
+      multiply_and_add(block, i, numbers, known..., ColumnOperand{next.values});
+    }
   }
 }
 

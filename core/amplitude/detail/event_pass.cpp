@@ -52,6 +52,16 @@ struct PassKernel {
   Column first_fast;
   double* work;
 
+  /// A formula's short operations cannot hide the wait for memory, so each instruction fetches a part of the next
+  /// block.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch_part(double const* next, int instruction) const {
+    constexpr int numbers_in_line = 8;
+    int const lines = kept_columns * (block_events / numbers_in_line);
+    int const part = lines / length + 1;
+    for (int line = instruction * part; line < smaller(lines, (instruction + 1) * part); ++line)
+      runtime::prefetch(next + Index{line} * numbers_in_line);
+  }
+
   template <class Member>
   KOKKOS_INLINE_FUNCTION void operator()(Member const& team) const {
     Index const rank = team.league_rank();
@@ -71,7 +81,10 @@ struct PassKernel {
       int const count = static_cast<int>(smaller<Index>(events.last + 1 - block.event.first, block_events));
       for (int e = team.team_rank(); e < block_events; e += on_gpu ? layout.threads : 1)
         block[weight_column][e] = e >= count ? 0 : weight != nullptr ? weight[block.event.first + e] : 1;
-      for (int i = 0; i < length; ++i) execute<ReadsEvents>(block, instructions[i], calls, numbers);
+      for (int i = 0; i < length; ++i) {
+        if (!on_gpu && !ReadsEvents && b + 1 < blocks) prefetch_part(block.kept + kept_columns * block_events, i);
+        execute<ReadsEvents>(block, instructions[i], calls, numbers);
+      }
       runtime::synchronize(team);
       for (int item = team.team_rank(); item < layout.tiles * layout.strands; item += layout.threads) {
         Tile const& tile = tiles[item / layout.strands];
