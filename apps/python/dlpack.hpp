@@ -10,7 +10,7 @@ enum class NumberKind : std::uint8_t { integer = 0, natural = 1, real = 2, bfloa
 
 struct Tensor {
   void* data;
-  DeviceKind device_kind;
+  DeviceKind device_kind = DeviceKind::cpu;
   std::int32_t device;
   std::int32_t axes;
   NumberKind number_kind;

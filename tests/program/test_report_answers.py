@@ -263,6 +263,23 @@ def test_projections(granary, browser, report):
     assert "rho0.750.12" in browser.texts("tr")
 
 
+def test_failed_bins_and_scan_points_are_crosses(granary, browser, report):
+    def of_bin(low, converged):
+        return {"cfg": f"{low}.cfg", "mass_low": low, "mass_high": low + 1, "converged": converged, "neg2lnL": 0,
+                "intensities": {"total": {"value": 150.747567544, "error": 0}}}
+
+    report(write_results(granary.folder / "b.h5", [rate("amplitude.events", 1)],
+                         {"cfgs": [of_bin(1, True), of_bin(2, False), of_bin(3, True)]}))
+    chart = Chart(browser, "Intensity: total")
+    assert [series["x"] for series in chart.series()] == [[1.5, 3.5], [2.5]] and len(chart.marks()[1]) == 1
+    assert ["1.cfg", "1.000", "2.000", "0.000", "", "150.7", "0.0"] in browser.rows()
+
+    points = [{"value": k, "neg2lnL": (k - 2)**2, "converged": k != 3} for k in range(5)]
+    report(write_results(granary.folder / "s.h5", [rate("amplitude.events", 1)],
+                         {"neg2lnL": 0, "scan": {"parameter": "m", "points": points}}))
+    assert list(map(pairs, Chart(browser, "Scan of m").series())) == [[[0, 4], [1, 1], [2, 0], [4, 4]], [[3, 1]]]
+
+
 def test_a_check_shows_nodes_ranks_links_and_sensors(granary, planted, browser, report):
     record = planted(nodes="a,b,c", fault="slow", rank=1, factor=2).json(
         "check", "--size", "small", "--repeat", 1, "--memory-share", 0.001, "--duration", 0.1, "-o", "check.h5",

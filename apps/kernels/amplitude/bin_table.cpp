@@ -8,6 +8,10 @@
 
 namespace granary::app {
 
+std::string events_text(double events, double error) {
+  return value_to_its_error(events, error > 0 ? error : 1);
+}
+
 BinTable::BinTable(Json const& answer) : waves{"total"} {
   auto const member = [](Json const& object, std::string const& key) {
     return object.contains(key) ? object[key] : Json::object();
@@ -57,7 +61,7 @@ Table BinTable::table() const {
         Row{bin.cfg, fixed(bin.mass_low), fixed(bin.mass_high), fixed(bin.neg2lnL), bin.failed ? "failed" : ""});
     for (auto const& [value, error] : bin.intensities)
       for (double const number : {value, error})
-        row.push_back(std::isfinite(number) ? value_to_its_error(number, error) : "-");
+        row.push_back(std::isfinite(number) ? events_text(number, error) : "-");
   }
   return made;
 }

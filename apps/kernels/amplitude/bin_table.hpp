@@ -5,6 +5,9 @@
 
 namespace granary::app {
 
+/// An intensity, rounded to its error. That of a fixed wave has none, and gets one decimal.
+std::string events_text(double events, double error);
+
 struct BinTable {
   struct Intensity {
     double value, error;  ///< NaN where a fit failed or lacks the wave

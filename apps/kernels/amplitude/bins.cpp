@@ -70,7 +70,8 @@ Outcome fit_bins(Job const& job, std::span<CfgInput const> inputs, amplitude::Se
       answer.update({{"mass_low", masses.low}, {"mass_high", masses.high}});
       answer.update(outcome.answer);
       answer.erase("covariance");  // the output files have it
-      for (auto const& [status, message] : outcome.problems) whole.problems.push_back({status, path + ": " + message});
+      for (auto const& [status, message] : outcome.problems)
+        whole.problems.push_back({status, fmt::format("{}: {}", path, message)});
       keep_rate(whole, outcome.rates.front());
       save = std::move(outcome.save);
       signal = stop_signal;

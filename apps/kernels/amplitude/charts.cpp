@@ -50,18 +50,21 @@ void add_intensities(Page& page, Json const& answer) {
   Json const& estimates = answer[answer.contains("wave_intensities") ? "wave_intensities" : "intensities"];
   Axis names{""};
   Series bars{"", Series::Look::bars};
+  double largest = 1;
   for (auto const& [name, estimate] : estimates.items()) {
     if (names.categories.size() == most_drawn) break;
     double const value = number_in(estimate, "value");
     double const error = number_in(estimate, "error");
-    auto const figures = value_to_its_error(value, error) + (error > 0 ? " ± " + value_to_its_error(error, error) : "");
-    bars.points.push_back({value, static_cast<double>(names.categories.size()), name + ": " + figures, 0, figures});
+    largest = std::fmax(largest, value);
+    auto const figures = events_text(value, error) + (error > 0 ? " ± " + value_to_its_error(error, error) : "");
+    bars.points.push_back(
+        {value, static_cast<double>(names.categories.size()), fmt::format("{}: {}", name, figures), 0, figures});
     names.categories.push_back(name);
   }
   page.add(Chart{"Intensities, corrected for the acceptance",
                  estimates.size() > most_drawn ? fmt::format("The first {} of {}.", most_drawn, estimates.size())
                                                : "Interference keeps them from adding up to the total.",
-                 {.label = "events", .padding = 0.25},
+                 {.label = "events", .padding = 0.25, .opening = Span{0, 1.4 * largest}},
                  {{names, {bars}, {{true, 0}}, 30.0 + 22.0 * static_cast<double>(bars.points.size())}}});
 }
 
@@ -85,34 +88,40 @@ void add_scan_profile(Page& page, Json const& scan) {
   for (auto const& point : points)
     if (point.value("converged", false)) lowest = std::min(lowest, number_in(point, "neg2lnL"));
   Series profile{"", Series::Look::joined};
-  for (auto const& point : points)
-    if (double const value = number_in(point, "value"); point.value("converged", false))
-      profile.points.push_back({value, number_in(point, "neg2lnL") - lowest,
-                                fmt::format("-2 ln L = {:.4f} at {:g}", number_in(point, "neg2lnL"), value)});
+  Series failed{"failed", Series::Look::crosses, 1};
+  for (auto const& point : points) {
+    double const value = number_in(point, "value");
+    double const neg2lnL = number_in(point, "neg2lnL");
+    (point.value("converged", false) ? profile : failed)
+        .points.push_back({value, neg2lnL - lowest, fmt::format("-2 ln L = {:.4f} at {:g}", neg2lnL, value)});
+  }
   auto const name = text_in(scan, "parameter");
-  page.add(Chart{"Scan of " + name,
-                 "",
-                 {name},
-                 {{{"-2 ln L above the lowest point"}, {profile}, {{false, 1, "one standard deviation", true}}}}});
+  page.add(
+      Chart{"Scan of " + name,
+            "",
+            {name},
+            {{{"-2 ln L above the lowest point"}, {profile, failed}, {{false, 1, "one standard deviation", true}}}}});
 }
 
 void add_waves_by_bin(Page& page, BinTable const& table) {
   bool const by_mass = table.is_binned_in_mass();
   for (std::size_t wave = 0; wave < table.waves.size() && !page.full(); ++wave) {
     Series marks{"", Series::Look::marks};
+    Series failed{"failed", Series::Look::crosses, 1};
     for (std::size_t k = 0; k < table.bins.size(); ++k) {
       auto const& bin = table.bins[k];
       auto const [value, error] = bin.intensities[wave];
-      if (!std::isfinite(value)) continue;
-      marks.points.push_back({by_mass ? (bin.mass_low + bin.mass_high) / 2 : static_cast<double>(k), value,
-                              fmt::format("{}: {}", bin.cfg, value_to_its_error(value, error)),
-                              std::isfinite(error) ? error : 0});
+      double const x = by_mass ? (bin.mass_low + bin.mass_high) / 2 : static_cast<double>(k);
+      if (bin.failed && std::isfinite(x)) failed.points.push_back({x, value, bin.cfg + ": failed"});
+      if (std::isfinite(value))
+        marks.points.push_back(
+            {x, value, fmt::format("{}: {}", bin.cfg, events_text(value, error)), std::isfinite(error) ? error : 0});
     }
     if (marks.points.empty()) continue;
     page.add(Chart{"Intensity: " + table.waves[wave],
                    table.has_bootstrap && wave > 0 ? "The errors are the bootstrap's." : "",
                    {.label = by_mass ? "mass (GeV)" : "cfg, from 0", .whole_numbers = !by_mass},
-                   {{{"events, corrected for the acceptance"}, {marks}, {{false, 0}}}}});
+                   {{{"events, corrected for the acceptance"}, {marks, failed}, {{false, 0}}}}});
   }
 }
 

@@ -9,7 +9,8 @@
 namespace granary::app::report {
 
 void add_correlations(Page& page, Json const& answer) {
-  constexpr std::size_t most_mapped = 64, most_listed = 10;
+  constexpr std::size_t most_mapped = 64;
+  constexpr std::size_t most_listed = 10;
   constexpr double least_listed = 0.05;
   Json const& rows = list_at(answer, "covariance");
   if (!answer.contains("parameters") || answer["parameters"].size() != rows.size()) return;

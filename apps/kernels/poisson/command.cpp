@@ -230,9 +230,9 @@ class Poisson : public Kernel {
     result.hand_over = [solved, shape](Products& products) {
       auto const& history = solved->run.history;
       products.add("residual_history", runtime::SharedArray(history), {std::ssize(history) / 2, 2});
-      products.add(
-          "u", solved->u_on_device.empty() ? runtime::SharedArray(std::move(solved->fields.u)) : solved->u_on_device,
-          shape);
+      runtime::SharedArray field = solved->u_on_device;
+      if (field.empty()) field = runtime::SharedArray(std::move(solved->fields.u));
+      products.add("u", field, shape);
     };
     if (!job.output) return result;
 

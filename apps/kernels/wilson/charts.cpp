@@ -36,6 +36,7 @@ std::vector<Point> meson_masses(std::vector<Point> const& correlator) {
 /// The m of exp(m) = C(t) / C(t + 1), up to the middle. Beyond it, the state of the other parity takes over.
 std::vector<Point> baryon_masses(std::vector<Point> const& correlator) {
   std::vector<Point> masses;
+  masses.reserve(correlator.size() / 2);
   for (std::size_t t = 0; t < correlator.size() / 2; ++t)
     masses.push_back({correlator[t].x, std::log(correlator[t].y / correlator[t + 1].y)});
   return masses;

@@ -225,6 +225,7 @@ Likelihood::Point Likelihood::evaluate_passes(std::span<double const> values, Wa
 
 Likelihood::Point Likelihood::evaluate_linear(std::span<double const> values) {
   std::vector<std::span<std::complex<double> const>> integrals;
+  integrals.reserve(channels.size());
   for (Channel& channel : channels) integrals.emplace_back(integration(channel, accepted, values).matrix);
   auto [by_reaction, yield, gradient, fisher, exact] = linear->evaluate(ranks, values, integrals);
   Point point{{std::accumulate(by_reaction.begin(), by_reaction.end(), 0.0), std::move(gradient),
@@ -235,7 +236,7 @@ Likelihood::Point Likelihood::evaluate_linear(std::span<double const> values) {
   for (std::size_t i = 0; i < values.size(); ++i)
     for (auto const& [j, entry] : point.at.curvature.row(i)) fisher(i, j) += entry;
   point.at.curvature = curvature_for_steps(fisher, exact, model.parameters).sparse();
-  latest_hessian_ = {{values.begin(), values.end()}, std::move(exact)};
+  latest_hessian_ = {std::vector(values.begin(), values.end()), std::move(exact)};
   return point;
 }
 

@@ -24,7 +24,8 @@ void repeat_fits(runtime::Context const& context, Index count, bool has_result, 
     for (Index k = 0; k < count; ++k)
       // All ranks report every step, so this is also where a signal can stop them.
       work(k, [&, name = what(k)](std::string const& figures, double done) {
-        context.progress(name + ", " + figures, (static_cast<double>(k) + done) / static_cast<double>(count));
+        context.progress(fmt::format("{}, {}", name, figures),
+                         (static_cast<double>(k) + done) / static_cast<double>(count));
         if (int const signal = has_result || k > 0 ? context.stop_signal() : 0; signal != 0) throw Stopped{signal};
       });
   } catch (Stopped const& stop) {
