@@ -39,6 +39,7 @@ def test_ctrl_c_stops_long_work_and_the_module_goes_on():
     """Without the interruption, each would take hours. Python's threads can send it only if the GIL is free."""
     python("""
         import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
         works = [lambda: granary.nbody("examples/figure-eight.h5", time=1e12),
                  lambda: granary.nbody("examples/figure-eight.h5", steps=10**13, output="kept.h5"),
                  lambda: granary.solve(np.eye(400), np.ones(400), repeat=10**6),
