@@ -102,23 +102,22 @@ Table speedup_table(Study const& study, std::size_t file) {
 
 std::vector<std::string> speedup_notes(Study const& study, std::size_t file) {
   if (kernel_rows(study, file).empty()) return {};
+  auto const is_compared = [&](SweptRate const& rate) { return !std::isnan(rate.plateaus.speedup(file)); };
   auto const any_plateau = [&](bool SweptRate::OfFile::*is_so) {
     return std::any_of(study.sweeps.begin(), study.sweeps.end(), [&](SweptRate const& rate) {
-      return !std::isnan(rate.plateaus.speedup(file)) && (rate.files[0].*is_so || rate.files[file].*is_so);
+      return is_compared(rate) && (rate.files[0].*is_so || rate.files[file].*is_so);
     });
   };
-  std::vector<std::string> notes{base_note(study, file)};
-  if (!speedup_table(study, file).rows.empty())
-    notes = {"Each machine is taken on its own plateau, at the size shown.",
-             any_plateau(&SweptRate::OfFile::still_rises)
-                 ? "A rising one was still gaining speed where its sweep ended."
-                 : "",
-             any_plateau(&SweptRate::OfFile::still_falls)
-                 ? "A falling one was much slower at its sweep's last size, which was disturbed or had left a cache."
-                 : "",
-             base_note(study, file),
-             copies_note(study, 0),
-             copies_note(study, file)};
+  std::vector<std::string> notes;
+  bool const has_plateaus = std::any_of(study.sweeps.begin(), study.sweeps.end(), is_compared);
+  if (has_plateaus) notes.emplace_back("Each machine is taken on its own plateau, at the size shown.");
+  if (any_plateau(&SweptRate::OfFile::still_rises))
+    notes.emplace_back("A rising one was still gaining speed where its sweep ended.");
+  if (any_plateau(&SweptRate::OfFile::still_falls))
+    notes.emplace_back(
+        "A falling one was much slower at its sweep's last size, which was disturbed or had left a cache.");
+  notes.push_back(base_note(study, file));
+  if (has_plateaus) notes.insert(notes.end(), {copies_note(study, 0), copies_note(study, file)});
   std::erase(notes, "");
   return notes;
 }

@@ -1,6 +1,7 @@
 #include "apps/kernels/amplitude/bins.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "apps/job/signals.hpp"
 #include "apps/kernels/amplitude/bin_table.hpp"
@@ -21,15 +22,13 @@ Job job_of_bin(Job const& whole, std::string const& path, std::size_t bin, std::
 }
 
 void write_waves(io::hdf5::Node const& group, BinTable const& table) {
-  std::string names;
   std::vector<double> masses;
   std::vector<double> intensities;
-  for (auto const& name : table.waves) names += (names.empty() ? "" : " ") + name;
   for (auto const& bin : table.bins) {
     masses.insert(masses.end(), {bin.mass_low, bin.mass_high});
     for (auto const& [value, error] : bin.intensities) intensities.insert(intensities.end(), {value, error});
   }
-  group.set_text("names", names);
+  group.set_text("names", fmt::format("{}", fmt::join(table.waves, " ")));
   group.store("mass", masses, {std::ssize(table.bins), 2});
   group.store("intensity", intensities, {std::ssize(table.bins), std::ssize(table.waves), 2});
 }

@@ -78,20 +78,26 @@ Panel hadron_masses(Json const& pairs, std::vector<std::pair<std::size_t, char c
                     std::vector<Point> (*masses_of)(std::vector<Point> const&)) {
   Panel masses{{"effective mass (lattice units)"}};
   for (auto const& pair : pairs) {
-    Json const& momenta = list_at(pair, "momenta");
-    Json const& by_number = list_at(pair, "re");
-    std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
     auto const first = text_in(pair, "first");
     auto const second = text_in(pair, "second");
     auto const quarks = first == second ? first : fmt::format("{} and {}", first, second);
     for (auto const& [number, name] : hadrons)
-      if (number < by_number.size() && by_number[number].is_array() && at_rest < by_number[number].size())
-        add_curve(masses, fmt::format("{} ({})", name, quarks), masses_of(numbered_points(by_number[number][at_rest])));
+      add_curve(masses, fmt::format("{} ({})", name, quarks), masses_of(numbered_points(hadron_at_rest(pair, number))));
   }
   return masses;
 }
 
 }  // namespace
+
+Json const& hadron_at_rest(Json const& pair, std::size_t number) {
+  auto const entry = [](Json const& list, std::size_t k) -> Json const& {
+    static Json const none = Json::array();
+    return k < list.size() && list[k].is_array() ? list[k] : none;
+  };
+  Json const& momenta = list_at(pair, "momenta");
+  auto const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
+  return entry(entry(list_at(pair, "re"), number), at_rest);
+}
 
 void add_correlators(Page& page, Json const& answer) {
   Json propagators = list_at(answer, "propagators");

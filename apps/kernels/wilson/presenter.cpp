@@ -51,18 +51,13 @@ std::string propagator_text(Json const& one) {
 /// The best known of a pair's hadrons, at rest. `chosen` has their numbers and titles.
 std::string hadrons_text(Json const& pair, char const* kind, std::vector<std::pair<int, char const*>> const& chosen) {
   Json const& momenta = list_at(pair, "momenta");
-  std::size_t const at_rest = std::find(momenta.begin(), momenta.end(), Json{0, 0, 0}) - momenta.begin();
-  auto const entry = [](Json const& list, std::size_t k) -> Json const& {
-    static Json const none = Json::array();
-    return list.is_array() && k < list.size() ? list[k] : none;
-  };
   std::vector<Row> rows{{"t - t0"}};
   for (auto const& [number, title] : chosen) {
-    Json const& slices = entry(entry(list_at(pair, "re"), number), at_rest);
+    Json const& slices = report::hadron_at_rest(pair, number);
     rows[0].emplace_back(title);
     for (std::size_t t = 0; t < slices.size(); ++t) {
       if (t + 1 == rows.size()) rows.push_back({std::to_string(t)});
-      Json const& value = entry(slices, t);
+      Json const& value = slices[t];
       rows[t + 1].push_back(value.is_number() ? fmt::format("{:.10e}", value.get<double>()) : "-");
     }
   }
